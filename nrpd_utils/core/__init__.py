@@ -1,0 +1,1 @@
+"""Tables, programs, descriptions and scores. Imports nothing else of ours."""

@@ -1,0 +1,1 @@
+"""Where examples come from: downloads, SEC filings, FinQA, synthesis and renaming."""
