@@ -1,0 +1,1 @@
+"""From SEC company facts, price files and wide statements to tables of numbers."""

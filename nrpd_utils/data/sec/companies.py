@@ -1,0 +1,47 @@
+"""Who a CIK is: its ticker and sector, from lists of index members and the SEC's list of tickers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.files import read_json
+from nrpd_utils.data.sec.sheets import key, read_sheet, ticker_key
+
+UNKNOWN_SECTOR = "Unknown"
+
+
+@dataclass(frozen=True)
+class Listing:
+    cik: int
+    name: str
+    ticker: str
+    sector: str = UNKNOWN_SECTOR
+
+
+def read_listings(path: Path) -> list[Listing]:
+    """One listing for each ticker, so a company with two classes of shares has two."""
+    return _read_sec_tickers(path) if ".json" in path.suffixes else _read_members(path)
+
+
+def _read_members(path: Path) -> list[Listing]:
+    sheet = read_sheet(path, lambda cells: {"symbol", "cik"} <= set(map(key, cells)), "the columns Symbol and CIK")
+    names = [key(name) for name in sheet.header]
+    listings = []
+    for cells in sheet.rows:
+        row = dict(zip(names, cells, strict=True))
+        if not row["cik"].isdecimal():
+            raise DataError(f"{path} gives {row['symbol']!r} the CIK {row['cik']!r}. Correct it to a whole number.")
+        ticker = ticker_key(row["symbol"])
+        listings.append(
+            Listing(int(row["cik"]), row.get("security") or ticker, ticker, row.get("gicssector") or UNKNOWN_SECTOR)
+        )
+    return listings
+
+
+def _read_sec_tickers(path: Path) -> list[Listing]:
+    try:
+        return [
+            Listing(int(row["cik_str"]), row["title"], ticker_key(row["ticker"])) for row in read_json(path).values()
+        ]
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise DataError(f"{path} is not laid out like the SEC's list of tickers. Download it again.") from error
