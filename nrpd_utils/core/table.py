@@ -1,0 +1,61 @@
+"""A table: text cells under a header row, with each row's header in the first column."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.numbers import cell_value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNNAMED = "unnamed"
+
+
+def _text(cell: object) -> str:
+    is_nan = isinstance(cell, float) and cell != cell
+    return "" if cell is None or is_nan else " ".join(str(cell).split())
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Row 0 is the header. It is addressed like any other row, because FinQA often keeps amounts in it."""
+
+    rows: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
+        """Make a table from rows of any values, the header first. Short rows are filled with empty cells."""
+        cells = []
+        for row in rows:
+            if isinstance(row, str | bytes | dict) or not isinstance(row, Iterable):
+                raise DataError(f"Each row of a table must be a list of cells, not {row!r}.")
+            cells.append([_text(cell) for cell in row])
+        width = max(map(len, cells), default=0)
+        if not width:
+            raise DataError("The table is empty. Give a header row, then a row for each item.")
+        return cls(tuple((*row, *[""] * (width - len(row))) for row in cells))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.rows[0][1:]
+
+    def name(self, row: int) -> str:
+        """What descriptions and the model's input call a row."""
+        return self.rows[row][0] or UNNAMED
+
+    def find(self, header: str) -> int | None:
+        """The row with this header. Of several, the last, as in FinQA's own scorer."""
+        return next((row for row in reversed(range(len(self.rows))) if self.rows[row][0] == header), None)
+
+    def values(self, row: int) -> list[float]:
+        return [cell_value(cell) for cell in self.rows[row][1:]]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Floats, indexed by row header: 29% is 0.29, and a cell with no number is NaN."""
+        import pandas as pd
+
+        index = pd.Index([row[0] for row in self.rows[1:]], name=self.rows[0][0] or None)
+        values = [self.values(row) for row in range(1, len(self.rows))]
+        return pd.DataFrame(values, index=index, columns=list(self.columns), dtype=float)

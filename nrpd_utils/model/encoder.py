@@ -1,0 +1,135 @@
+"""Loading a Hugging Face encoder, and running it without spending work on padding."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import MODEL_FOR_TEXT_ENCODING_MAPPING, AutoConfig, AutoModel, AutoModelForTextEncoding, AutoTokenizer
+from transformers.utils import logging
+
+from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.model.encoding import Batch
+
+# These share BERT's layer, which we can drive on packed tokens. Any other encoder runs its own forward pass.
+PACKABLE = ("bert", "roberta", "xlm-roberta")
+
+
+def _from_hub(kind: Any, name: str, **options: Any) -> Any:
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # It would list the weights of a head that we have no use for.
+    logging.disable_progress_bar()
+    try:
+        return kind.from_pretrained(name, **options)
+    except (OSError, ValueError) as error:
+        raise SettingsError(
+            f"Cannot load the encoder {name!r}: {str(error).splitlines()[0]} Check the name on huggingface.co and "
+            "the network connection, or give the path of a folder that holds the model."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def load_tokenizer(name: str) -> Any:
+    tokenizer = _from_hub(AutoTokenizer, name)
+    if not tokenizer.is_fast:
+        raise SettingsError(f"The tokenizer of {name!r} cannot map tokens to characters. Choose another encoder.")
+    return tokenizer
+
+
+def load_config(name: str, layers: int | None = None, width: int | None = None) -> Any:
+    config = _from_hub(AutoConfig, name)
+    if layers is not None:
+        if layers > config.num_hidden_layers:
+            raise SettingsError(f"encoder_layers is {layers}, but {name} has {config.num_hidden_layers}. Lower it.")
+        config.num_hidden_layers = layers
+    if width is not None:
+        config.update({"hidden_size": width, "intermediate_size": 2 * width, "num_attention_heads": 2})
+    return config
+
+
+def _model_class(config: Any) -> Any:
+    # The first mapping takes the encoder half of models such as T5.
+    return AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
+
+
+def blank_encoder(config: Any) -> Any:
+    """An encoder of this shape with random weights."""
+    return _without_pooler(_model_class(config).from_config(config, dtype=torch.float32))
+
+
+def load_encoder(name: str, layers: int | None = None, width: int | None = None) -> Any:
+    """A pretrained encoder, or its first `layers` layers. Another `width` cannot keep the weights, so they are random."""
+    config = load_config(name, layers, width)
+    if width is not None:
+        return blank_encoder(config)
+    return _without_pooler(_from_hub(_model_class(config), name, config=config, dtype=torch.float32))
+
+
+def _without_pooler(encoder: Any) -> Any:
+    if encoder.config.model_type in PACKABLE:
+        encoder.pooler = None
+    return encoder
+
+
+class CheapDropout(nn.Dropout):
+    """Dropout that, on a CPU, gets four 16-bit draws from each random number, since drawing is most of its cost."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or self.p == 0 or x.device.type != "cpu":
+            return super().forward(x)
+        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        kept = draws[: x.numel()].view(x.shape) >= round(self.p * 2**16) - 2**15
+        return x * kept.to(x.dtype).div_(1 - self.p)
+
+
+def set_dropout(model: nn.Module, hidden: float | None, attention: float | None) -> None:
+    """Set the rate of dropout on attention weights, and of all other dropout. None keeps the model's own."""
+    for path, parent in list(model.named_modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Dropout):
+                rate = attention if path.endswith(("attention.self", "attention", "attn")) else hidden
+                setattr(parent, name, CheapDropout(child.p if rate is None else rate).train(child.training))
+
+
+def pad(packed: Tensor, batch: Batch) -> Tensor:
+    """[real tokens, width] to [batch, tokens, width], with zeros for padding."""
+    flat = packed.new_zeros(batch.ids.numel(), packed.shape[-1])
+    return flat.index_copy_(0, batch.real, packed).view(*batch.ids.shape, -1)
+
+
+def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
+    """Self-attention over packed tokens, each example attending to itself alone."""
+    heads = (attention.num_attention_heads, attention.attention_head_size)
+    rate = attention.dropout.p if attention.training else 0.0
+    qkv = [project(x) for project in (attention.query, attention.key, attention.value)]
+    if x.device.type == "cpu":  # Calls are cheap here, and padding is not.
+        outputs = []
+        for example in zip(*(part.unflatten(-1, heads).split(batch.lengths) for part in qkv), strict=True):
+            q, k, v = (part.transpose(0, 1).unsqueeze(0) for part in example)
+            outputs.append(functional.scaled_dot_product_attention(q, k, v, dropout_p=rate).squeeze(0).transpose(0, 1))
+        return torch.cat(outputs).flatten(1)
+    return attend_padded(qkv, heads, rate, batch)
+
+
+def attend_padded(qkv: list[Tensor], heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
+    """The same in one fused call, for accelerators."""
+    q, k, v = (pad(part, batch).unflatten(-1, heads).transpose(1, 2) for part in qkv)
+    output = functional.scaled_dot_product_attention(q, k, v, attn_mask=batch.mask[:, None, None], dropout_p=rate)
+    return output.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, batch.real)
+
+
+def token_states(encoder: Any, batch: Batch) -> Tensor:
+    """The encoder's last state at each real token, the examples end to end: [real tokens, width]."""
+    config = encoder.config
+    if config.model_type not in PACKABLE or getattr(config, "position_embedding_type", "absolute") != "absolute":
+        states = encoder(input_ids=batch.ids, attention_mask=batch.mask.long()).last_hidden_state
+        return states.flatten(0, 1).index_select(0, batch.real)
+    ids = batch.ids.flatten().index_select(0, batch.real)[None]
+    first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
+    places = (batch.real % batch.ids.shape[1] + first_position)[None]
+    x = encoder.embeddings(input_ids=ids, position_ids=places, token_type_ids=torch.zeros_like(ids)).squeeze(0)
+    for layer in encoder.encoder.layer:
+        x = layer.attention.output(_attend(layer.attention.self, x, batch), x)
+        x = layer.output(layer.intermediate(x), x)
+    return x

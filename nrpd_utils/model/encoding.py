@@ -1,0 +1,130 @@
+"""From examples to token ids, options and targets, and from those to batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nrpd_utils.core.context import Pointer, RowText, model_input
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.numbers import face_value, is_number
+from nrpd_utils.core.program import Program, Step
+from nrpd_utils.model.options import CLOSE, EOF, INDEX, MAX_STEPS, NUMBER, RESERVED, RESERVED_KINDS, ROW
+
+Targets = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    """`targets` has, for each position of the gold program, every option that is right there."""
+
+    ids: tuple[int, ...]
+    pointers: tuple[Pointer, ...]
+    positions: tuple[int, ...]  # The first token of each pointer.
+    targets: Targets | None = None  # None if the model cannot write the gold program, or it was not asked for.
+
+    def program(self, choices: Sequence[int]) -> Program:
+        """The program that a sequence of chosen options spells."""
+        names = [*RESERVED, *(pointer.operand for pointer in self.pointers)]
+        end = list(choices).index(EOF) if EOF in choices else len(choices)
+        return Program(tuple(Step(*(names[choice] for choice in choices[at : at + 3])) for at in range(0, end, 4)))
+
+
+def _targets(program: Program, pointers: Sequence[Pointer]) -> Targets | None:
+    rows = [(i, p.operand) for i, p in enumerate(pointers, len(RESERVED)) if p.is_row]
+    numbers = [(i, p.operand) for i, p in enumerate(pointers, len(RESERVED)) if not p.is_row]
+
+    def operand(word: str) -> tuple[int, ...]:
+        if not is_number(word):
+            return (INDEX[word],)
+        spelt = tuple(i for i, number in numbers if number == word)
+        return spelt or tuple(i for i, number in numbers if face_value(number) == face_value(word))
+
+    if len(program.steps) > MAX_STEPS:
+        return None
+    targets: list[tuple[int, ...]] = []
+    for step in program.steps:
+        a = tuple(i for i, header in rows if header == step.a) if step.reads_row else operand(step.a)
+        targets += [(INDEX[step.op],), a, operand("none" if step.reads_row else step.b), (CLOSE,)]
+    return (*targets, (EOF,)) if all(targets) else None
+
+
+def separator(tokenizer: Any) -> str:
+    return str(tokenizer.sep_token or tokenizer.eos_token or "|")
+
+
+def encode(
+    examples: Sequence[Example],
+    tokenizer: Any,
+    descriptions: bool = True,
+    style: RowText = "full",
+    max_tokens: int = 512,
+    labels: bool = True,
+) -> list[Encoded]:
+    """Tokenize whole texts in one call. Numbers and headers past `max_tokens` are not offered."""
+    if not examples:
+        return []
+    inputs = [model_input(example, separator(tokenizer), descriptions, style) for example in examples]
+    tokens = tokenizer([i.text for i in inputs], truncation=True, max_length=max_tokens, return_offsets_mapping=True)
+    encoded = []
+    for example, given, ids, offsets in zip(examples, inputs, tokens.input_ids, tokens.offset_mapping, strict=True):
+        ends = np.maximum.accumulate([end for _, end in offsets])
+        found = np.searchsorted(ends, [pointer.start for pointer in given.pointers], side="right")
+        positions = tuple(position for position in found.tolist() if position < len(ids))
+        pointers = given.pointers[: len(positions)]
+        targets = _targets(example.program, pointers) if labels and example.program else None
+        encoded.append(Encoded(tuple(ids), pointers, positions, targets))
+    return encoded
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Padded to its own longest example. What the model branches on stays in Python, so a GPU is never waited for."""
+
+    ids: Tensor  # [batch, tokens]
+    mask: Tensor  # [batch, tokens], true at real tokens
+    real: Tensor  # Where the real tokens are in the flattened ids
+    positions: Tensor  # [batch, pointers]
+    kinds: Tensor  # [batch, options]
+    targets: Tensor  # [batch, program positions, options], true at right options
+    lengths: tuple[int, ...]
+    steps: tuple[int, ...]  # Of each gold program
+
+    def to(self, device: torch.device) -> Self:
+        tensors = {f.name: value for f in fields(self) if isinstance(value := getattr(self, f.name), Tensor)}
+        if device.type == "cuda":
+            tensors = {name: tensor.pin_memory() for name, tensor in tensors.items()}
+        moved: dict[str, Any] = {n: t.to(device, non_blocking=device.type == "cuda") for n, t in tensors.items()}
+        return replace(self, **moved)
+
+
+def decisions(example: Encoded) -> int:
+    """How many choices the gold program takes: the closing brackets are forced."""
+    return 3 * (len(example.targets or ()) // 4) + 1
+
+
+def collate(examples: Sequence[Encoded], pad_id: int) -> Batch:
+    lengths = [len(e.ids) for e in examples]
+    width = max(len(e.pointers) for e in examples)
+    ids = np.full((len(examples), max(lengths)), pad_id)
+    positions = np.zeros((len(examples), width), dtype=np.int64)
+    kinds = np.zeros((len(examples), len(RESERVED) + width), dtype=np.int64)
+    targets = np.zeros((len(examples), max(len(e.targets or ()) for e in examples), kinds.shape[1]), dtype=bool)
+    for i, e in enumerate(examples):
+        ids[i, : len(e.ids)] = e.ids
+        positions[i, : len(e.positions)] = e.positions
+        kinds[i, : len(RESERVED) + len(e.pointers)] = [*RESERVED_KINDS, *(ROW if p.is_row else NUMBER for p in e.pointers)]
+        for position, right in enumerate(e.targets or ()):
+            targets[i, position, list(right)] = True
+    mask = np.arange(ids.shape[1]) < np.array(lengths)[:, None]
+    arrays = (ids, mask, np.flatnonzero(mask), positions, kinds, targets)
+    steps = tuple(len(e.targets or ()) // 4 for e in examples)
+    return Batch(*map(torch.from_numpy, arrays), lengths=tuple(lengths), steps=steps)  # type: ignore[misc]
+
+
+def training_batch(examples: Sequence[Encoded], pad_id: int) -> Batch:
+    """Longest program first, so that the decoder can drop finished examples off the end."""
+    return collate(sorted(examples, key=decisions, reverse=True), pad_id)

@@ -1,0 +1,119 @@
+"""FinQANet's program generator: any Hugging Face encoder, and the decoder on top of it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_model, save_model
+from torch import Tensor, nn
+from transformers import AutoConfig
+
+from nrpd_utils.core.context import RowText
+from nrpd_utils.core.errors import MissingInputError, StorageError
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.files import atomic, file_digest, read_json, write_json
+from nrpd_utils.model.decoder import Decoder
+from nrpd_utils.model.encoder import blank_encoder, load_encoder, load_tokenizer, pad, token_states
+from nrpd_utils.model.encoding import Batch, Encoded, encode
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class GeneratorConfig:
+    """What a generator needs to know besides its weights. It is saved with them."""
+
+    descriptions: bool = True
+    row_text: RowText = "full"
+    max_tokens: int = 512
+    scaled_scores: bool = False
+
+
+class ProgramGenerator(nn.Module):
+    def __init__(self, encoder: Any, tokenizer: Any, config: GeneratorConfig | None = None) -> None:
+        super().__init__()
+        self.encoder, self.tokenizer, self.config = encoder, tokenizer, config or GeneratorConfig()
+        width = encoder.config.hidden_size
+        self.project = nn.Sequential(nn.Linear(width, width), nn.Dropout(0.1))
+        self.decoder = Decoder(width, self.config.scaled_scores)
+
+    @classmethod
+    def from_encoder(
+        cls,
+        name: str,
+        config: GeneratorConfig | None = None,
+        layers: int | None = None,
+        width: int | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """A pretrained encoder under an untrained decoder."""
+        torch.manual_seed(seed)
+        return cls(load_encoder(name, layers, width), load_tokenizer(name), config)
+
+    @classmethod
+    def from_pretrained(cls, folder: str | Path) -> Self:
+        """Load what `save_pretrained` wrote. Nothing is unpickled or downloaded."""
+        folder = Path(folder)
+        weights = folder / "model.safetensors"
+        for needed in (weights, folder / "config.json", folder / "tokenizer.json"):
+            if not needed.is_file():
+                raise MissingInputError(
+                    f"There is no checkpoint at {needed}. 06_pretrain makes pretrained checkpoints, "
+                    "and 07_further_train makes further-trained ones."
+                )
+        stored = read_json(folder / "config.json")
+        if not isinstance(stored, dict) or stored.get("nrpd_format") not in range(1, FORMAT + 1):
+            raise StorageError(f"{folder} is not a program generator in a format that this version knows. Upgrade nrpd.")
+        if file_digest(weights) != stored["weights_digest"]:
+            raise StorageError(f"{weights} is damaged: its checksum has changed. Copy or train it again.")
+        encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
+        model = cls(encoder, load_tokenizer(str(folder)), GeneratorConfig(**stored["generator"]))
+        load_model(model, weights)
+        return model.eval()
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write config.json, model.safetensors and the tokenizer's files. Other files in the folder are left."""
+        folder = Path(folder)
+        with atomic(folder / "model.safetensors") as weights:
+            try:
+                save_model(self, str(weights))
+                self.tokenizer.save_pretrained(folder)
+            except SafetensorError as error:
+                raise StorageError(f"Cannot write {folder}: {error}. Free some space, then run again.") from error
+        encoder = json.loads(self.encoder.config.to_json_string(use_diff=False))
+        encoder.pop("_name_or_path", None)
+        checksum = file_digest(folder / "model.safetensors")
+        stored = {"nrpd_format": FORMAT, "weights_digest": checksum, "generator": asdict(self.config), "encoder": encoder}
+        write_json(folder / "config.json", stored)
+
+    @property
+    def pad_id(self) -> int:
+        return int(self.tokenizer.pad_token_id or 0)
+
+    def encode(self, examples: Sequence[Example], labels: bool = True) -> list[Encoded]:
+        config = self.config
+        limit = min(config.max_tokens, getattr(self.encoder.config, "max_position_embeddings", config.max_tokens))
+        if "roberta" in self.encoder.config.model_type:  # Two of its positions are never used.
+            limit = min(limit, self.encoder.config.max_position_embeddings - 2)
+        return encode(examples, self.tokenizer, config.descriptions, config.row_text, limit, labels)
+
+    def memory(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
+        """The projected encoder states. Only the encoder runs in half precision: the decoder is small and touchy."""
+        if precision is None:
+            return pad(self.project(token_states(self.encoder, batch)), batch)
+        with torch.autocast(batch.ids.device.type, precision):
+            states = self.project(token_states(self.encoder, batch))
+        return pad(states.float(), batch)
+
+    def forward(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
+        """The summed loss of a training batch."""
+        return self.decoder.loss(self.memory(batch, precision), batch)
+
+    @torch.no_grad()
+    def generate(self, batch: Batch, precision: torch.dtype | None = None) -> list[list[int]]:
+        """The options chosen for each example."""
+        return self.decoder.greedy(self.memory(batch, precision), batch).tolist()

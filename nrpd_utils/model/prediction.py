@@ -1,0 +1,62 @@
+"""Predicting programs, and judging them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.progress import progress
+from nrpd_utils.core.score import Verdict, judge
+from nrpd_utils.model.encoding import Encoded, collate
+from nrpd_utils.model.generator import ProgramGenerator
+from nrpd_utils.model.hardware import Hardware, choose_hardware
+
+BATCH_SIZE = 16
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    programs: list[Program]
+    verdicts: list[Verdict]
+
+    @property
+    def program_accuracy(self) -> float:
+        return 100 * sum(verdict.program_correct for verdict in self.verdicts) / len(self.verdicts)
+
+    @property
+    def execution_accuracy(self) -> float:
+        return 100 * sum(verdict.execution_correct for verdict in self.verdicts) / len(self.verdicts)
+
+
+def predict(
+    model: ProgramGenerator,
+    examples: Sequence[Example],
+    hardware: Hardware | None = None,
+    known: dict[Encoded, Program] | None = None,
+) -> list[Program]:
+    """A program for each example. Labels are not needed, and not read.
+
+    Pass one `known` dictionary to several calls on the same weights, and an input that recurs is predicted once.
+    """
+    hardware, known = hardware or choose_hardware(), {} if known is None else known
+    model.to(hardware.device).eval()
+    encoded = model.encode(examples, labels=False)
+    new = sorted((e for e in dict.fromkeys(encoded) if e not in known), key=lambda e: len(e.ids))
+    with progress(None, "predicting", total=len(new), unit=" examples", leave=False) as bar:
+        for start in range(0, len(new), BATCH_SIZE):
+            group = new[start : start + BATCH_SIZE]
+            choices = model.generate(collate(group, model.pad_id).to(hardware.device), hardware.dtype)
+            known.update({e: e.program(chosen) for e, chosen in zip(group, choices, strict=True)})
+            bar.update(len(group))
+    return [known[e] for e in encoded]
+
+
+def evaluate(
+    model: ProgramGenerator,
+    examples: Sequence[Example],
+    hardware: Hardware | None = None,
+    known: dict[Encoded, Program] | None = None,
+) -> Evaluation:
+    """Predict and judge every example: one whose operands the model cannot see is wrong, not left out."""
+    programs = predict(model, examples, hardware, known)
+    return Evaluation(programs, [judge(program, example) for program, example in zip(programs, examples, strict=True)])
