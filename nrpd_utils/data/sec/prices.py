@@ -9,7 +9,6 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from itertools import groupby
 from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
@@ -29,7 +28,8 @@ ITEMS = {
     "low price": "Share Price, Lowest Close of the Period",
     "average price": "Share Price, Average Close of the Period",
 }
-_NOT_TICKERS = {"yahoo", "stooq", "nasdaq", "historicaldata", "historicalquotes", "prices", "daily", "us", "d"}
+_NOT_TICKERS = {"yahoo", "stooq", "nasdaq", "historicaldata", "historicalquotes", "prices", "daily"}
+_TICKER = re.compile(r"[A-Z0-9^][A-Z0-9&=:_-]*")
 
 
 def read_prices(path: Path) -> dict[str, Closes]:
@@ -40,19 +40,15 @@ def read_prices(path: Path) -> dict[str, Closes]:
     symbol = next((names.index(name) for name in ("ticker", "symbol") if name in names), None)
     if names.count(names[close]) > 1:
         raise DataError(f"{path} has several close columns. Give it the columns ticker, date and close.")
-    only_ticker = _ticker_in_name(path) if symbol is None else ""
     rows = [row for row in sheet.rows if row[close]]
+    tickers = [_ticker_in_name(path)] * len(rows) if symbol is None else [ticker_key(row[symbol]) for row in rows]
     numbers = parse_numbers(sheet, (row[close] for row in rows))
     dates = parse_dates(sheet, (row[when] for row in rows))
     prices: dict[str, Closes] = defaultdict(dict)
-    for row in rows:
-        ticker, day, price = (
-            only_ticker if symbol is None else ticker_key(row[symbol]),
-            dates[row[when]],
-            numbers[row[close]],
-        )
-        if not ticker:
-            raise DataError(f"{path} has a close on {day} with no ticker. Give every row its ticker.")
+    for ticker, row in zip(tickers, rows, strict=True):
+        day, price = dates[row[when]], numbers[row[close]]
+        if not _TICKER.fullmatch(ticker):
+            raise DataError(f"{path} has {ticker!r} where the ticker for {day} belongs. Write tickers like BRK-B.")
         if price > 0 and prices[ticker].setdefault(day, price) != price:
             raise DataError(f"{path} has two different closes for {ticker} on {day}. Keep one of them.")
     if not prices:
@@ -66,10 +62,9 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _ticker_in_name(path: Path) -> str:
-    stem = re.sub(r"(\.(csv|tsv|txt|gz))+$", "", path.name, flags=re.IGNORECASE)
+    stem = re.sub(r"(_us_d)?(\.(csv|tsv|txt|gz))+$", "", path.name, flags=re.IGNORECASE)  # Stooq's is aapl_us_d.csv.
     words = [word for word in re.split(r"[_ ]", stem) if re.fullmatch(r"[A-Za-z][A-Za-z.-]*", word)]
-    tickers = words if len(words) == 1 and words[0].isupper() else [w for w in words if w.lower() not in _NOT_TICKERS]
-    tickers = tickers or [word for word in words if word == "D"]
+    tickers = [word for word in words if word.lower() not in _NOT_TICKERS]
     if len(tickers) != 1:
         raise DataError(f"{path} has no ticker column, and its name gives no single ticker. Name it like AAPL.csv.")
     return ticker_key(tickers[0])
@@ -78,9 +73,11 @@ def _ticker_in_name(path: Path) -> str:
 def price_tables(closes: Closes) -> Iterator[Statement]:
     """Tables of three to six calendar years or quarters, from the periods that have a close in every month."""
     for frequency, months in (("annual", 12), ("quarterly", 3)):
+        groups: dict[tuple[int, int], list[date]] = defaultdict(list)
+        for day in closes:
+            groups[day.year, day.month + -day.month % months].append(day)
         summaries: dict[Period, tuple[float, ...]] = {}
-        for (year, index), group in groupby(closes, lambda day: (day.year, (day.month - 1) // months)):  # noqa: B023
-            trading_days, month = list(group), (index + 1) * months
+        for (year, month), trading_days in groups.items():
             end = date(year, month, calendar.monthrange(year, month)[1])
             if len({day.month for day in trading_days}) == months and (end - trading_days[-1]).days <= LAST_TRADE_DAYS:
                 prices = [closes[day] for day in trading_days]

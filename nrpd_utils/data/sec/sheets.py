@@ -4,10 +4,12 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
@@ -42,7 +44,8 @@ def key(name: str) -> str:
 
 def ticker_key(ticker: str) -> str:
     """One spelling for `BRK.B`, `BRK-B` and Stooq's `brk-b.us`."""
-    return re.sub(r"[./]", "-", ticker.strip().upper().removesuffix(".US"))
+    plain = unicodedata.normalize("NFKC", ticker).strip(". ").upper()
+    return re.sub(r"[./]", "-", plain.removesuffix(".US"))
 
 
 def read_sheet(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
@@ -52,7 +55,7 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], expected: str
         lines = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
         cleaned = ([cell.strip() for cell in line] for line in lines)
         try:
-            header = next((line for _, line in zip(range(HEADER_SEARCH_LINES), cleaned) if is_header(line)), None)  # noqa: B905
+            header = next(filter(is_header, islice(cleaned, HEADER_SEARCH_LINES)), None)
             if header is None:
                 continue
             rows = []
