@@ -9,6 +9,7 @@ from nrpd_utils.core.numbers import cell_value, is_number, is_year
 from nrpd_utils.core.table import Table
 
 RowText = Literal["full", "compact"]
+_DAY_AND_YEAR = re.compile(r"(?<=[a-z.] )([0-3]?\d)((?:19|20)\d\d)\b")  # FinQA prints `december 312014`.
 
 
 class Pointer(NamedTuple):
@@ -37,8 +38,11 @@ def header_holds_amounts(table: Table) -> bool:
 
 def short_columns(table: Table) -> list[str]:
     """What tells the columns apart: `december 31 2014` and `december 31 2013` become `2014` and `2013`."""
-    columns = [[] if _is_amount(column) else re.sub(r"[(),]", " ", column).split() for column in table.columns]
+    unglued = ["" if _is_amount(column) else _DAY_AND_YEAR.sub(r"\1 \2", column) for column in table.columns]
+    columns = [re.sub(r"[(),]", " ", column).split() for column in unglued]
     shared = set.intersection(*map(set, columns)) if columns else set()
+    if len(columns) > 1 and shared in map(set, columns):  # `sales` beside `net sales` would be left with no name.
+        shared = set()
     return [" ".join(word for word in column if word not in shared) for column in columns]
 
 
@@ -46,7 +50,9 @@ def row_text(table: Table, row: int, style: RowText = "full") -> str:
     """A row as text. It depends on the table alone, so it cannot show whether the answer uses the row."""
     name, cells = table.name(row), table.rows[row][1:]
     if style == "full":
-        text = " ".join(f"the {name} of {column} is {cell} ;" for column, cell in zip(table.columns, cells, strict=True))
+        text = " ".join(
+            f"the {name} of {column} is {cell} ;" for column, cell in zip(table.columns, cells, strict=True)
+        )
     else:
         labels = short_columns(table) if row else [""] * len(cells)
         pairs = (f"{label} {cell.replace('$', '')}" for label, cell in zip(labels, cells, strict=True))

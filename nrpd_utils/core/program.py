@@ -141,7 +141,9 @@ class Program:
 
         for op, a, b in self.steps:
             try:
-                result = AGGREGATES[op](_row_values(a, table)) if op in AGGREGATES else ARITHMETIC[op](value(a), value(b))
+                result = (
+                    AGGREGATES[op](_row_values(a, table)) if op in AGGREGATES else ARITHMETIC[op](value(a), value(b))
+                )
             except ZeroDivisionError:
                 raise ProgramError(f"{op}({a}, {b}) divides by zero.") from None
             except OverflowError:

@@ -57,7 +57,9 @@ def read_finqa(path: Path) -> list[Record]:
             record = _record(raw)
         except (KeyError, TypeError, ValueError, AttributeError, NrpdError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-            raise DataError(f"Record {position} of {path} is not a FinQA record: {cause}. Mend or remove it.") from error
+            raise DataError(
+                f"Record {position} of {path} is not a FinQA record: {cause}. Mend or remove it."
+            ) from error
         if records.setdefault(record.example.id, record) is not record:
             raise DataError(f"{path} has two records with the id {record.example.id!r}. Keep one.")
     return list(records.values())

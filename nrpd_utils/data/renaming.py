@@ -55,7 +55,10 @@ def _rename(example: Example, candidates: Candidates, years: bool, key: Callable
     # A year that the program computes with, or a row that it sums, holds amounts: renaming would change the answer.
     amounts = set()
     if program := example.program:
-        amounts = {*program.literals, *(pattern.findall(" ".join(header[1:])) if header[0] in program.row_headers else ())}
+        amounts = {
+            *program.literals,
+            *(pattern.findall(" ".join(header[1:])) if header[0] in program.row_headers else ()),
+        }
     kept = KEPT_WORDS | {word for word in amounts if word.isdigit()}
 
     headers = " ".join([*header, *(row[0] for row in body)])

@@ -59,7 +59,9 @@ class Checkpoints:
         text, path = json.dumps(note), self.folder / f"step-{step:09d}.safetensors"
         with atomic(path) as scratch:
             try:
-                save_file(tensors, scratch, {"nrpd_format": str(FORMAT), "note": text, "checksum": _checksum(tensors, text)})
+                save_file(
+                    tensors, scratch, {"nrpd_format": str(FORMAT), "note": text, "checksum": _checksum(tensors, text)}
+                )
             except SafetensorError as error:
                 raise StorageError(f"Cannot write {path}: {error}. Free some space, then run again.") from error
         for old in sorted(self.folder.glob(PATTERN))[:-2]:

@@ -116,7 +116,10 @@ def collate(examples: Sequence[Encoded], pad_id: int) -> Batch:
     for i, e in enumerate(examples):
         ids[i, : len(e.ids)] = e.ids
         positions[i, : len(e.positions)] = e.positions
-        kinds[i, : len(RESERVED) + len(e.pointers)] = [*RESERVED_KINDS, *(ROW if p.is_row else NUMBER for p in e.pointers)]
+        kinds[i, : len(RESERVED) + len(e.pointers)] = [
+            *RESERVED_KINDS,
+            *(ROW if p.is_row else NUMBER for p in e.pointers),
+        ]
         for position, right in enumerate(e.targets or ()):
             targets[i, position, list(right)] = True
     mask = np.arange(ids.shape[1]) < np.array(lengths)[:, None]

@@ -67,7 +67,9 @@ class ProgramGenerator(nn.Module):
                 )
         stored = read_json(folder / "config.json")
         if not isinstance(stored, dict) or stored.get("nrpd_format") not in range(1, FORMAT + 1):
-            raise StorageError(f"{folder} is not a program generator in a format that this version knows. Upgrade nrpd.")
+            raise StorageError(
+                f"{folder} is not a program generator in a format that this version knows. Upgrade nrpd."
+            )
         if file_digest(weights) != stored["weights_digest"]:
             raise StorageError(f"{weights} is damaged: its checksum has changed. Copy or train it again.")
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
@@ -87,7 +89,12 @@ class ProgramGenerator(nn.Module):
         encoder = json.loads(self.encoder.config.to_json_string(use_diff=False))
         encoder.pop("_name_or_path", None)
         checksum = file_digest(folder / "model.safetensors")
-        stored = {"nrpd_format": FORMAT, "weights_digest": checksum, "generator": asdict(self.config), "encoder": encoder}
+        stored = {
+            "nrpd_format": FORMAT,
+            "weights_digest": checksum,
+            "generator": asdict(self.config),
+            "encoder": encoder,
+        }
         write_json(folder / "config.json", stored)
 
     @property

@@ -29,7 +29,12 @@ class Hardware:
 
     def describe(self) -> dict[str, str | int]:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else processor_name()
-        return {"device": self.device.type, "name": name, "precision": self.precision, "threads": torch.get_num_threads()}
+        return {
+            "device": self.device.type,
+            "name": name,
+            "precision": self.precision,
+            "threads": torch.get_num_threads(),
+        }
 
 
 def _cpu_info(field: str) -> str:
@@ -74,4 +79,6 @@ def choose_hardware(device: str = "auto", precision: str = "auto", threads: int 
     # accelerate keeps one state for the process, and refuses another precision until that is reset.
     AcceleratorState._reset_state(reset_partial_state=True)
     # It is told of fp16 alone, for the loss scaler: the generator itself decides which parts run in half precision.
-    return Hardware(Accelerator(cpu=device == "cpu", mixed_precision="fp16" if precision == "fp16" else "no"), precision)
+    return Hardware(
+        Accelerator(cpu=device == "cpu", mixed_precision="fp16" if precision == "fp16" else "no"), precision
+    )

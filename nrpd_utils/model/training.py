@@ -114,9 +114,7 @@ def rate_factor(step: int, total: int, warmup: float | None) -> float:
     return min((step + 1) / rising, (total - step) / max(1, total - rising))
 
 
-def _save(
-    to: Checkpoints, model: ProgramGenerator, optimizer: Any, best: dict[str, Tensor], history: History
-) -> None:
+def _save(to: Checkpoints, model: ProgramGenerator, optimizer: Any, best: dict[str, Tensor], history: History) -> None:
     tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
     tensors |= {f"best/{name}": value for name, value in best.items()}
     for index, state in optimizer.state_dict()["state"].items():
@@ -180,7 +178,9 @@ def train(
     with progress(None, label, total=total, initial=done, unit=" examples") as bar:
         for epoch, chosen in steps[history.step :]:
             started = time.perf_counter()
-            batch = model.encode([augment(examples[i], epoch) for i in chosen]) if augment else [encoded[i] for i in chosen]
+            batch = (
+                model.encode([augment(examples[i], epoch) for i in chosen]) if augment else [encoded[i] for i in chosen]
+            )
             usable = [example for example in batch if example.targets]
             if usable:
                 # Dropout's random state follows from the seed and the step, so it survives any interruption.

@@ -1,0 +1,55 @@
+"""The built-in sample: invented companies and model-written questions, laid out as a real data folder."""
+
+import random
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.core.context import row_text
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.files import write_json
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.score import rounded
+from nrpd_utils.data.retrieval import lexical_rows
+from nrpd_utils.data.sample_filings import write_sample_filings
+from nrpd_utils.data.sec.ingest import ingest
+from nrpd_utils.data.synthesis.generate import generate, split_by_company
+
+PROSE_SHARE = 0.15  # As in FinQA, some questions are about the text, and the table-only subset leaves them out.
+
+
+def _record(example: Example, number: int, rng: random.Random) -> dict[str, Any]:
+    staff, sites = rng.randrange(2_001, 90_000, 2) + 100_000, rng.randint(11, 99)
+    prose = [f"{example.source.lower()} is an invented company .", f"it had {staff} employees at {sites} sites ."]
+    evidence = {f"table_{row}": row_text(example.table, row) for row in example.operand_rows}
+    retrieved = {f"table_{row}": row_text(example.table, row) for row in lexical_rows(example.question, example.table)}
+    if rng.random() < PROSE_SHARE:
+        program = Program.parse(f"divide({staff}, {sites})")
+        question = rng.choice(("how many employees were there at each site?", "what was the average staff of a site?"))
+        example = replace(example, question=question, program=program, answer=rounded(program.execute()))
+        evidence = retrieved = {"text_1": prose[1]}
+    return {
+        "id": f"INVENTED/{example.id.split('-')[1]}/page_{number}.pdf-1",
+        "pre_text": prose,
+        "post_text": [],
+        "table": example.table.rows,
+        "qa": {
+            "question": example.question,
+            "program": str(example.program),
+            "exe_ans": example.answer,
+            "gold_inds": evidence,
+            "model_input": list(retrieved.items()),
+        },
+    }
+
+
+def write_sample_finqa(folder: Path, sizes: tuple[int, int, int], seed: int = 0) -> None:
+    """Write finqa/train.json, dev.json and test.json, about other books than those of the sample's filings."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_sample_filings(Path(scratch), companies=10, seed=seed + 1)
+        statements, _ = ingest(Path(scratch))
+    rng = random.Random(f"sample {seed}")
+    for (split, tables), size in zip(split_by_company(statements, seed).items(), sizes, strict=True):
+        examples = generate(tables, "numreason", size, seed + 1, split)
+        write_json(folder / "finqa" / f"{split}.json", [_record(e, n, rng) for n, e in enumerate(examples)])

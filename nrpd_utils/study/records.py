@@ -1,0 +1,71 @@
+"""Run records and predictions: what a finished run leaves in figures/<name>/, and all that reports read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.core.errors import DataError, MissingInputError
+from nrpd_utils.core.files import digest, read_json, remove_leftovers, write_json
+from nrpd_utils.core.program import Program
+from nrpd_utils.study.runs import Run
+from nrpd_utils.study.store import check_format
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Result:
+    """`outcomes` has, for each test set, the ids, the verdicts and (for FinQA-based sets) the predicted programs."""
+
+    record: dict[str, Any]
+    outcomes: dict[str, dict[str, list[Any]]]
+
+    @property
+    def run(self) -> Run:
+        return Run(**self.record["run"])
+
+
+def _paths(folder: Path, name: str) -> tuple[Path, Path, Path]:
+    predictions = folder / "predictions"
+    return folder / "runs" / f"{name}.json", predictions / f"{name}.outcomes.json.gz", predictions / f"{name}.json.gz"
+
+
+def write_result(folder: Path, result: Result) -> None:
+    """The record goes last, and holds a hash of the outcomes, so a record always comes with its own predictions."""
+    record, outcomes, official = paths = _paths(folder, result.run.name)
+    for path in paths:
+        remove_leftovers(path)
+    write_json(outcomes, result.outcomes)
+    if on_finqa := result.outcomes.get("finqa"):
+        pairs = zip(on_finqa["ids"], on_finqa["programs"], strict=True)
+        write_json(official, [{"id": key, "predicted": Program.parse(program).tokens()} for key, program in pairs])
+    write_json(record, {"nrpd_format": FORMAT, **result.record, "outcomes": digest(result.outcomes)})
+
+
+def read_result(folder: Path, name: str) -> Result | None:
+    """A run's result, or None if it has not been made. A damaged one raises DataError."""
+    record_path, outcomes_path, official_path = _paths(folder, name)
+    if not record_path.exists():
+        return None
+    record, outcomes = read_json(record_path), read_json(outcomes_path)
+    check_format(record, record_path, FORMAT)
+    if record.get("outcomes") != digest(outcomes) or ("finqa" in outcomes and not official_path.exists()):
+        raise DataError(f"The predictions of {record_path} have changed or gone. Restore them, or make the run again.")
+    return Result(record, outcomes)
+
+
+def write_study(folder: Path, study: dict[str, Any]) -> None:
+    write_json(folder / "study.json", {"nrpd_format": FORMAT, **study})
+
+
+def read_study(folder: Path) -> dict[str, Any]:
+    """The profile and settings that a study's runs were last made with."""
+    if not (folder / "study.json").exists():
+        others = sorted(path.parent.name for path in folder.parent.glob("*/study.json"))
+        raise MissingInputError(
+            f"There are no run records in {folder}. 06_pretrain and 07_further_train make them."
+            + f" The studies beside it are: {', '.join(others)}." * bool(others)
+        )
+    study = read_json(folder / "study.json")
+    check_format(study, folder / "study.json", FORMAT)
+    return dict(study)

@@ -1,0 +1,192 @@
+"""Every setting, checked and coerced in one place. The defaults are the paper's; profiles change them."""
+
+import difflib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.core.files import digest
+from nrpd_utils.study.folders import home, shipped
+
+
+def _listed(value: Any) -> Any:
+    """`papermill -p` and `--set` give lists as text with commas."""
+    return [part.strip() for part in value.strip("[]").split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
+Seed = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_not_a_flag)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
+Share = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_not_a_flag)]
+Sizes = Annotated[tuple[Count, Count, Count], BeforeValidator(_listed)]
+Patterns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Exhibit = Literal["table1", "table2", "table3", "table4", "figure3", "appendix_c"]
+
+
+class Method(BaseModel):
+    """The settings that results depend on. docs/settings.md explains each."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    finqa_source: Literal["real", "sample"] = "real"
+    sec_source: Literal["real", "sample"] = "real"
+    sample_companies: Annotated[Count, Field(ge=8)] = 40
+    sample_sizes: Sizes = (1200, 150, 200)
+    data_seed: Seed = 0
+    retrieval: Literal["official", "lexical"] = "official"
+    context_rows: Count = 3
+    numreason_sizes: Sizes = (70_000, 20_000, 10_000)
+    descjargon_sizes: Sizes = (74_480, 14_896, 7_448)
+    jargon_size: Count = 780
+    rename_years: bool = False
+    renaming_tokenizer: str | None = None
+    variation: str | None = None
+
+    encoder: Annotated[str, Field(min_length=1)] = "FacebookAI/roberta-large"
+    encoder_layers: Count | None = None
+    encoder_width: Annotated[Count, Field(multiple_of=2)] | None = None
+    row_text: Literal["full", "compact"] = "full"
+    max_tokens: Annotated[Count, Field(ge=16)] = 512
+    scaled_scores: bool = False
+
+    seed: Seed = 0
+    batch_size: Count = 16
+    warmup: Share | None = None
+    clip: Positive | None = None
+    freeze_embeddings: bool = False
+    attention_dropout: Share | None = None
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "fp32"
+    pretrain_epochs: Count = 5
+    pretrain_examples: Count | None = None
+    pretrain_encoder_lr: Positive = 2e-5
+    pretrain_decoder_lr: Positive = 2e-5
+    pretrain_dropout: Share | None = None
+    further_epochs: Count = 100
+    further_examples: Count | None = None
+    further_encoder_lr: Positive = 2e-5
+    further_decoder_lr: Positive = 2e-5
+    further_dropout: Share | None = None
+    dev_checks: Count = 20
+    dev_examples: Count | None = None
+    test_examples: Count | None = None
+
+
+class Settings(Method):
+    """With them, the settings that say what to run, where and on what."""
+
+    profile: str
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,99}$")]
+    exhibits: Annotated[tuple[Exhibit, ...], BeforeValidator(_listed)] = ()
+    runs: Patterns = ()
+    repeats: Count = 1
+    keep_weights: Patterns = ("nrpd-finance-*",)
+
+    data_folder: Path
+    work_folder: Path
+    figures_folder: Path
+    scratch_folder: Path | None = None
+    sec_user_agent: str | None = None
+
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    threads: Count | None = None
+    tokens_per_pass: Count = 3072
+    checkpoint_seconds: Positive = 240
+    scheduler: str | None = None
+
+    def method(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(Method.model_fields))
+
+
+ENVIRONMENT = {
+    "data_folder": "NRPD_DATA",
+    "work_folder": "NRPD_WORK",
+    "figures_folder": "NRPD_FIGURES",
+    "scratch_folder": "NRPD_SCRATCH",
+    "sec_user_agent": "NRPD_SEC_USER_AGENT",
+}
+
+
+def profile_names() -> list[str]:
+    return sorted(path.stem for path in shipped("params").glob("*.yaml"))
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise SettingsError(f"The profile {path} cannot be read: {' '.join(str(error).split())}") from error
+    if not isinstance(values, dict):
+        raise SettingsError(f"The profile {path} should hold lines such as `seed: 1`.")
+    return {str(key): value for key, value in values.items()}
+
+
+def _profile(name_or_file: str) -> dict[str, Any]:
+    """A shipped profile, or a user's file on top of the shipped profile that it names."""
+    names = profile_names()
+    if name_or_file in names:
+        return _read_yaml(shipped("params") / f"{name_or_file}.yaml")
+    if not Path(name_or_file).is_file():
+        raise SettingsError(f"There is no profile {name_or_file!r}. Give a YAML file, or one of {', '.join(names)}.")
+    own = _read_yaml(Path(name_or_file))
+    if own.get("profile") not in names:
+        raise SettingsError(
+            f"{name_or_file} must say which profile it builds on, with a line such as `profile: laptop`. "
+            f"The profiles are {', '.join(names)}."
+        )
+    return _profile(own["profile"]) | own
+
+
+def _checked(values: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            key = str(fault["loc"][0])
+            if fault["type"] == "extra_forbidden":
+                close = difflib.get_close_matches(key, Settings.model_fields, n=1)
+                faults.append(f"There is no setting {key!r}." + "".join(f" Did you mean {name!r}?" for name in close))
+            else:
+                faults.append(f"{key} cannot be {values.get(key)!r}: {fault['msg'].removeprefix('Value error, ')}.")
+        raise SettingsError(" ".join([*dict.fromkeys(faults), "docs/settings.md lists the settings."])) from None
+
+
+def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
+    """A profile's settings with some changed.
+
+    Without a `name`, changes that bear on results give the study a name of its own, such as `laptop-seed1`.
+    """
+    profile = str(profile or overrides.pop("profile", None) or os.environ.get("NRPD_PROFILE") or "demo")
+    overrides = {key: None if value in ("none", "None", "null") else value for key, value in overrides.items()}
+    folders = {"data_folder": home() / "data", "work_folder": home() / "work", "figures_folder": home() / "figures"}
+    environment = {key: os.environ[variable] for key, variable in ENVIRONMENT.items() if os.environ.get(variable)}
+    from_profile = _profile(profile)
+    stem = re.sub(r"[^\w.-]", "-", Path(profile).stem)
+    base = {**folders, **environment, "name": stem, **from_profile}
+    name = overrides.pop("name", None)
+    settings = _checked({**base, **overrides, "name": name or base["name"]})
+
+    plain = _checked(_profile(stem) | folders | {"name": stem} if stem in profile_names() else base).method()
+    changed = {key: value for key, value in settings.method().items() if value != plain[key]}
+    update: dict[str, Any] = {}
+    if changed and not name and "name" not in from_profile:
+        suffix = f"seed{settings.seed}" if changed.keys() == {"seed"} else digest(changed)[:6]
+        update["name"] = f"{settings.name}-{suffix}"
+    for key in (*folders, "scratch_folder"):
+        if folder := getattr(settings, key):
+            update[key] = folder.expanduser().resolve()
+    if settings.variation:
+        update["variation"] = str(Path(settings.variation).expanduser().resolve())
+    return settings.model_copy(update=update)

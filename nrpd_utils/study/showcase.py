@@ -1,0 +1,39 @@
+"""Figure 1's two examples. They are our own, and every run records what it predicts for them."""
+
+from nrpd_utils.core.description import describe
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.score import rounded
+from nrpd_utils.core.table import Table
+
+
+def _example(name: str, question: str, rows: list[list[str]], gold: str) -> Example:
+    table, program = Table.from_rows(rows), Program.parse(gold)
+    body = tuple(range(1, len(rows)))
+    return Example(name, question, table, program, rounded(program.execute(table)), describe(program, table), body)
+
+
+SHOWCASE = (
+    _example(
+        "a plain question",
+        "by what percentage did rent grow from 2021 to 2022?",
+        [
+            ["", "2023", "2022", "2021"],
+            ["wages", "$ 910", "$ 870", "$ 845"],
+            ["rent", "264", "240", "192"],
+            ["total costs", "$ 1174", "$ 1110", "$ 1037"],
+        ],
+        "subtract(240, 192), divide(#0, 192)",
+    ),
+    _example(
+        "a question with jargon",
+        "what was the quick ratio in 2022?",
+        [
+            ["", "2023", "2022"],
+            ["inventory", "$ 310", "$ 275"],
+            ["current assets", "1240", "1085"],
+            ["current liabilities", "620", "540"],
+        ],
+        "subtract(1085, 275), divide(#0, 540)",
+    ),
+)

@@ -1,0 +1,76 @@
+"""The work folder: locks, and stages that are made once and then found by their keys."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from nrpd_utils.core.errors import DataError, StorageError
+from nrpd_utils.core.files import atomic, file_digest, read_json, remove_leftovers, write_json
+from nrpd_utils.core.progress import notice
+from nrpd_utils.study.provenance import code_version, made_by_other_code
+from nrpd_utils.study.settings import Settings
+
+FORMAT = 1
+
+
+def check_format(stored: Any, path: Path, newest: int) -> None:
+    version = stored.get("nrpd_format") if isinstance(stored, dict) else None
+    if not isinstance(version, int):
+        raise DataError(f"{path} has no format version, so it is damaged or is not ours. Remove it.")
+    if version > newest:
+        raise StorageError(f"{path} has format {version}, and this version reads up to {newest}. Upgrade nrpd.")
+
+
+@contextmanager
+def locked(settings: Settings, name: str) -> Iterator[None]:
+    """Hold a lock that the system frees when its holder dies. Drive has no locks, so a scratch folder comes first."""
+    folder = (settings.scratch_folder or settings.work_folder) / "locks"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / f"{name}.lock")
+        try:
+            lock.acquire(timeout=2)
+        except Timeout:
+            notice(f"Waiting for another process, which is working on {name}.")
+            lock.acquire()
+    except OSError as error:
+        raise StorageError(f"Cannot write in {folder}: {error.strerror}. Free some space, or set NRPD_WORK.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """A finished stage's manifest. None if the stage is not there, or is no longer as it was written."""
+    try:
+        manifest = read_json(folder / "manifest.json")
+        check_format(manifest, folder / "manifest.json", FORMAT)
+        whole = all(file_digest(folder / name) == checksum for name, checksum in manifest["files"].items())
+    except (DataError, OSError, KeyError):
+        return None
+    return dict(manifest) if whole else None
+
+
+def make_once(settings: Settings, folder: Path, build: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
+    """The manifest of the stage in `folder`. If need be, `build` writes its files and returns facts about them."""
+    with locked(settings, folder.name):
+        if manifest := read_manifest(folder):
+            if note := made_by_other_code(manifest["code"]):
+                notice(f"Reusing {folder.name}, {note}.")
+            return manifest
+        if folder.exists():
+            notice(f"{folder.name} is damaged, so it is made again.")
+        remove_leftovers(folder)
+        with atomic(folder) as scratch:
+            scratch.mkdir()
+            facts = build(scratch)
+            files = {
+                p.relative_to(scratch).as_posix(): file_digest(p) for p in sorted(scratch.rglob("*")) if p.is_file()
+            }
+            manifest = {"nrpd_format": FORMAT, "code": code_version(), "files": files, **facts}
+            write_json(scratch / "manifest.json", manifest)
+        return manifest

@@ -1,0 +1,119 @@
+"""A study: settings, the data that they call for, and the folder of its results."""
+
+import ast
+import sys
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.core.files import digest
+from nrpd_utils.study.datasets import MADE_BY, RENAMED_FROM, Datasets, model_identity
+from nrpd_utils.study.records import read_study, write_study
+from nrpd_utils.study.runs import PRETRAINED_ON, Run, chosen_runs, parent, tested_on
+from nrpd_utils.study.settings import Method, Settings, load_settings
+
+DEFAULTS = Method().model_dump(mode="json")
+TRAINING_VERSION = 1  # Raise it when the same settings and data would train or test another way.
+
+
+def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
+    """The settings that bear on a run, so that a change to further training leaves pretraining alone."""
+    used = {run.stage, "pretrain"} if run.method in PRETRAINED_ON else {run.stage}
+    unused = tuple(f"{stage}_" for stage in {"pretrain", "further"} - used)
+    return {key: value for key, value in method.items() if not key.startswith(unused)}
+
+
+class Study:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.runs = chosen_runs(settings)
+        self.data = Datasets(settings)
+        self.folder: Path = settings.figures_folder / settings.name
+
+    def __repr__(self) -> str:
+        s = self.settings
+        sources = {"real": "real", "sample": "invented (the built-in sample)"}
+        return (
+            f"Study {s.name!r}, profile {s.profile}: {s.encoder}\n"
+            f"FinQA: {sources[s.finqa_source]}. SEC filings: {sources[s.sec_source]}."
+        )
+
+    @cached_property
+    def method(self) -> dict[str, Any]:
+        """The settings that results depend on, with files named by their content and not by their place."""
+        s, own = self.settings, self.data.variation.source
+        return s.method() | {
+            "encoder": model_identity(s.encoder),
+            "renaming_tokenizer": s.renaming_tokenizer and model_identity(s.renaming_tokenizer),
+            "variation": s.variation and f"{Path(s.variation).name}@{own}",
+        }
+
+    def data_used(self, run: Run) -> list[tuple[str, str]]:
+        """The (set, split) that a run is trained on, then the one it is checked on, then those it is tested on."""
+        dev = "descjargon_anonymized" if run.train_set == "uniform_anonymized" else run.train_set
+        tests = [(name, "test") for name in tested_on(run, self.settings)]
+        return [(run.train_set.removesuffix("_anonymized"), "train"), (dev, "dev"), *tests]
+
+    def needs(self, notebook: str) -> list[str]:
+        """The sets that a notebook must make for this study's runs."""
+        needed = {name for run in self.runs for name, _ in self.data_used(run)}
+        needed |= {RENAMED_FROM[name] for name in needed if name in RENAMED_FROM}
+        return [name for name, maker in MADE_BY.items() if maker == notebook and name in needed]
+
+    def identity(self, run: Run) -> dict[str, Any]:
+        """Everything that decides a run's result."""
+        start = parent(run, self.settings)
+        used = self.data_used(run)
+        splits = {name: self.data.manifest(name)["splits"] for name in dict.fromkeys(name for name, _ in used)}
+        return {
+            "run": vars(run),
+            "version": TRAINING_VERSION,
+            "settings": run_settings(run, self.method),
+            "data": {f"{name}/{split}": splits[name][split]["content"] for name, split in used},
+            "pretrained": start and {"run": start.name, "key": self.key(start)},
+        }
+
+    def key(self, run: Run) -> str:
+        identity = self.identity(run)
+        # A setting at its default is left out, so that adding a setting does not change the keys of stored runs.
+        changed = {k: v for k, v in identity["settings"].items() if v != DEFAULTS[k]}
+        return digest(identity | {"settings": changed})
+
+    def run_folder(self, run: Run) -> Path:
+        """A run's place in the work folder, which every study with the same key shares."""
+        return self.settings.work_folder / "runs" / f"{run.name}-{self.key(run)}"
+
+    def claim_folder(self) -> None:
+        """Note the settings beside the results, unless the folder belongs to another profile's study."""
+        s = self.settings
+        stored = read_study(self.folder) if (self.folder / "study.json").exists() else None
+        if stored and stored["profile"] != s.profile:
+            raise SettingsError(
+                f"{self.folder} holds a study of the {stored['profile']} profile, not of {s.profile}. Choose another name."
+            )
+        repeats = max(s.repeats, stored["repeats"] if stored else 1)
+        write_study(self.folder, {"profile": s.profile, "repeats": repeats, "settings": self.method})
+
+
+def _notebook_parameters() -> dict[str, Any]:
+    """Everything assigned in this notebook's parameters cell, and in the one that papermill adds after it.
+
+    papermill only warns of a name that it does not know, so we read the cells and check every name ourselves.
+    """
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cells = [cell for cell in shell.user_ns.get("In", []) if cell.startswith("# Parameters")] if shell else []
+    values = {}
+    for cell in cells[-2:] if cells and cells[-1].startswith("# Parameters\n") else cells[-1:]:
+        names = [node.id for node in ast.walk(ast.parse(cell)) if isinstance(getattr(node, "ctx", None), ast.Store)]  # type: ignore[attr-defined]
+        given = {name: shell.user_ns[name] for name in names}  # type: ignore[union-attr]
+        # In our own cell None means "as the profile has it"; from papermill it is a value.
+        values |= {k: v for k, v in given.items() if v is not None or cell.startswith("# Parameters\n")}
+    return values
+
+
+def open_study(profile: str | None = None, **settings: Any) -> Study:
+    """A profile's study, with some settings changed. In a notebook, the parameters cell changes them too."""
+    given = _notebook_parameters() | settings
+    from_cell = given.pop("profile", None)
+    return Study(load_settings(profile or from_cell, **given))

@@ -1,0 +1,23 @@
+# The whole paper on a CPU, overnight: real FinQA, real filings and a 22M-parameter encoder.
+profile: laptop
+encoder: sentence-transformers/all-MiniLM-L6-v2
+retrieval: lexical
+row_text: compact
+scaled_scores: true
+freeze_embeddings: true
+attention_dropout: 0.0
+precision: auto
+warmup: 0.1
+clip: 1.0
+pretrain_examples: 32000
+pretrain_encoder_lr: 0.0002
+pretrain_decoder_lr: 0.0005
+pretrain_dropout: 0.0
+further_epochs: 10
+further_examples: 16000
+further_encoder_lr: 0.0001
+further_decoder_lr: 0.0003
+dev_checks: 2
+dev_examples: 650
+test_examples: 1000
+repeats: 3
