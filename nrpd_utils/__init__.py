@@ -1,0 +1,51 @@
+"""NRPD: numerical reasoning over tables, with primitive descriptions and self-supervised pretraining.
+
+Importing this does not import torch or pandas: the heavier names are loaded when first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import nrpd_utils.core.progress  # noqa: F401 (its warning filter must be set before transformers is imported)
+from nrpd_utils.core.description import describe
+from nrpd_utils.core.errors import NrpdError
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.table import Table
+
+if TYPE_CHECKING:
+    from nrpd_utils.data.sec.facts import read_statements
+    from nrpd_utils.model.generator import ProgramGenerator
+    from nrpd_utils.model.prediction import evaluate, predict
+    from nrpd_utils.model.training import Recipe, train
+    from nrpd_utils.study.study import open_study
+
+_LAZY = {
+    "read_statements": "data.sec.facts",
+    "ProgramGenerator": "model.generator",
+    "evaluate": "model.prediction",
+    "predict": "model.prediction",
+    "Recipe": "model.training",
+    "train": "model.training",
+    "open_study": "study.study",
+}
+__all__ = [
+    "Example",
+    "NrpdError",
+    "Program",
+    "ProgramGenerator",
+    "Recipe",
+    "Table",
+    "describe",
+    "evaluate",
+    "open_study",
+    "predict",
+    "read_statements",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

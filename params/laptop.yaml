@@ -15,8 +15,8 @@ pretrain_decoder_lr: 0.0005
 pretrain_dropout: 0.0
 further_epochs: 10
 further_examples: 16000
-further_encoder_lr: 0.0001
-further_decoder_lr: 0.0003
+further_encoder_lr: 0.00015
+further_decoder_lr: 0.0005
 dev_checks: 2
 dev_examples: 650
 test_examples: 1000

@@ -109,7 +109,9 @@ def write(tree, columns):
             column = columns[min(seen.count(node), len(columns) - 1)]
             seen.append(node)
             return node[1][column].replace("$", "").split()[0]
-        steps.append(f"{node[1]}({node[2]}, none)" if node[0] == "row" else f"{node[0]}({operand(node[1])}, {operand(node[2])})")
+        steps.append(
+            f"{node[1]}({node[2]}, none)" if node[0] == "row" else f"{node[0]}({operand(node[1])}, {operand(node[2])})"
+        )
         return f"#{len(steps) - 1}"
 
     operand(tree)

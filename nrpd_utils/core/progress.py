@@ -1,12 +1,15 @@
 """Progress that reads well in a terminal, in JupyterLab and in a papermill log."""
 
 import sys
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
 
 SECONDS_BETWEEN_LOG_LINES = 30
+# transformers asks tqdm for a widget bar, and tqdm warns that it has to make do with text, which is what we want.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def _is_watched() -> bool:

@@ -1,12 +1,14 @@
 """FinQANet's decoder: an LSTM that writes `op ( a b )` again and again, then the end mark."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from nrpd_utils.model import options as kinds
 from nrpd_utils.model.encoding import Batch
@@ -97,11 +99,11 @@ class Decoder(nn.Module):
         state.options = state.options.slice_scatter(self.dropout(self.U(hcd))[:, None], 1, at, at + 1)
         self.advance(state, self.reserved.weight[CLOSE].expand_as(s), s)
 
-    def loss(self, memory: Tensor, batch: Batch) -> Tensor:
-        """The gold programs' summed negative log-likelihood. A number that is repeated is right wherever it stands."""
+    def _along_gold(self, memory: Tensor, batch: Batch) -> Iterator[tuple[Tensor, Tensor]]:
+        """For each choice, the scores of the examples that get that far, and which options are right."""
         if list(batch.steps) != sorted(batch.steps, reverse=True):
             raise ValueError("Make training batches with training_batch, which puts the longest program first.")
-        state, losses = self.start(memory, batch), []
+        state = self.start(memory, batch)
         for position in range(4 * batch.steps[0] + 1):
             step, slot = divmod(position, 4)
             if slot == 3:
@@ -110,15 +112,25 @@ class Decoder(nn.Module):
             targets = batch.targets[: len(state.d)]
             right, op = targets[:, position], targets[:, 4 * step].byte().argmax(-1)
             hcd, s = self.look(state)
-            scores = self.scores(state, hcd, s).masked_fill(~allowed(state.kinds, position, op), -math.inf)
-            losses.append(scores.logsumexp(-1) - scores.masked_fill(~right, -math.inf).logsumexp(-1))
+            yield self.scores(state, hcd, s).masked_fill(~allowed(state.kinds, position, op), -math.inf), right
             going = sum(steps > step for steps in batch.steps)
             if going < len(right):
                 state, right, s = state.keep(slice(going)), right[:going], s[:going]
             if going:
                 share = functional.normalize(right.to(s.dtype), p=1, dim=-1)
                 self.advance(state, (share[:, None] @ state.options).squeeze(1), s)
+
+    def loss(self, memory: Tensor, batch: Batch) -> Tensor:
+        """The gold programs' summed negative log-likelihood. A number that is repeated is right wherever it stands."""
+        choices = self._along_gold(memory, batch)
+        losses = [
+            scores.logsumexp(-1) - scores.masked_fill(~right, -math.inf).logsumexp(-1) for scores, right in choices
+        ]
         return torch.cat(losses).sum()
+
+    def beliefs(self, memory: Tensor, batch: Batch) -> Tensor:
+        """Each option's probability at each choice of the gold program: [batch, choices, options]."""
+        return pad_sequence([scores.softmax(-1) for scores, _ in self._along_gold(memory, batch)])
 
     def greedy(self, memory: Tensor, batch: Batch) -> Tensor:
         """The best option at each position in turn, filled out with end marks: [batch, positions]."""

@@ -1,5 +1,6 @@
 """Loading a Hugging Face encoder, and running it without spending work on padding."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -30,6 +31,7 @@ def _from_hub(kind: Any, name: str, **options: Any) -> Any:
         logging.set_verbosity(verbosity)
 
 
+@cache
 def load_tokenizer(name: str) -> Any:
     tokenizer = _from_hub(AutoTokenizer, name)
     if not tokenizer.is_fast:
@@ -59,7 +61,7 @@ def blank_encoder(config: Any) -> Any:
 
 
 def load_encoder(name: str, layers: int | None = None, width: int | None = None) -> Any:
-    """A pretrained encoder, or its first `layers` layers. Another `width` cannot keep the weights, so they are random."""
+    """A pretrained encoder, or its first `layers` layers. With another `width`, its weights are random."""
     config = load_config(name, layers, width)
     if width is not None:
         return blank_encoder(config)
@@ -86,9 +88,12 @@ class CheapDropout(nn.Dropout):
 def set_dropout(model: nn.Module, hidden: float | None, attention: float | None) -> None:
     """Set the rate of dropout on attention weights, and of all other dropout. None keeps the model's own."""
     for path, parent in list(model.named_modules()):
+        is_attention = path.lower().endswith(("attention.self", "attention", "attn"))
+        if is_attention and attention is not None and isinstance(getattr(parent, "dropout", None), float):
+            parent.dropout = attention  # type: ignore[assignment]
         for name, child in parent.named_children():
             if isinstance(child, nn.Dropout):
-                rate = attention if path.endswith(("attention.self", "attention", "attn")) else hidden
+                rate = attention if is_attention else hidden
                 setattr(parent, name, CheapDropout(child.p if rate is None else rate).train(child.training))
 
 
@@ -103,13 +108,16 @@ def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
     heads = (attention.num_attention_heads, attention.attention_head_size)
     rate = attention.dropout.p if attention.training else 0.0
     qkv = [project(x) for project in (attention.query, attention.key, attention.value)]
-    if x.device.type == "cpu":  # Calls are cheap here, and padding is not.
-        outputs = []
-        for example in zip(*(part.unflatten(-1, heads).split(batch.lengths) for part in qkv), strict=True):
-            q, k, v = (part.transpose(0, 1).unsqueeze(0) for part in example)
-            outputs.append(functional.scaled_dot_product_attention(q, k, v, dropout_p=rate).squeeze(0).transpose(0, 1))
-        return torch.cat(outputs).flatten(1)
-    return attend_padded(qkv, heads, rate, batch)
+    return (attend_each if x.device.type == "cpu" else attend_padded)(qkv, heads, rate, batch)
+
+
+def attend_each(qkv: list[Tensor], heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
+    """One call for each example: on a CPU, calls are cheap and padding is not."""
+    outputs = []
+    for example in zip(*(part.unflatten(-1, heads).split(batch.lengths) for part in qkv), strict=True):
+        q, k, v = (part.transpose(0, 1).unsqueeze(0) for part in example)
+        outputs.append(functional.scaled_dot_product_attention(q, k, v, dropout_p=rate).squeeze(0).transpose(0, 1))
+    return torch.cat(outputs).flatten(1)
 
 
 def attend_padded(qkv: list[Tensor], heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:

@@ -73,7 +73,7 @@ class ProgramGenerator(nn.Module):
         if file_digest(weights) != stored["weights_digest"]:
             raise StorageError(f"{weights} is damaged: its checksum has changed. Copy or train it again.")
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
-        model = cls(encoder, load_tokenizer(str(folder)), GeneratorConfig(**stored["generator"]))
+        model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored["generator"]))
         load_model(model, weights)
         return model.eval()
 

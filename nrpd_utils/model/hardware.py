@@ -63,12 +63,17 @@ def reuse_freed_memory() -> None:
         libc.mallopt(trim_threshold, 1 << 30)
 
 
-def choose_hardware(device: str = "auto", precision: str = "auto", threads: int | None = None) -> Hardware:
+def choose_device(device: str = "auto") -> str:
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if device == "auto":
-        device = next(name for name, there in available.items() if there)
+        return next(name for name, there in available.items() if there)
     if not available.get(device):
         raise SettingsError(f"device is {device!r}, but torch finds no such device here. Set device=auto.")
+    return device
+
+
+def choose_hardware(device: str = "auto", precision: str = "auto", threads: int | None = None) -> Hardware:
+    device = choose_device(device)
     if precision == "auto":
         precision = best_precision(device)
     if precision == "fp16" and device != "cuda":

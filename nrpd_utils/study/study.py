@@ -84,36 +84,50 @@ class Study:
         """A run's place in the work folder, which every study with the same key shares."""
         return self.settings.work_folder / "runs" / f"{run.name}-{self.key(run)}"
 
-    def claim_folder(self) -> None:
-        """Note the settings beside the results, unless the folder belongs to another profile's study."""
-        s = self.settings
+    def check_folder(self) -> dict[str, Any] | None:
+        """What the study's folder says of itself, if anything. One that belongs to another profile is refused."""
         stored = read_study(self.folder) if (self.folder / "study.json").exists() else None
-        if stored and stored["profile"] != s.profile:
+        if stored and stored["profile"] != self.settings.profile:
             raise SettingsError(
-                f"{self.folder} holds a study of the {stored['profile']} profile, not of {s.profile}. Choose another name."
+                f"{self.folder} holds a study of the {stored['profile']} profile, not of {self.settings.profile}. "
+                "Choose another name."
             )
+        return stored
+
+    def claim_folder(self) -> None:
+        """Note the settings beside the results, for reports to read."""
+        s, stored = self.settings, self.check_folder()
         repeats = max(s.repeats, stored["repeats"] if stored else 1)
         write_study(self.folder, {"profile": s.profile, "repeats": repeats, "settings": self.method})
 
 
-def _notebook_parameters() -> dict[str, Any]:
-    """Everything assigned in this notebook's parameters cell, and in the one that papermill adds after it.
+def _assignments(cell: str) -> dict[str, Any]:
+    values = {}
+    for line in ast.parse(cell).body:
+        try:
+            values[line.targets[0].id] = ast.literal_eval(line.value)  # type: ignore[attr-defined]
+        except (AttributeError, ValueError):
+            raise SettingsError(f"The parameters cell takes plain values only, not `{ast.unparse(line)}`.") from None
+    return values
 
-    papermill only warns of a name that it does not know, so we read the cells and check every name ourselves.
+
+def notebook_parameters() -> dict[str, Any]:
+    """What the running notebook's parameters cell sets, and the cell that papermill adds after it.
+
+    papermill only warns of a name that it does not know, so we read the cells, and check every name ourselves.
     """
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    cells = [cell for cell in shell.user_ns.get("In", []) if cell.startswith("# Parameters")] if shell else []
-    values = {}
-    for cell in cells[-2:] if cells and cells[-1].startswith("# Parameters\n") else cells[-1:]:
-        names = [node.id for node in ast.walk(ast.parse(cell)) if isinstance(getattr(node, "ctx", None), ast.Store)]  # type: ignore[attr-defined]
-        given = {name: shell.user_ns[name] for name in names}  # type: ignore[union-attr]
-        # In our own cell None means "as the profile has it"; from papermill it is a value.
-        values |= {k: v for k, v in given.items() if v is not None or cell.startswith("# Parameters\n")}
+    values: dict[str, Any] = {}
+    for cell in shell.user_ns.get("In", []) if shell else []:
+        if cell.startswith("# Parameters."):  # Ours, in which None leaves the profile's value.
+            values = {name: value for name, value in _assignments(cell).items() if value is not None}
+        elif cell.startswith("# Parameters\n"):
+            values |= _assignments(cell)
     return values
 
 
 def open_study(profile: str | None = None, **settings: Any) -> Study:
     """A profile's study, with some settings changed. In a notebook, the parameters cell changes them too."""
-    given = _notebook_parameters() | settings
+    given = notebook_parameters() | settings
     from_cell = given.pop("profile", None)
     return Study(load_settings(profile or from_cell, **given))

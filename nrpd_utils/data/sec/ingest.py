@@ -62,10 +62,10 @@ def input_files(folder: Path) -> list[Path]:
     return sorted([*_listing_files(folder), *fact_files(folder), *extras], key=Path.as_posix)
 
 
-def ingest(folder: Path, workers: int = 1) -> tuple[pd.DataFrame, dict[str, Any]]:
+def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The tables in a data folder, and a report of what was read and what was left out.
 
-    It runs in this process whatever `workers` is: that is fast enough, and a killed kernel leaves no orphans.
+    It runs in this process: that is fast enough, and a killed kernel leaves no orphans.
     """
     findings = _Findings(folder)
     lists = findings.read(_listing_files(folder), read_listings, "lists of companies")

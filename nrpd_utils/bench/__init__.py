@@ -1,0 +1,1 @@
+"""The benchmark and its baseline. Nothing in the reproduction imports this."""

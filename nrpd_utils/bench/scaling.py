@@ -1,0 +1,68 @@
+"""`nrpd bench --scaling`: time and memory of the data stages at one and at ten times the data."""
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.bench.process import in_fresh_process, peak_memory
+from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.score import score
+from nrpd_utils.data.finqa import SPLITS, read_finqa
+from nrpd_utils.data.sec.ingest import fact_files, ingest
+from nrpd_utils.data.synthesis.generate import generate
+from nrpd_utils.study.datasets import Datasets
+from nrpd_utils.study.settings import Settings
+
+
+def _ingestion(data: Datasets, times: int) -> tuple[int, float]:
+    """Every company's file, `times` over."""
+    files = fact_files(data.sec_folder())
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "sec" / "companyfacts"
+        folder.mkdir(parents=True)
+        for number, path in enumerate(files * times):
+            (folder / f"CIK{number + 1:010d}{''.join(path.suffixes)}").symlink_to(path)
+        started = time.process_time()
+        return len(ingest(Path(scratch))[0]), time.process_time() - started
+
+
+def _generation(data: Datasets, times: int) -> tuple[int, float]:
+    """DescJargon-500, all three splits' worth."""
+    statements, started = data.statements(), time.process_time()
+    examples = generate(statements, "descjargon", times * sum(data.settings.descjargon_sizes), 0)
+    return len(examples), time.process_time() - started
+
+
+def _scoring(data: Datasets, times: int) -> tuple[int, float]:
+    """All of FinQA, against gold programs with their operands swapped, so that each needs the algebraic test."""
+    originals = [record.example for split in SPLITS for record in read_finqa(data.finqa_file(split, download=True))]
+    examples = [replace(e, id=str(number)) for number, e in enumerate(originals * times)]
+    swapped = {
+        e.id: Program(tuple(s if s.reads_row else s._replace(a=s.b, b=s.a) for s in e.gold.steps)).tokens()
+        for e in examples
+    }
+    started = time.process_time()
+    return score(swapped, examples).n, time.process_time() - started
+
+
+STAGES = {"ingestion": _ingestion, "generation": _generation, "scoring": _scoring}
+
+
+def _measure(settings: Settings, stage: str, times: int) -> dict[str, Any]:
+    items, seconds = STAGES[stage](Datasets(settings), times)
+    return {f"items_{times}x": items, f"cpu_seconds_{times}x": seconds, f"memory_gib_{times}x": peak_memory()}
+
+
+def measure_scaling(settings: Settings, stage: str) -> dict[str, Any]:
+    if stage not in STAGES:
+        raise SettingsError(f"--scaling takes {', '.join(STAGES)}, not {stage!r}.")
+    if stage != "scoring":
+        Datasets(settings).make("statements")
+    figures = in_fresh_process(_measure, settings, stage, 1) | in_fresh_process(_measure, settings, stage, 10)
+    growth = {
+        f"{what}_growth": figures[f"{what}_10x"] / figures[f"{what}_1x"] for what in ("cpu_seconds", "memory_gib")
+    }
+    return {"stage": stage, **figures, **growth}

@@ -1,0 +1,139 @@
+"""The `nrpd` command. Each subcommand imports what it needs, so that the light ones start at once."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nrpd_utils.core.errors import NrpdError, SettingsError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, help="Reproduce NRPD.")
+
+Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+StudyName = Annotated[str, typer.Argument(help="A study in figures/, or the path of its folder.")]
+
+
+def _changes(pairs: list[str] | None) -> dict[str, Any]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise SettingsError(f"--set {pair} has no value. Write it as KEY=VALUE, such as seed=1.")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs or ())}
+
+
+def _figures() -> Path:
+    return Path(os.environ.get("NRPD_FIGURES") or "figures").resolve()
+
+
+def _study_folder(name: str) -> Path:
+    from nrpd_utils.study.folders import home
+
+    places = (_figures() / name, Path(name).resolve(), home() / "figures" / name)
+    return next((place for place in places if (place / "study.json").exists()), places[0])
+
+
+def _print(values: dict[str, Any], as_json: bool) -> None:
+    lines = (f"{key}: {round(value, 2) if isinstance(value, float) else value}" for key, value in values.items())
+    print(json.dumps(values, indent=2) if as_json else "\n".join(lines))
+
+
+@app.command()
+def run(
+    profile: Annotated[
+        str | None, typer.Option(help="smoke, demo (the default), quick, laptop, colab, paper, or a YAML file.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The study's folder in figures/.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NOTEBOOK", help="Run just this notebook. Repeatable.")
+    ] = None,
+    exhibit: Annotated[list[str] | None, typer.Option(help="Make just the runs of this exhibit. Repeatable.")] = None,
+    changes: Changes = None,
+) -> None:
+    """Run the notebooks. Finished stages and runs are reused, and an unfinished run goes on."""
+    from nrpd_utils.study.notebooks import run_notebooks
+    from nrpd_utils.study.settings import load_settings
+    from nrpd_utils.study.study import Study
+
+    os.environ["NRPD_FIGURES"] = str(_figures())
+    options = {key: value for key, value in {"name": name, "exhibits": exhibit}.items() if value}
+    run_notebooks(Study(load_settings(profile, **_changes(changes) | options)), only or ())
+
+
+@app.command()
+def score(predictions: Path, gold: Path, as_json: AsJson = False) -> None:
+    """Score a predictions file in FinQA's format against a FinQA file. Accuracies are in percent."""
+    from nrpd_utils.core import score as scoring
+    from nrpd_utils.data.finqa import read_finqa
+
+    examples = [record.example for record in read_finqa(gold)]
+    _print(scoring.score(scoring.read_predictions(predictions), examples).to_dict(), as_json)
+
+
+@app.command()
+def verify(name: StudyName, changes: Changes = None) -> None:
+    """Rebuild a study's test sets and judge its stored predictions again."""
+    from nrpd_utils.report.results import check_results_file, read_report
+    from nrpd_utils.study import verify as checking
+
+    folder, failed = _study_folder(name), 0
+    for result, test_set, faults in checking.verify(checking.reopen(folder, **_changes(changes))):
+        accuracy = result.record["tests"][test_set]["program_accuracy"]
+        print(f"{result.run.name} on {test_set}: {accuracy:.2f}, {'; '.join(faults) or 'confirmed'}")
+        failed += bool(faults)
+    if failed:
+        raise NrpdError(f"{failed} figures are not confirmed. Check that NRPD_DATA has the data that the study used.")
+    check_results_file(read_report(folder))
+
+
+@app.command()
+def compare(first: StudyName, second: StudyName) -> None:
+    """Set two studies' program accuracies side by side, with a test of each difference."""
+    from nrpd_utils.report import results
+
+    reports = [results.read_report(_study_folder(name)) for name in (first, second)]
+    print(f"first: {reports[0].caption}\nsecond: {reports[1].caption}")
+    frame = results.compare(*reports)
+    print(frame.to_string(index=False) if len(frame) else "The two studies have no run in common.")
+
+
+@app.command()
+def bench(
+    as_json: AsJson = False,
+    profile: Annotated[str, typer.Option(help="Whose encoder, data and settings to time.")] = "laptop",
+    scaling: Annotated[
+        str | None,
+        typer.Option(metavar="STAGE", help="Time ingestion, generation or scoring at 1 and 10 times the data."),
+    ] = None,
+    changes: Changes = None,
+) -> None:
+    """Time our generator against the same model computed as FinQANet computes it."""
+    from nrpd_utils.bench.scaling import measure_scaling
+    from nrpd_utils.bench.speed import measure_speed
+    from nrpd_utils.study.settings import load_settings
+
+    settings = load_settings(profile, **_changes(changes))
+    _print(measure_scaling(settings, scaling) if scaling else measure_speed(settings), as_json)
+
+
+@app.command()
+def copy(folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Path()) -> None:
+    """Copy the notebooks and profiles out of the package, to read and change."""
+    from nrpd_utils.study.notebooks import copy_out
+
+    copy_out(folder)
+    print(f"Copied notebooks/ and params/ to {folder}. Open them with: jupyter lab {folder}")
+
+
+def main() -> None:
+    try:
+        app()
+    except NrpdError as error:
+        print(f"nrpd: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,123 @@
+"""Running the notebooks in order with papermill, and copying them out of an installed package."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.core import errors
+from nrpd_utils.core.errors import NrpdError, SettingsError, StorageError
+from nrpd_utils.core.files import write_json
+from nrpd_utils.core.progress import notice
+from nrpd_utils.data.finqa import SPLITS, table_only
+from nrpd_utils.study.folders import shipped
+from nrpd_utils.study.study import Study
+
+
+def notebook_paths(only: Sequence[str] = ()) -> list[Path]:
+    """Those that `only` names, by number or by name. Otherwise all but the overview, which is about them."""
+    paths = sorted(shipped("notebooks").glob("*.ipynb"))
+    chosen = set()
+    for name in only:
+        stem = Path(name).stem
+        if not (
+            found := [path for path in paths if stem in (path.stem, path.stem[3:]) or stem.zfill(2) == path.stem[:2]]
+        ):
+            raise SettingsError(f"There is no notebook {name!r}. The notebooks are {', '.join(p.stem for p in paths)}.")
+        chosen.update(found)
+    return sorted(chosen) or paths[1:]
+
+
+@contextmanager
+def own_kernel(**variables: str) -> Iterator[None]:
+    """Make the kernel `python3` this very interpreter, whatever else is installed, with these variables set."""
+    before = os.environ.get("JUPYTER_PATH")
+    with tempfile.TemporaryDirectory() as folder:
+        argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
+        spec = {"argv": argv, "display_name": "Python 3", "language": "python", "env": variables}
+        write_json(Path(folder) / "kernels" / "python3" / "kernel.json", spec)
+        os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, (folder, before)))
+        try:
+            yield
+        finally:
+            del os.environ["JUPYTER_PATH"]
+            os.environ.update({"JUPYTER_PATH": before} if before else {})
+
+
+def _check_early(study: Study, numbers: set[str]) -> None:
+    """Find now what would otherwise stop a later notebook, minutes in."""
+    s = study.settings
+    if s.finqa_source == "real" and "03" in numbers:
+        for split in SPLITS:
+            table_only(study.data.finqa_file(split, download=True), s.retrieval, False)
+    if numbers & {"06", "07"} and numbers & {"01", "02"}:
+        from nrpd_utils.model.encoder import load_config, load_tokenizer
+
+        load_config(s.encoder, s.encoder_layers)
+        load_tokenizer(s.renaming_tokenizer or s.encoder)
+
+
+def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
+    """Execute notebooks with a study's settings. The executed copies go to the work folder."""
+    import papermill
+
+    s, paths = study.settings, notebook_paths(only)
+    notice(f"{study}\nIts {len(study.runs)} runs: {', '.join(run.name for run in study.runs)}")
+    study.check_folder()
+    _check_early(study, {path.stem[:2] for path in paths})
+    parameters: dict[str, Any] = s.model_dump(mode="json", exclude={"sec_user_agent"})
+    executed = s.work_folder / "notebooks" / s.name
+    # A name and address go by the environment, so that no executed notebook holds them.
+    # NRPD_DRIVEN stops the overview from starting all this again.
+    with own_kernel(NRPD_SEC_USER_AGENT=s.sec_user_agent or "", NRPD_DRIVEN="1"):
+        for path in paths:
+            notice(f"\n== {path.stem}")
+            try:
+                executed.mkdir(parents=True, exist_ok=True)
+                streams = {"stdout_file": sys.stdout, "stderr_file": sys.stderr, "progress_bar": False}
+                _quietly(papermill.execute_notebook, path, executed / path.name, parameters, **streams)
+            except papermill.PapermillExecutionError as error:
+                if isinstance(ours := getattr(errors, error.ename, None), type):
+                    raise ours(error.evalue) from None
+                raise
+            except OSError as error:
+                raise StorageError(
+                    f"Cannot write in {executed}: {error.strerror}. Free some space, then run again."
+                ) from error
+            except RuntimeError as error:
+                if type(error).__name__ != "DeadKernelError":
+                    raise
+                raise NrpdError(
+                    f"The kernel of {path.stem} died, perhaps for want of memory. Run again to go on."
+                ) from None
+    notice(f"\nResults are in {study.folder}, and the executed notebooks in {executed}.")
+
+
+def _quietly(execute: Any, *arguments: Any, **options: Any) -> None:
+    """papermill warns of each parameter that the notebook's own cell does not list. `open_study` checks them all."""
+    import logging
+
+    def known(record: logging.LogRecord) -> bool:
+        return not record.getMessage().startswith("Passed unknown parameter")
+
+    logging.getLogger("papermill").addFilter(known)
+    try:
+        execute(*arguments, **options)
+    finally:
+        logging.getLogger("papermill").removeFilter(known)
+
+
+def copy_out(folder: Path) -> None:
+    """Copy notebooks/ and params/ into a folder. Nothing there is overwritten."""
+    for name in ("notebooks", "params"):
+        if (folder / name).exists():
+            raise StorageError(f"{folder / name} exists already. Name another folder.")
+    try:
+        for name in ("notebooks", "params"):
+            shutil.copytree(shipped(name), folder / name, ignore=shutil.ignore_patterns(".*"))
+    except OSError as error:
+        raise StorageError(f"Cannot write in {folder}: {error}. Name another folder.") from error

@@ -1,0 +1,60 @@
+"""Checking a study: rebuild its test sets, and judge its stored predictions again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.core.score import judge, read_predictions
+from nrpd_utils.study.datasets import FINQA_BASED, MADE_BY, RENAMED_FROM
+from nrpd_utils.study.records import Result, read_result, read_study
+from nrpd_utils.study.settings import load_settings
+from nrpd_utils.study.study import Study
+
+
+def reopen(folder: Path, **overrides: Any) -> Study:
+    """The study whose records are in a folder, with the settings that they were made with."""
+    stored = read_study(folder)
+    settings = stored["settings"] | {"repeats": stored["repeats"]} | overrides
+    for key in ("variation", "encoder", "renaming_tokenizer"):
+        if "@" in (settings[key] or "") and key not in overrides:
+            raise SettingsError(
+                f"This study's {key} was a local one, {settings[key]}. Give its path: --set {key}=PATH."
+            )
+    return Study(load_settings(stored["profile"], **settings | {"name": folder.name, "figures_folder": folder.parent}))
+
+
+def _faults(study: Study, result: Result, name: str) -> Iterator[str]:
+    outcome, record = result.outcomes[name], result.record
+    if study.data.manifest(name)["splits"]["test"]["content"] != record["data"][f"{name}/test"]:
+        yield "the rebuilt test set is not the one that the run was tested on"
+    for measure in ("program", "execution"):
+        verdicts = outcome[f"{measure}_correct"]
+        if abs(100 * sum(verdicts) / len(verdicts) - record["tests"][name][f"{measure}_accuracy"]) > 1e-6:
+            yield f"the record's {measure} accuracy is not that of its verdicts"
+    if name not in FINQA_BASED:
+        return
+    examples = study.data.load(name, "test")
+    stored = dict(
+        zip(outcome["ids"], zip(outcome["execution_correct"], outcome["program_correct"], strict=True), strict=True)
+    )
+    files: dict[str, Any] = {"stored": dict(zip(outcome["ids"], outcome["programs"], strict=True))}
+    if name == "finqa":
+        files["official-format"] = read_predictions(study.folder / "predictions" / f"{result.run.name}.json.gz")
+    for kind, programs in files.items():
+        if changed := sum(judge(programs.get(e.id), e) != stored.get(e.id) for e in examples):
+            yield f"{changed} of the {kind} predictions get another verdict"
+
+
+def verify(study: Study) -> Iterator[tuple[Result, str, list[str]]]:
+    """Each run and test set, with what is wrong. Generated sets keep verdicts only, so only their content is checked."""
+    results = [r for path in sorted(study.folder.glob("runs/*.json")) if (r := read_result(study.folder, path.stem))]
+    needed = {name for result in results for name in result.outcomes}
+    needed |= {RENAMED_FROM[name] for name in needed if name in RENAMED_FROM}
+    needed |= {"statements"} if needed - set(FINQA_BASED) else set()
+    for name in MADE_BY:
+        if name in needed:
+            study.data.make(name)
+    for result in results:
+        for name in result.outcomes:
+            yield result, name, list(_faults(study, result, name))

@@ -1,0 +1,19 @@
+# The paper's data sizes and retrieval on a T4, with RoBERTa-base and fewer epochs.
+profile: colab
+encoder: FacebookAI/roberta-base
+retrieval: official
+scaled_scores: true
+precision: auto
+tokens_per_pass: 8192
+warmup: 0.1
+clip: 1.0
+pretrain_epochs: 1
+pretrain_encoder_lr: 0.00005
+pretrain_decoder_lr: 0.0003
+further_epochs: 20
+further_examples: 40000
+further_encoder_lr: 0.00003
+further_decoder_lr: 0.0003
+dev_checks: 4
+dev_examples: 1000
+keep_weights: [nrpd-finance-10]

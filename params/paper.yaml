@@ -1,0 +1,11 @@
+# The paper's own settings, which are also the defaults. Nothing that changes the mathematics is switched on.
+profile: paper
+encoder: FacebookAI/roberta-large
+retrieval: official
+batch_size: 16
+pretrain_epochs: 5
+pretrain_encoder_lr: 0.00002
+pretrain_decoder_lr: 0.00002
+further_epochs: 100
+further_encoder_lr: 0.00002
+further_decoder_lr: 0.00002

@@ -1,0 +1,159 @@
+import copy
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+from conftest import MINILM
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from transformers import AutoConfig
+
+import nrpd_utils as nrpd
+from nrpd_utils.bench.baseline import run_baseline
+from nrpd_utils.core.context import model_input
+from nrpd_utils.core.errors import MissingInputError, SettingsError, StorageError
+from nrpd_utils.model import encoder as encoders
+from nrpd_utils.model.encoder import CheapDropout, blank_encoder, load_tokenizer, set_dropout
+from nrpd_utils.model.encoding import collate, separator, training_batch
+from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
+from nrpd_utils.model.options import RESERVED
+from nrpd_utils.study.showcase import SHOWCASE
+
+BERT_SIZES = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+# WordPiece, byte-level BPE and SentencePiece; two encoders that we pack, and two that run their own forward pass.
+ENCODERS = {
+    "bert": (MINILM, BERT_SIZES),
+    "roberta": ("FacebookAI/roberta-base", BERT_SIZES | {"max_position_embeddings": 514}),
+    "t5": ("google-t5/t5-small", {"d_model": 16, "d_ff": 32, "d_kv": 8, "num_layers": 1, "num_heads": 2}),
+    "distilbert": (MINILM, {"dim": 16, "hidden_dim": 32, "n_layers": 1, "n_heads": 2}),
+}
+
+
+def tiny(kind="bert", **config):
+    torch.manual_seed(0)
+    name, sizes = ENCODERS[kind]
+    tokenizer = load_tokenizer(name)
+    encoder = blank_encoder(AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes))
+    return ProgramGenerator(encoder, tokenizer, GeneratorConfig(**config)).eval()
+
+
+@pytest.mark.parametrize("style", ["full", "compact"])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "t5"])
+def test_each_option_is_at_its_own_first_token_and_the_targets_spell_the_program(generated, kind, style):
+    model, examples = tiny(kind, row_text=style), generated[:40]
+    for example, encoded in zip(examples, model.encode(examples), strict=True):
+        text = model_input(example, separator(model.tokenizer), True, style).text
+        tokens = model.tokenizer(text, truncation=True, max_length=512)
+        assert [tokens.char_to_token(pointer.start) for pointer in encoded.pointers] == list(encoded.positions)
+        assert all(text.startswith(pointer.operand, pointer.start) for pointer in encoded.pointers)
+        assert encoded.targets or len(encoded.ids) == 512
+        if encoded.targets:
+            assert encoded.program([right[-1] for right in encoded.targets]) == example.program
+
+
+def test_every_place_of_a_repeated_number_is_right_but_not_the_description():
+    table = nrpd.Table.from_rows([["", "a", "b"], ["tier 5", "5", "5"]])
+    example = nrpd.Example("id", "?", table, nrpd.Program.parse("add(5, const_5)"), 10, "tier 5 + 5", (1,))
+    (encoded,) = tiny(row_text="compact").encode([example])
+    assert len(encoded.targets[1]) == 3  # The row's name and its two cells
+    assert encoded.targets[2] == (RESERVED.index("const_5"),)
+
+
+def test_an_operand_past_the_last_token_is_not_offered():
+    (encoded,) = tiny(max_tokens=40).encode(SHOWCASE[:1])
+    assert len(encoded.ids) == 40
+    assert "240" not in [pointer.operand for pointer in encoded.pointers]
+    assert encoded.targets is None
+
+
+@pytest.mark.parametrize("kind", ENCODERS)
+def test_losses_gradients_and_predictions_are_those_of_the_slow_baseline(generated, kind):
+    ours = tiny(kind, row_text="compact", scaled_scores=True).double()
+    slow = copy.deepcopy(ours)
+    examples = ours.encode(generated[:3] + generated[-5:])
+    batch = training_batch(examples, ours.pad_id)
+    assert len(set(batch.steps)) > 2
+    fast_loss, (slow_loss, _) = ours(batch), run_baseline(slow, batch, training=True)
+    torch.testing.assert_close(fast_loss, slow_loss)
+    (fast_loss + slow_loss).backward()
+    for (name, a), b in zip(ours.named_parameters(), slow.parameters(), strict=True):
+        torch.testing.assert_close(a.grad, b.grad, atol=1e-6, rtol=1e-5, msg=name)
+    with torch.no_grad():
+        _, written = run_baseline(slow, batch, training=False)
+    assert ours.generate(batch) == written[:, :29].tolist()
+
+
+def test_the_accelerators_attention_gives_the_cpus_result(generated, monkeypatch):
+    model = tiny()
+    batch = collate(model.encode(generated[:5]), model.pad_id)
+    expected = model.memory(batch)
+    monkeypatch.setattr(encoders, "attend_each", encoders.attend_padded)
+    torch.testing.assert_close(model.memory(batch), expected)
+
+
+@settings(max_examples=25)
+@given(seed=st.integers(0, 10**6), spread=st.sampled_from([0.1, 1, 100, float("nan")]))
+def test_whatever_the_decoder_emits_parses(generated, seed, spread):
+    model = tiny(row_text="compact")
+    torch.manual_seed(seed)
+    for parameter in model.decoder.parameters():
+        parameter.data = spread * torch.randn_like(parameter)
+    nothing_to_point_at = nrpd.Example("bare", "why?", nrpd.Table.from_rows([[""]]))
+    for program in nrpd.predict(model, [*generated[seed % 390 :][:6], nothing_to_point_at]):
+        assert nrpd.Program.parse(str(program)) == program
+
+
+def test_predictions_need_no_labels_and_do_not_depend_on_the_batch(generated):
+    model, examples = tiny(), generated[:20]
+    bare = [replace(e, program=None, answer=None, operand_rows=()) for e in examples]
+    assert nrpd.predict(model, examples) == [nrpd.predict(model, [example])[0] for example in bare]
+
+
+@pytest.mark.parametrize("kind", ENCODERS)
+def test_a_saved_generator_loads_the_same(generated, tmp_path, kind):
+    model = tiny(kind, row_text="compact", descriptions=False)
+    model.save_pretrained(tmp_path)
+    loaded = ProgramGenerator.from_pretrained(tmp_path)
+    assert loaded.config == model.config
+    batches = [training_batch(m.encode(generated[:4]), m.pad_id) for m in (model, loaded)]
+    assert model(batches[0]) == loaded(batches[1])
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".safetensors"}
+
+
+def test_a_missing_damaged_or_newer_checkpoint_is_refused(tmp_path):
+    with pytest.raises(MissingInputError, match=r"model\.safetensors.*06_pretrain"):
+        ProgramGenerator.from_pretrained(tmp_path)
+    tiny().save_pretrained(tmp_path)
+    weights, config = tmp_path / "model.safetensors", tmp_path / "config.json"
+    weights.write_bytes(weights.read_bytes()[:-4] + b"oops")
+    with pytest.raises(StorageError, match="damaged"):
+        ProgramGenerator.from_pretrained(tmp_path)
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"nrpd_format": 99}))
+    with pytest.raises(StorageError, match="Upgrade"):
+        ProgramGenerator.from_pretrained(tmp_path)
+
+
+def test_an_encoder_that_is_not_there_is_named(tmp_path):
+    with pytest.raises(SettingsError, match=r"Cannot load the encoder .*nowhere"):
+        ProgramGenerator.from_encoder(str(tmp_path / "nowhere"))
+    with pytest.raises(SettingsError, match="has 6"):
+        ProgramGenerator.from_encoder(MINILM, layers=7)
+
+
+def test_cheap_dropout_drops_at_its_rate_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = CheapDropout(0.1)(torch.ones(999, 1001))
+    assert (dropped == 0).float().mean() == pytest.approx(0.1, abs=0.002)
+    assert dropped.mean() == pytest.approx(1, abs=0.002)
+    assert CheapDropout(0.1).eval()(dropped) is dropped
+
+
+@pytest.mark.parametrize("kind", ENCODERS)
+def test_dropout_rates_reach_every_kind_of_encoder(generated, kind):
+    model = tiny(kind).train()
+    batch = training_batch(model.encode(generated[:2]), model.pad_id)
+    set_dropout(model, hidden=0.0, attention=None)
+    assert model(batch) != model(batch)
+    set_dropout(model, hidden=None, attention=0.0)
+    assert model(batch) == model(batch)

@@ -1,0 +1,102 @@
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from resolver import resolve
+
+from nrpd_utils.core.context import within_reach
+from nrpd_utils.core.description import infix
+from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.program import CONSTANTS, OPERATIONS
+from nrpd_utils.core.score import judge
+from nrpd_utils.data.sec.ingest import fact_files, ingest
+from nrpd_utils.data.sec.line_items import BY_NAME
+from nrpd_utils.data.synthesis.formulas import cell_rows, parse_formula, random_formula, to_program
+from nrpd_utils.data.synthesis.generate import generate, split_by_company
+from nrpd_utils.data.synthesis.glossary import GLOSSARY
+from nrpd_utils.data.synthesis.jargon import jargon_set, unseen_terms
+
+
+def check(examples):
+    for example in examples:
+        assert judge(example.program, example).execution_correct
+        assert 1 <= len(example.program.steps) <= 5
+        assert resolve(example.question, example.description, example.table.rows) == {str(example.program)}, example
+        assert within_reach(example, "full")
+        assert within_reach(example, "compact")
+        assert list(example.rows) == sorted(example.rows)
+
+
+@pytest.mark.parametrize("kind", ["numreason", "descjargon", "uniform"])
+@settings(max_examples=10)
+@given(seed=st.integers(0, 10**6))
+def test_every_program_runs_to_its_answer_and_is_determined_by_its_text(statements, kind, seed):
+    check(generate(statements, kind, 150, seed))
+
+
+def test_the_same_holds_on_real_filings(real_data, tmp_path):
+    folder = tmp_path / "sec" / "companyfacts"
+    folder.mkdir(parents=True)
+    for path in fact_files(real_data)[::40]:
+        (folder / path.name).symlink_to(path)
+    statements, _ = ingest(tmp_path)
+    check(generate(statements, "descjargon", 1500, 0) + generate(statements, "numreason", 1500, 0))
+    check(jargon_set(statements, list(GLOSSARY), 200, 0))
+
+
+def test_the_data_covers_the_language_and_is_untidy(statements):
+    examples = generate(statements, "descjargon", 3000, 0)
+    steps = [step for example in examples for step in example.program.steps]
+    assert {step.op for step in steps} == set(OPERATIONS)
+    assert {x for step in steps for x in step} >= set(CONSTANTS)
+    assert any(step.a[0] == step.b[0] == "#" for step in steps)
+    assert {len(e.table.columns) for e in examples} >= {1, 2, 3, 4, 5, 6}
+    text = " ".join(cell for e in examples for row in e.table.rows for cell in row)
+    assert all(mark in text for mark in ("$ -", " % )", "( a )", "total", "december 31", "in millions"))
+    assert any(e.table.rows[1][0].isdigit() for e in examples)
+
+
+def test_a_descjargon_question_does_not_tell_the_operation(statements):
+    """The best guess from each word of the made-up term does no better than the commonest operation."""
+    examples = generate(statements, "descjargon", 4000, 0)
+    commonest = Counter(e.program.steps[0].op for e in examples).most_common(1)[0][1] / len(examples)
+    for word in ("margin", "percentage", "spread", "portion"):
+        ops = Counter(e.program.steps[0].op for e in examples if word in e.question.split())
+        assert ops.most_common(1)[0][1] / ops.total() < commonest + 0.1
+
+
+def test_a_seed_fixes_the_data_and_a_smaller_set_starts_a_larger_one(statements):
+    assert generate(statements, "numreason", 20, 1) == generate(statements, "numreason", 30, 1)[:20]
+    assert generate(statements, "numreason", 20, 1) != generate(statements, "numreason", 20, 2)
+
+
+def test_leak_no_company_is_in_two_splits(statements):
+    splits = split_by_company(statements, 0)
+    companies = [{e.source for e in generate(tables, "descjargon", 200, 0, split)} for split, tables in splits.items()]
+    assert sum(map(len, companies)) == len(set.union(*companies)) == statements.company.nunique()
+    with pytest.raises(DataError, match="only 1 companies"):
+        split_by_company(splits["test"], 0)
+
+
+@given(st.integers())
+def test_a_description_reads_back_as_its_formula(seed):
+    formula = random_formula(random.Random(seed), uniform=True)
+    numbers = {"a": "11", "b": "12", "c": "13", "d": "14"}
+    program = to_program(formula, lambda row, _: numbers[row], str)
+    assert parse_formula(infix(program, {number: row for row, number in numbers.items()})) == formula
+
+
+def test_the_glossary_is_written_in_our_line_items():
+    assert len(GLOSSARY) >= 60
+    assert {row for text in GLOSSARY.values() for row in cell_rows(parse_formula(text))} <= BY_NAME.keys()
+
+
+def test_the_jargon_set_asks_only_for_unseen_terms(statements):
+    terms = unseen_terms(["what was the Debt to Equity ratio?", "compare the gross margins"])
+    assert GLOSSARY.keys() - set(terms) == {"debt-to-equity ratio", "equity ratio", "gross margin"}
+    examples = jargon_set(statements, terms, 150, 0)
+    check(examples)
+    assert len({e.description for e in examples}) >= 60
+    assert not any("gross margin" in e.question for e in examples)

@@ -1,0 +1,198 @@
+import copy
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+import torch
+from conftest import MINILM
+from test_model import tiny
+
+import nrpd_utils as nrpd
+from nrpd_utils.core.errors import SettingsError, TrainingError
+from nrpd_utils.data.synthesis.generate import generate
+from nrpd_utils.model import training
+from nrpd_utils.model.checkpoints import Checkpoints
+from nrpd_utils.model.generator import GeneratorConfig
+from nrpd_utils.model.hardware import Hardware, best_precision, choose_hardware
+from nrpd_utils.model.training import Recipe, make_optimizer, passes, rate_factor, schedule, train_step
+
+RECIPE = Recipe(epochs=2, batch_size=4, encoder_lr=1e-3, decoder_lr=1e-2, warmup=0.2, clip=1, dev_checks=2)
+
+
+def same_weights(one, other):
+    return all(torch.equal(a, b) for a, b in zip(one.parameters(), other.parameters(), strict=True))
+
+
+def test_the_real_entry_point_learns_to_follow_descriptions(statements):
+    """On questions that it has not seen, and whose wording does not tell the operation."""
+    examples = [e for e in generate(statements, "descjargon", 3000, 0) if len(e.program.steps) == 1 and len(e.rows) < 4]
+    seen, unseen = examples[:-100], examples[-100:]
+    config = GeneratorConfig(row_text="compact", scaled_scores=True, max_tokens=160)
+    model = nrpd.ProgramGenerator.from_encoder(MINILM, config, layers=1, width=32)
+
+    def operations_right():
+        return sum(
+            p.steps[0].op == e.program.steps[0].op for p, e in zip(nrpd.predict(model, unseen), unseen, strict=True)
+        )
+
+    before = operations_right()
+    history = nrpd.train(
+        model,
+        seen,
+        Recipe(epochs=3, encoder_lr=3e-3, decoder_lr=5e-3, warmup=0.1, clip=1, dropout=0, attention_dropout=0),
+    )
+    assert before < 50 < 85 <= operations_right()
+    assert history.losses[-1][1] < 0.6 * history.losses[0][1]
+
+
+def test_it_learns_whole_programs(generated):
+    model, examples = tiny(row_text="compact"), generated[:6]
+    assert nrpd.evaluate(model, examples).program_accuracy == 0
+    nrpd.train(model, examples, Recipe(epochs=150, encoder_lr=5e-3, decoder_lr=2e-2, warmup=0.1, clip=1, dropout=0))
+    assert nrpd.evaluate(model, examples).program_accuracy == 100
+
+
+def test_an_unreachable_operand_is_skipped_in_training_and_wrong_in_testing(generated):
+    model, hidden = tiny(), replace(generated[0], rows=())
+    history = nrpd.train(model, [hidden, *generated[1:4]], RECIPE)
+    assert (history.examples, history.skipped) == (6, 2)
+    assert nrpd.evaluate(model, [hidden]).verdicts == [(False, False)]
+    with pytest.raises(TrainingError, match="No training example"):
+        nrpd.train(model, [hidden], RECIPE)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_before_a_checkpoint_is_written(generated, tmp_path):
+    model = tiny()
+    model.decoder.W.bias.data[0] = float("nan")
+    with pytest.raises(TrainingError, match=r"loss is nan.*encoder_lr"):
+        nrpd.train(model, generated[:8], RECIPE, checkpoints=Checkpoints(tmp_path / "c", seconds=0))
+    assert not (tmp_path / "c").exists()
+
+
+def test_the_weights_that_did_best_on_dev_are_kept(generated, monkeypatch):
+    seen, scores = [], iter([10, 30, 20])
+
+    def evaluate(model, *_):
+        seen.append(copy.deepcopy(model))
+        return SimpleNamespace(program_accuracy=next(scores))
+
+    monkeypatch.setattr(training, "evaluate", evaluate)
+    nrpd.train(model := tiny(), generated[:12], replace(RECIPE, dev_checks=3), dev=generated[:1])
+    assert [same_weights(model, earlier) for earlier in seen] == [False, True, False]
+
+
+def test_splitting_a_batch_gives_the_same_gradient(generated):
+    gradients = []
+    for limit in (10_000, 200):
+        model, hardware, recipe = tiny().double(), choose_hardware("cpu", "fp32"), Recipe(tokens_per_pass=limit)
+        examples = model.encode(generated[:6])
+        train_step(model, SimpleNamespace(step=lambda: None, zero_grad=lambda: None), examples, recipe, hardware)
+        gradients.append([p.grad for p in model.parameters()])
+    assert len(list(passes(examples, 200))) > 2
+    torch.testing.assert_close(*gradients)
+
+
+def test_frozen_embeddings_stay_as_they_are(generated):
+    for freeze in (True, False):
+        nrpd.train(model := tiny(), generated[:4], replace(RECIPE, freeze_embeddings=freeze))
+        assert same_weights(model.encoder.get_input_embeddings(), tiny().encoder.get_input_embeddings()) == freeze
+
+
+def test_the_schedule():
+    steps = schedule(Recipe(epochs=3, max_examples=25, batch_size=4), 10)
+    epochs = [[i for epoch, chosen in steps if epoch == k for i in chosen] for k in range(3)]
+    assert sorted(epochs[0]) == sorted(epochs[1]) == list(range(10))
+    assert epochs[0] != epochs[1]
+    assert len(epochs[2]) == 5
+    assert [rate_factor(step, 6, 1 / 3) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_a_training_step_never_reads_a_value_back_from_the_device(generated, kind):
+    """Tensors on the meta device have no values, so anything that would make a GPU wait raises."""
+    model, recipe = tiny(kind), Recipe(clip=1, tokens_per_pass=300)
+    examples = model.encode(generated[:6])
+    accelerator = SimpleNamespace(
+        device=torch.device("meta"),
+        backward=torch.Tensor.backward,
+        prepare=lambda optimizer: optimizer,
+        clip_grad_norm_=torch.nn.utils.clip_grad_norm_,
+    )
+    hardware = Hardware(accelerator, "fp32")
+    loss = train_step(model.train(), make_optimizer(model, recipe, hardware), examples, recipe, hardware)
+    assert loss.is_meta
+
+
+def test_bf16_follows_fp32_closely(generated):
+    losses = [
+        nrpd.train(
+            tiny(), generated[:8], replace(RECIPE, dropout=0, attention_dropout=0), hardware=choose_hardware("cpu", p)
+        ).losses[-1][1]
+        for p in ("fp32", "bf16")
+    ]
+    assert losses[0] == pytest.approx(losses[1], rel=0.03)
+
+
+def test_the_loss_scaler_is_used_saved_and_restored(generated, tmp_path):
+    """fp16's path, with a CPU's scaler in place of a GPU's."""
+
+    def run():
+        hardware = choose_hardware("cpu", "fp32")
+        hardware.accelerator.scaler = torch.amp.GradScaler("cpu", init_scale=4.0, growth_interval=1)
+        nrpd.train(
+            model := tiny(),
+            generated[:8],
+            replace(RECIPE, clip=None),
+            hardware=hardware,
+            checkpoints=Checkpoints(tmp_path, 0),
+        )
+        return model, hardware.accelerator.scaler.get_scale()
+
+    (whole, scale), (resumed, resumed_scale) = run(), run()
+    assert scale == resumed_scale == 4 * 2**4
+    assert same_weights(whole, resumed)
+
+
+@pytest.mark.parametrize(("capability", "precision"), [((7, 5), "fp16"), ((8, 0), "bf16"), ((9, 0), "bf16")])
+def test_a_t4_gets_fp16(monkeypatch, capability, precision):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+    assert best_precision("cuda") == precision
+
+
+def test_hardware_that_is_not_there_is_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(SettingsError, match="no such device"):
+        choose_hardware("cuda")
+    with pytest.raises(SettingsError, match="needs a CUDA"):
+        choose_hardware("cpu", "fp16")
+
+
+@pytest.mark.parametrize("damage", ["none", "flipped byte", "cut short", "all"])
+def test_a_resumed_run_ends_with_the_same_weights(generated, tmp_path, damage):
+    def run(checkpoints):
+        history = nrpd.train(model := tiny(), generated[:12], RECIPE, generated[:2], checkpoints=checkpoints)
+        return model, history
+
+    whole, _ = run(None)
+    run(Checkpoints(tmp_path, seconds=0))
+    older, newer = sorted(tmp_path.iterdir())
+    content = newer.read_bytes()
+    if damage != "none":
+        newer.write_bytes(content[:-1] + bytes([content[-1] ^ 1]) if damage == "flipped byte" else content[:5000])
+    if damage == "all":
+        older.write_bytes(b"")
+    resumed, history = run(Checkpoints(tmp_path))
+    assert history.resumed_at == {"none": [5], "all": []}.get(damage, [4])
+    assert same_weights(whole, resumed)
+
+
+def test_a_slow_mirror_gets_a_checkpoint_only_now_and_then(tmp_path):
+    local, drive = tmp_path / "local", tmp_path / "drive"
+    checkpoints = Checkpoints(local, 0, drive)
+    for step in range(1, 6):
+        if step in (2, 4):
+            checkpoints.mirrored_at -= 3600
+        checkpoints.save(step, {"x": torch.tensor([step])}, {"step": step})
+    assert (len(list(local.iterdir())), len(list(drive.iterdir()))) == (2, 1)
+    assert checkpoints.latest()[1] == {"step": 5}
+    assert Checkpoints(tmp_path / "another machine", 0, drive).latest()[1] == {"step": 4}
