@@ -23,6 +23,7 @@ TABLE = nrpd.Table.from_rows(
     ]
 )
 NUMBERS = st.from_regex(r"-?([0-9]{1,5}|[1-9],[0-9]{3})(\.[0-9]{1,3})?%?", fullmatch=True)
+OPERANDS = NUMBERS | st.sampled_from(list(CONSTANTS))
 HEADERS = st.lists(
     st.sampled_from(["net", "( a )", "plant,", "2019", "#", "-", "s&p", ")", "add(", "é"]), min_size=1, max_size=5
 ).map(" ".join)
@@ -30,7 +31,7 @@ HEADERS = st.lists(
 
 @st.composite
 def programs(
-    draw, operations=(*ARITHMETIC, *AGGREGATES), literals=NUMBERS | st.sampled_from(list(CONSTANTS)), longest=6
+    draw, operations=(*ARITHMETIC, *AGGREGATES), literals=OPERANDS, longest=6
 ):
     steps = []
     for position in range(draw(st.integers(1, longest))):

@@ -76,7 +76,7 @@ def _time_baseline(settings: Settings, batches: list[list[Example]]) -> dict[str
 
 
 def encoder_flops(model: ProgramGenerator, lengths: list[int]) -> float:
-    """The multiplications and additions of a forward and backward pass over real tokens: three forward passes' worth."""
+    """The FLOPs of a forward and a backward pass over real tokens: three forward passes' worth."""
     weights = sum(layer.weight.numel() for layer in model.encoder.modules() if isinstance(layer, torch.nn.Linear))
     attention = 2 * model.encoder.config.hidden_size * model.encoder.config.num_hidden_layers
     return 3 * 2 * sum(weights * length + attention * length**2 for length in lengths)

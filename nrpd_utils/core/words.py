@@ -11,7 +11,8 @@ FUNCTION_WORDS = frozenset(
     """about above after all also among an and any are as at be been before being below between both but by can could
     did do does due during each for from had has have how if in into is it its many much no none nor not of off on or
     our out over per should since so than that the their then there these they this those through to under
-    until up upon versus vs was we were what when where whether which while who will with within without would""".split()
+    until up upon versus vs was we were what when where whether which while who will with within without
+    would""".split()
 )
 
 _stemmer = snowballstemmer.stemmer("english")

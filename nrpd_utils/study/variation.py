@@ -15,7 +15,7 @@ from nrpd_utils.data.renaming import Candidates
 
 @dataclass(frozen=True)
 class Variation:
-    """`source` is a hash of the file. It joins the key of every set and run, so an edit is never mistaken for the old."""
+    """`source` is a hash of the file. It joins the key of every set and run, so an edit redoes them."""
 
     source: str | None = None
     own_describe: Callable[[Example], str] | None = None

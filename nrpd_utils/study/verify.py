@@ -47,7 +47,7 @@ def _faults(study: Study, result: Result, name: str) -> Iterator[str]:
 
 
 def verify(study: Study) -> Iterator[tuple[Result, str, list[str]]]:
-    """Each run and test set, with what is wrong. Generated sets keep verdicts only, so only their content is checked."""
+    """Each run and test set, with what is wrong. Generated sets keep no programs to judge again."""
     results = [r for path in sorted(study.folder.glob("runs/*.json")) if (r := read_result(study.folder, path.stem))]
     needed = {name for result in results for name in result.outcomes}
     needed |= {RENAMED_FROM[name] for name in needed if name in RENAMED_FROM}

@@ -75,7 +75,7 @@ def columns_needed(formula: Formula) -> int:
 
 
 def to_program(formula: Formula, cell: Callable[[str, int], str], header: Callable[[str], str]) -> Program:
-    """The program, with `cell(row, k)` for the k-th cell of a row, counting from 0, and `header(row)` for a whole row."""
+    """The program, with `cell(row, k)` for a row's k-th cell, from 0, and `header(row)` for a whole row."""
     steps: list[Step] = []
     used: Counter[str] = Counter()
 

@@ -137,7 +137,7 @@ def periods_across(grid: Grid, rng: random.Random, indexed: bool = False) -> She
 
 
 def one_column(grid: Grid, rng: random.Random) -> Sheet:
-    """A list of amounts: items, years, or a roll-forward from one year's balance to the next. Some lose their header."""
+    """A list of amounts: items, years, or a roll-forward between two years' balances. Some lose their header."""
     names, values, decimals = grid.names, [row[:1] for row in grid.values], grid.decimals
     year, dice = int(grid.ends[0][:4]), rng.random()
     if dice < 0.3 and grid.years_differ:

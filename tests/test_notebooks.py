@@ -1,0 +1,135 @@
+"""The notebooks as files, under plain papermill, and on a stand-in for Colab. nbval runs them: see the Makefile."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import nbformat
+import pytest
+from conftest import ROOT
+
+from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.study import colab
+from nrpd_utils.study.settings import load_settings
+
+NOTEBOOKS = {path.stem: nbformat.read(path, 4) for path in sorted((ROOT / "notebooks").glob("*.ipynb"))}
+
+
+def tagged(notebook, tag):
+    return [cell.source for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
+
+
+(SET_UP,) = tagged(NOTEBOOKS["00_overview"], "set-up")
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_notebook_is_committed_executed_and_clean(name):
+    notebook = NOTEBOOKS[name]
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert not [output for cell in code for output in cell.outputs if output.output_type == "error"]
+    assert notebook.metadata.keys() == {"kernelspec", "language_info"}
+    assert notebook.metadata.kernelspec.name == "python3"
+    assert tagged(notebook, "set-up") == [SET_UP]
+    assert [source[:13] for source in tagged(notebook, "parameters")] == ["# Parameters."]
+
+
+def papermill(folder, notebook, *options):
+    arguments = [ROOT / "notebooks" / f"{notebook}.ipynb", "out.ipynb", "-f", ROOT / "params" / "smoke.yaml", *options]
+    plain = {key: value for key, value in os.environ.items() if key != "NRPD_PROFILE"}
+    return subprocess.run(
+        [sys.executable, "-m", "papermill", *arguments], cwd=folder, env=plain, capture_output=True, text=True
+    )
+
+
+def test_plain_papermill_with_another_seed_makes_another_study(with_data, tmp_path):
+    done = papermill(
+        tmp_path,
+        "07_further_train",
+        "-p",
+        "seed",
+        "1",
+        "-p",
+        "runs",
+        "baseline-finance-10",
+        "-p",
+        "rename_years",
+        "false",
+    )
+    assert done.returncode == 0, done.stderr
+    assert [str(p.relative_to(tmp_path)) for p in tmp_path.glob("figures/*/runs/*")] == [
+        "figures/smoke-seed1/runs/baseline-finance-10-s1.json"
+    ]
+
+
+def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
+    done = papermill(tmp_path, "03_describe_finqa", "-p", "sede", "1")
+    assert done.returncode
+    assert "no setting 'sede'" in done.stderr
+
+
+def test_an_error_in_a_notebook_is_one_message_on_the_command_line(cli):
+    status, _, err = cli("run", "--only", "02")
+    assert status == 2
+    assert "Run 01_ingest_sec" in err.splitlines()[-1]
+    assert "Traceback" not in err
+
+
+def test_copy_gives_the_notebooks_and_profiles_and_overwrites_nothing(cli, tmp_path):
+    assert cli("copy", tmp_path)[0] == 0
+    assert sorted(path.stem for path in tmp_path.glob("notebooks/*")) == list(NOTEBOOKS)
+    assert (tmp_path / "params" / "laptop.yaml").exists()
+    assert cli("copy", tmp_path)[0] == 2
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """What the set-up cell would install."""
+    made = []
+    monkeypatch.setattr(subprocess, "run", lambda arguments, check: made.append(arguments))
+    monkeypatch.setattr(os, "environ", {})
+    return made
+
+
+@pytest.fixture
+def on_colab(calls, monkeypatch, tmp_path):
+    fake = SimpleNamespace(drive=SimpleNamespace(mount=lambda place: (tmp_path / "drive").mkdir()))
+    monkeypatch.setitem(sys.modules, "google", SimpleNamespace(colab=fake))
+    monkeypatch.setitem(sys.modules, "google.colab", fake)
+    monkeypatch.setattr(colab.use_drive, "__defaults__", (tmp_path / "drive", tmp_path / "local"))
+    return lambda source: exec(SET_UP.replace('SOURCE = ""', f"SOURCE = {source!r}"), {})
+
+
+def test_the_set_up_cell_does_nothing_elsewhere(calls):
+    exec(SET_UP, {})
+    assert not calls
+    assert not [name for name in os.environ if name.startswith("NRPD")]
+
+
+@pytest.mark.parametrize(
+    ("source", "installed"),
+    [
+        ("file:///srv/nrpd.git", "git+file:///srv/nrpd.git"),
+        ("git+file:///srv/nrpd.git@main", "git+file:///srv/nrpd.git@main"),
+        ("file:///srv/nrpd-0.1.0-py3-none-any.whl", "file:///srv/nrpd-0.1.0-py3-none-any.whl"),
+        ("/content/drive/MyDrive/my nrpd", "/content/drive/MyDrive/my nrpd"),
+    ],
+)
+def test_on_colab_it_installs_once_and_keeps_results_on_drive(on_colab, calls, tmp_path, source, installed):
+    on_colab(source)
+    on_colab(source)
+    assert calls == [[sys.executable, "-m", "pip", "install", "--quiet", installed]]
+    s = load_settings()
+    assert s.profile == "colab"
+    assert all(folder.is_relative_to(tmp_path / "drive") for folder in (s.data_folder, s.work_folder, s.figures_folder))
+    assert s.scratch_folder.is_relative_to(tmp_path / "local")
+
+
+def test_on_colab_it_needs_a_source_and_a_drive(on_colab, calls):
+    with pytest.raises(ValueError, match="Set SOURCE"):
+        on_colab("")
+    assert not calls
+    with pytest.raises(SettingsError, match="not mounted"):
+        colab.use_drive(Path("/no/drive"))

@@ -1,0 +1,264 @@
+"""Reuse, keys, variations, reports, and the commands that read a finished study."""
+
+import json
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from conftest import ROOT
+
+import nrpd_utils as nrpd
+from nrpd_utils.core.errors import MissingInputError, SettingsError, StorageError
+from nrpd_utils.core.files import read_json, write_json
+from nrpd_utils.report.claims import claims_frame, verdict
+from nrpd_utils.report.results import KEY_COLUMNS, interval, p_value, read_report, results_frame
+from nrpd_utils.report.tables import table
+from nrpd_utils.study import runner
+from nrpd_utils.study.records import read_result, write_result
+from nrpd_utils.study.runner import RETRAINED, carry_out, weights_folder
+from nrpd_utils.study.runs import DOMAIN_TESTS, Run
+
+SSL, NRPD, BASELINE = (
+    Run("ssl", "descjargon_anonymized"),
+    Run("nrpd", "finance", "10%"),
+    Run("baseline", "finance", "10%"),
+)
+
+
+@pytest.fixture
+def copied(smoke, with_data, tmp_path):
+    """The smoke study's records, as a fresh clone would have them: with no runs in the work folder."""
+    return shutil.copytree(smoke / "figures" / "smoke", tmp_path / "figures" / "smoke")
+
+
+def forbid_training(monkeypatch):
+    monkeypatch.setattr(runner, "train", lambda *_: pytest.fail("It was trained again."))
+
+
+def test_the_smoke_profile_makes_every_exhibit(smoke):
+    folder = smoke / "figures" / "smoke"
+    results = pd.read_csv(folder / "results.csv")
+    assert list(results.columns[:10]) == [*KEY_COLUMNS, "run", "seed", "n", "program_accuracy", "execution_accuracy"]
+    assert results.program_accuracy.between(0, 100).all()
+    assert set(results.exhibit) == {"table1", "table2", "table3", "table4", "figure3", "appendix_c"}
+    assert len(list(folder.glob("runs/*.json"))) == results.run.nunique() + 1  # Uniform pretraining has no row.
+    assert {path.stem for path in folder.glob("plots/*.pdf")} == {"figure1", "figure2", "figure3", "table3"}
+    assert len(list(folder.glob("tables/*"))) == 3 * 6
+    assert "mean nothing" in (folder / "tables" / "table3.md").read_text()
+    assert re.search(r"33 runs to do: about [\d.]+ minutes", (smoke / "log").read_text())
+    assert not list(smoke.glob("work/runs/*/checkpoints"))
+
+
+def test_a_record_says_what_made_it_and_holds_no_path(smoke):
+    text = (smoke / "figures" / "smoke" / "runs" / f"{NRPD.name}.json").read_text()
+    record = json.loads(text)
+    assert record["pretrained"]["run"] == SSL.name
+    assert record["data"].keys() >= {"finance/train", "finance/dev", "anonymized/test"}
+    assert {"torch", "transformers"} <= record["libraries"].keys()
+    assert record["training"]["examples"] + record["training"]["skipped"] == record["train_examples"]
+    assert str(smoke) not in text
+    assert str(ROOT) not in text
+
+
+def test_the_four_domains_hold_the_same_questions_under_other_headers(with_data):
+    sets = [with_data().data.load(name, "test") for name in DOMAIN_TESTS]
+    assert len({tuple((e.id, e.answer) for e in examples) for examples in sets}) == 1
+    assert len({examples[0].description for examples in sets}) == 4
+
+
+def test_training_is_anonymized_afresh_each_epoch_and_a_test_set_is_not(with_data):
+    study = with_data()
+    example = study.data.load("descjargon", "train", 1)[0]
+    anonymize = study.data.anonymizer(0)
+    assert anonymize(example, 0) == anonymize(example, 0) != anonymize(example, 1)
+    assert with_data(seed=1).data.folder("anonymized") == study.data.folder("anonymized")
+
+
+def test_a_key_changes_with_what_bears_on_the_run_and_with_nothing_else(with_data):
+    def changed(**settings):
+        return [with_data(**settings).key(run) != with_data().key(run) for run in (SSL, NRPD, BASELINE)]
+
+    assert changed(further_epochs=2) == [False, True, True]
+    assert changed(pretrain_epochs=2) == [True, True, False]
+    assert changed(row_text="full") == [True, True, True]
+    assert changed(name="other", threads=1, repeats=2, exhibits="table3") == [False, False, False]
+
+
+def test_a_finished_run_is_reused_by_any_study_and_a_changed_one_is_redone(with_data, monkeypatch):
+    first = carry_out(with_data(), BASELINE)
+    assert carry_out(with_data(name="smoke", further_epochs=2), BASELINE).record["key"] != first.record["key"]
+    forbid_training(monkeypatch)
+    assert carry_out(with_data(name="twin"), BASELINE).outcomes == first.outcomes
+    assert carry_out(with_data(), BASELINE).record["key"] == first.record["key"]
+
+
+def test_reusing_what_other_code_made_says_so(with_data, copied, monkeypatch, capsys):
+    path = copied / "runs" / f"{NRPD.name}.json"
+    write_json(path, read_json(path) | {"code": {"source": "older", "commit": "0123456789abcdef"}})
+    forbid_training(monkeypatch)
+    carry_out(with_data(), NRPD)
+    assert "other code made (commit 0123456789)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("fault", ["gone", "damaged"])
+def test_a_study_goes_on_from_its_records_and_retrains_a_lost_checkpoint(with_data, copied, fault):
+    study, before = with_data(), read_result(copied, NRPD.name)
+    if fault == "damaged":
+        write_json(weights_folder(study, SSL) / "model.safetensors", "not weights")
+    (copied / "runs" / f"{NRPD.name}.json").unlink()
+    after = carry_out(study, NRPD)
+    assert after.record["notes"] == read_result(copied, SSL.name).record["notes"] == [RETRAINED]
+    assert after.outcomes == before.outcomes
+
+
+def test_missing_inputs_name_the_notebook_that_makes_them(with_data):
+    with pytest.raises(MissingInputError, match=r"model\.safetensors.*06_pretrain"):
+        carry_out(with_data(), NRPD)
+    for name, notebook in {
+        "statements": "01_ingest_sec",
+        "numreason": "02_synthesize",
+        "finqa": "03_describe",
+        "biology": "04_anon",
+    }.items():
+        with pytest.raises(MissingInputError, match=notebook):
+            with_data(data_seed=5).data.manifest(name)
+
+
+def test_a_real_profile_never_falls_back_to_the_sample():
+    with pytest.raises(nrpd.NrpdError, match="sec_user_agent"):
+        nrpd.open_study("laptop").data.make("statements")
+
+
+def test_a_damaged_stage_is_not_read_but_made_again(with_data):
+    data = with_data().data
+    before = data.load("finance", "dev")
+    (data.folder("finance") / "dev.parquet").write_bytes(b"PAR1")
+    with pytest.raises(MissingInputError, match="04_anonymize"):
+        data.load("finance", "dev")
+    data.make("finance")
+    assert data.load("finance", "dev") == before
+
+
+def test_another_profile_cannot_take_a_studys_name(copied):
+    with pytest.raises(SettingsError, match="holds a study of the smoke profile"):
+        nrpd.open_study("demo", name="smoke").claim_folder()
+
+
+def test_a_newer_format_is_refused_and_left_alone(with_data, copied):
+    path = copied / "runs" / f"{NRPD.name}.json"
+    write_json(path, read_json(path) | {"nrpd_format": 99})
+    with pytest.raises(StorageError, match="Upgrade"):
+        carry_out(with_data(), NRPD)
+    assert read_json(path)["nrpd_format"] == 99
+
+
+def test_the_variation_in_the_docs_changes_the_data_and_the_key(with_data, tmp_path):
+    (source,) = re.findall(r"```python\n(# variation\.py.*?)```", (ROOT / "docs" / "reruns.md").read_text(), re.S)
+
+    def build(text):
+        (tmp_path / "variation.py").write_text(text)
+        study = with_data(variation=str(tmp_path / "variation.py"))
+        for name in ("finqa", *DOMAIN_TESTS):
+            study.data.make(name)
+        return study
+
+    study = build(source)
+    assert not any("[" in e.description for e in study.data.load("biology", "train"))
+    assert any("[" in e.description for e in with_data().data.load("biology", "train"))
+    assert study.settings.name != "smoke"
+    assert len({with_data().key(BASELINE), study.key(BASELINE), build(source + "# edited\n").key(BASELINE)}) == 3
+    unrenamed = build("def rename(example, candidates):\n    return example\n")
+    assert unrenamed.data.load("anonymized", "test") == unrenamed.data.load("finance", "test")
+    for text, message in {"x = (": "SyntaxError", "from nrpd_utils import describe": "should define"}.items():
+        with pytest.raises(SettingsError, match=message):
+            build(text)
+
+
+def test_a_run_not_made_or_made_otherwise_shows_as_missing(copied):
+    (copied / "runs" / f"{NRPD.name}.json").unlink()
+    stale = read_result(copied, BASELINE.name)
+    stale.record["settings"]["further_epochs"] = 9
+    write_result(copied, stale)
+    report = read_report(copied)
+    frame = results_frame(report)
+    assert set(frame[frame.status == "missing"].run) == {NRPD.name, BASELINE.name}
+    assert table(report, "table3").loc[("nrpd", "finance", "10%"), "finance"] == "missing (66.2)"
+    assert claims_frame(report).verdict["Pretraining helps"] == "not run"
+
+
+def test_intervals_and_tests_against_textbook_values():
+    first, second = pd.Series([1] * 9 + [0] * 11), pd.Series([0] * 9 + [1] + [0] * 10)
+    assert interval(pd.Series([1] * 50 + [0] * 50)) == pytest.approx((40.38, 59.62), abs=0.01)
+    assert p_value(first, second) == pytest.approx(22 / 1024)
+    assert p_value(first, second[::-1]) == pytest.approx(22 / 1024)
+    assert [verdict(first, second), verdict(second, first), verdict(first, first)] == [
+        "holds",
+        "does not hold",
+        "undecided at this size",
+    ]
+
+
+def test_verify_confirms_a_study_and_finds_a_changed_verdict(copied, cli):
+    status, out, _ = cli("verify", "smoke")
+    assert status == 0
+    assert out.count("confirmed") > 100
+    result = read_result(copied, NRPD.name)
+    result.outcomes["finance"]["program_correct"][0] ^= 1
+    write_result(copied, result)
+    status, out, _ = cli("verify", "smoke")
+    assert status == 2
+    assert "1 of the stored predictions get another verdict" in out
+
+
+def test_verify_finds_an_edited_results_file(copied, cli):
+    path = copied / "results.csv"
+    path.write_text(path.read_text().replace(",0.0,", ",9.0,", 1))
+    status, _, err = cli("verify", "smoke")
+    assert (status, "not what the run records give" in err) == (2, True)
+
+
+def test_compare_shows_a_difference_and_its_test(copied, cli):
+    better = shutil.copytree(copied, copied.with_name("better"))
+    result = read_result(better, NRPD.name)
+    wrong = result.outcomes["finance"]["program_correct"].count(0)
+    result.outcomes["finance"]["program_correct"] = [1] * len(result.outcomes["finance"]["ids"])
+    write_result(better, result)
+    status, out, _ = cli("compare", "smoke", "better")
+    line = next(
+        line.split() for line in out.splitlines() if line.split()[:5] == ["table3", "nrpd", "finance", "10%", "finance"]
+    )
+    assert (status, float(line[6]), float(line[8]), line[9]) == (0, 100, round(2 / 2**wrong, 4), "True")
+
+
+def test_stored_predictions_are_in_the_official_format(with_data, copied, cli):
+    gold = with_data().data.finqa_file("test")
+    status, out, _ = cli("score", copied / "predictions" / f"{NRPD.name}.json.gz", gold, "--json")
+    score = json.loads(out)
+    assert (status, score["n"] - score["missing"]) == (0, read_result(copied, NRPD.name).record["tests"]["finqa"]["n"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run --profile lapto", "no profile 'lapto'"),
+        ("run --set sede=1", "Did you mean 'seed'"),
+        ("run --set seed", "KEY=VALUE"),
+        ("run --only 99", "no notebook '99'"),
+        ("run --exhibit table7", "exhibits cannot be"),
+        ("run --set encoder=/no/such/encoder", "Cannot load the encoder"),
+        ("run --profile laptop", "train.json is not valid JSON"),
+        ("verify nothing", "no run records"),
+        ("score none.json none.json", "does not exist"),
+        ("bench --scaling everything", "--scaling takes"),
+    ],
+)
+def test_bad_input_stops_early_with_one_message_and_no_files(cli, tmp_path, arguments, cause):
+    (tmp_path / "data" / "finqa").mkdir(parents=True)
+    for split in ("train", "dev", "test"):
+        (tmp_path / "data" / "finqa" / f"{split}.json").write_text("[{")
+    status, _, err = cli(*arguments.split())
+    assert status == 2
+    assert cause in err.splitlines()[-1]
+    assert not (tmp_path / "figures").exists()
+    assert not (tmp_path / "work" / "stages").exists()

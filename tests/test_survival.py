@@ -1,0 +1,165 @@
+"""Real kills, a full disk, two processes in one folder, and a cluster that loses a worker."""
+
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import pandas as pd
+import psutil
+import pytest
+from conftest import command
+
+from nrpd_utils.core.errors import SettingsError, StorageError
+from nrpd_utils.core.files import read_json
+from nrpd_utils.report.results import read_report, results_frame
+from nrpd_utils.study.cluster import carry_out_all
+
+# Long enough to be caught in mid-run, with a checkpoint after nearly every step.
+LONG = {
+    "runs": "nrpd-finance-100,baseline-finance-100",
+    "pretrain_epochs": 6,
+    "further_epochs": 8,
+    "checkpoint_seconds": 0.05,
+}
+
+
+@contextmanager
+def running(arguments, log):
+    with log.open("a") as output:
+        process = subprocess.Popen(list(map(str, arguments)), stdout=output, stderr=output)
+        try:
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+
+def wait_for(condition, *processes):
+    deadline = time.monotonic() + 300
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        assert all(process.poll() is None for process in processes)
+        time.sleep(0.01)
+    return found
+
+
+def essence(folder):
+    """What must not depend on how a study was run: each prediction and verdict, and the dev scores."""
+    return {
+        run.name: (r.outcomes, r.record["showcase"], r.record["training"]["dev"])
+        for run, r in read_report(folder).results.items()
+    }
+
+
+def weights(work):
+    return {path.parts[-3]: read_json(path)["weights_digest"] for path in work.glob("runs/*/model/config.json")}
+
+
+@pytest.fixture
+def undisturbed(with_data, tmp_path):
+    """The same study, made in peace in a work folder of its own."""
+    shutil.copytree(tmp_path / "work", tmp_path / "calm")
+    study = with_data(**LONG | {"checkpoint_seconds": 999}, name="calm", work_folder=tmp_path / "calm")
+    list(carry_out_all(study, study.runs))
+    return study
+
+
+def assert_same(undisturbed, tmp_path):
+    assert len(essence(undisturbed.folder)) == 3
+    assert essence(tmp_path / "figures" / "rough") == essence(undisturbed.folder)
+    assert weights(tmp_path / "work") == weights(tmp_path / "calm") != {}
+    assert not [*tmp_path.glob("work/runs/*/checkpoints"), *tmp_path.rglob("*.partial")]
+
+
+def test_nrpd_run_survives_kills(undisturbed, tmp_path):
+    options = [word for key, value in LONG.items() for word in ("--set", f"{key}={value}")]
+    for notebook, run in {"06": "ssl-*", "07": "nrpd-*"}.items():
+        arguments = command("run", "--name", "rough", "--only", notebook, *options)
+        with running(arguments, tmp_path / "log") as process:
+            wait_for(lambda run=run: len(list(tmp_path.glob(f"work/runs/{run}/checkpoints/step-*"))) > 1, process)
+            for victim in (*psutil.Process(process.pid).children(recursive=True), process):
+                victim.kill()
+        with running(arguments + ["--only", "08"] * (notebook == "07"), tmp_path / "log") as process:
+            assert process.wait() == 0, (tmp_path / "log").read_text()
+    assert_same(undisturbed, tmp_path)
+    resumed = {
+        run.method
+        for run, r in read_report(tmp_path / "figures" / "rough").results.items()
+        if r.record["training"]["resumed_at"]
+    }
+    assert resumed == {"ssl", "nrpd"}
+    written = pd.read_csv(tmp_path / "figures" / "rough" / "results.csv").program_accuracy
+    assert written.equals(results_frame(read_report(undisturbed.folder)).program_accuracy)
+
+
+def test_a_full_disk_is_one_error_and_nothing_is_lost(with_data, undisturbed, tmp_path):
+    """The system refuses the writes for real, through the limit on a file's size."""
+    study, usual = with_data(**LONG, name="rough"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, usual[1]))
+    try:
+        with pytest.raises(StorageError, match=r"Cannot write .*Free some space"):
+            list(carry_out_all(study, study.runs))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not list(tmp_path.rglob("*.partial"))
+    list(carry_out_all(study, study.runs))
+    assert_same(undisturbed, tmp_path)
+
+
+def test_two_processes_share_a_work_folder_and_train_each_run_once(undisturbed, tmp_path):
+    code = f"""
+import nrpd_utils as nrpd
+from nrpd_utils.study import runner
+train = runner.train
+runner.train = lambda *arguments: print("TRAINING", flush=True) or train(*arguments)
+study = nrpd.open_study("smoke", name="rough", **{LONG})
+for run in study.runs:
+    runner.carry_out(study, run)
+"""
+    with (
+        running([sys.executable, "-c", code], tmp_path / "log") as one,
+        running([sys.executable, "-c", code], tmp_path / "log") as two,
+    ):
+        assert (one.wait(), two.wait()) == (0, 0), (tmp_path / "log").read_text()
+    assert (tmp_path / "log").read_text().count("TRAINING") == 3
+    assert_same(undisturbed, tmp_path)
+
+
+def test_a_cluster_that_loses_a_worker_gives_a_local_runs_results(with_data, undisturbed, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    local = ["--host", "127.0.0.1", "--protocol", "tcp", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    dask, contact, log = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json", tmp_path / "log"
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(
+            running([*dask, "scheduler", *local, "--port", "0", "--scheduler-file", contact], log)
+        )
+        wait_for(lambda: contact.exists() and contact.read_text().endswith("}"), scheduler)
+        address = read_json(contact)["address"]
+        worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny", "--memory-limit", "0"]
+        workers = {name: stack.enter_context(running([*worker, "--name", name], log)) for name in ("one", "two")}
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+
+        code = f"""
+import nrpd_utils as nrpd
+from nrpd_utils.study.cluster import carry_out_all
+study = nrpd.open_study("smoke", name="rough", scheduler="{address}", **{LONG})
+list(carry_out_all(study, study.runs))
+"""
+        driver = stack.enter_context(running([sys.executable, "-c", code], log))
+        wait_for(lambda: list(tmp_path.glob("work/runs/ssl-*/checkpoints/step-*")), driver)
+        (busy,) = [address for address, tasks in client.processing().items() if tasks]
+        workers[client.scheduler_info()["workers"][busy]["name"]].kill()
+        assert driver.wait() == 0, log.read_text()
+    assert_same(undisturbed, tmp_path)
+    assert read_json(tmp_path / "figures/rough/runs/ssl-descjargon_anonymized-100-s0.json")["training"]["resumed_at"]
+
+
+def test_a_scheduler_address_that_makes_no_sense_is_named(with_data):
+    pytest.importorskip("distributed")
+    study = with_data(scheduler="nonsense://127.0.0.1:1")
+    with pytest.raises(SettingsError, match="No Dask scheduler answers"):
+        list(carry_out_all(study, study.runs))

@@ -1,0 +1,37 @@
+"""Execute the notebooks in place, for committing. Give numbers, such as 08, to do only those."""
+
+import os
+import sys
+
+import nbformat
+from nbclient import NotebookClient
+
+from nrpd_utils.study.folders import home
+from nrpd_utils.study.notebooks import notebook_paths, own_kernel
+
+
+def main() -> None:
+    os.environ.pop("NRPD_PROFILE", None)
+    for path in notebook_paths(sys.argv[1:] or [f"{number:02d}" for number in range(9)]):
+        print(path.name, flush=True)
+        notebook = nbformat.read(path, as_version=4)
+        cell = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
+        source = cell.source
+        if path.stem == "08_results":
+            cell.source += '\nprofile = "laptop"\nname = "reference"'
+        with own_kernel():
+            NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True).execute()
+        cell.source = source
+        # stderr has progress lines and notices about this one machine's work folder, and no results.
+        for cell in notebook.cells:
+            if "outputs" in cell:
+                cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        notebook.metadata.language_info = {"name": "python"}
+        text = nbformat.writes(notebook)
+        if f"{home()}/" in text:
+            sys.exit(f"An output of {path.name} shows a path of this machine.")
+        path.write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
