@@ -30,9 +30,7 @@ HEADERS = st.lists(
 
 
 @st.composite
-def programs(
-    draw, operations=(*ARITHMETIC, *AGGREGATES), literals=OPERANDS, longest=6
-):
+def programs(draw, operations=(*ARITHMETIC, *AGGREGATES), literals=OPERANDS, longest=6):
     steps = []
     for position in range(draw(st.integers(1, longest))):
         op, operand = draw(st.sampled_from(operations)), literals

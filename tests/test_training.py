@@ -6,15 +6,19 @@ import pytest
 import torch
 from conftest import MINILM
 from test_model import tiny
+from transformers import AutoConfig
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import SettingsError, TrainingError
 from nrpd_utils.data.synthesis.generate import generate
+from nrpd_utils.model import encoder as encoders
 from nrpd_utils.model import training
 from nrpd_utils.model.checkpoints import Checkpoints
+from nrpd_utils.model.encoding import Encoded, collate
 from nrpd_utils.model.generator import GeneratorConfig
 from nrpd_utils.model.hardware import Hardware, best_precision, choose_hardware
 from nrpd_utils.model.training import Recipe, make_optimizer, passes, rate_factor, schedule, train_step
+from nrpd_utils.study.settings import load_settings
 
 RECIPE = Recipe(epochs=2, batch_size=4, encoder_lr=1e-3, decoder_lr=1e-2, warmup=0.2, clip=1, dev_checks=2)
 
@@ -196,3 +200,33 @@ def test_a_slow_mirror_gets_a_checkpoint_only_now_and_then(tmp_path):
     assert (len(list(local.iterdir())), len(list(drive.iterdir()))) == (2, 1)
     assert checkpoints.latest()[1] == {"step": 5}
     assert Checkpoints(tmp_path / "another machine", 0, drive).latest()[1] == {"step": 4}
+
+
+@pytest.mark.parametrize("lengths", [[512] * 16, [40] * 15 + [512], [190] * 16])
+def test_roberta_large_at_batch_16_fits_a_t4_by_count(monkeypatch, lengths):
+    """Weights, gradients and Adam's two moments, plus what one layer keeps for the backward pass, 24 times over.
+
+    The layer is a sixteenth as wide, which keeps a sixteenth as much. Attention runs padded and fused, as on a GPU.
+    """
+    monkeypatch.setattr(encoders, "attend_each", encoders.attend_padded)
+    shape = {"vocab_size": 50265, "max_position_embeddings": 514, "attention_probs_dropout_prob": 0}
+    with torch.device("meta"):
+        large = AutoConfig.for_model(
+            "roberta", hidden_size=1024, intermediate_size=4096, num_hidden_layers=24, num_attention_heads=16, **shape
+        )
+        state = 16 * sum(p.numel() for p in nrpd.ProgramGenerator(encoders.blank_encoder(large), None).parameters())
+    thin = AutoConfig.for_model(
+        "roberta", hidden_size=64, intermediate_size=256, num_hidden_layers=1, num_attention_heads=1, **shape
+    )
+    layer, activations = encoders.blank_encoder(thin).train(), 0
+    for group in passes([Encoded((5,) * n, (), ()) for n in lengths], load_settings("paper").tokens_per_pass):
+        kept = {}
+
+        def keep(tensor, kept=kept):
+            kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+            return tensor
+
+        with torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor):
+            encoders.token_states(layer, collate(group, 1))
+        activations = max(activations, 24 * 16 * sum(kept.values()))
+    assert 5 < state / 2**30 < (state + activations) / 2**30 < 14.5 - 1  # One is left for CUDA itself.

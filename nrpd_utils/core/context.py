@@ -62,7 +62,7 @@ def row_text(table: Table, row: int, style: RowText = "full") -> str:
 
 def model_input(example: Example, separator: str, descriptions: bool = True, style: RowText = "full") -> ModelInput:
     """The question, the description and the context, with separators between them."""
-    text, pointers = "", []
+    text, pointers = "", list[Pointer]()
 
     def add(part: str, offer_numbers: bool = True) -> None:
         nonlocal text

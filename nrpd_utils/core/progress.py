@@ -24,10 +24,12 @@ class _Lines:
     """Turns tqdm's redrawn bar into whole lines."""
 
     encoding = "utf-8"
+    last = ""
 
     def write(self, text: str) -> None:
-        if text.strip():
-            print(text.strip(), file=sys.stderr, flush=True)
+        if text.strip() not in ("", self.last):
+            self.last = text.strip()
+            notice(self.last)
 
     def flush(self) -> None:
         pass

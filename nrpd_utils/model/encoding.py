@@ -123,9 +123,17 @@ def collate(examples: Sequence[Encoded], pad_id: int) -> Batch:
         for position, right in enumerate(e.targets or ()):
             targets[i, position, list(right)] = True
     mask = np.arange(ids.shape[1]) < np.array(lengths)[:, None]
-    arrays = (ids, mask, np.flatnonzero(mask), positions, kinds, targets)
-    steps = tuple(len(e.targets or ()) // 4 for e in examples)
-    return Batch(*map(torch.from_numpy, arrays), lengths=tuple(lengths), steps=steps)  # type: ignore[misc]
+    tensor = torch.from_numpy
+    return Batch(
+        ids=tensor(ids),
+        mask=tensor(mask),
+        real=tensor(np.flatnonzero(mask)),
+        positions=tensor(positions),
+        kinds=tensor(kinds),
+        targets=tensor(targets),
+        lengths=tuple(lengths),
+        steps=tuple(len(e.targets or ()) // 4 for e in examples),
+    )
 
 
 def training_batch(examples: Sequence[Encoded], pad_id: int) -> Batch:

@@ -135,7 +135,7 @@ def check_results_file(report: Report) -> None:
 
 def by_program_length(report: Report, runs: list[Run], test_set: str) -> pd.DataFrame:
     """Program accuracy for gold programs of one, two, and three or more steps."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for run in runs:
         right, steps = report.per_example(run, test_set), report.per_example(run, test_set, "steps")
         if right is not None and steps is not None:

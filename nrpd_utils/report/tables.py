@@ -1,5 +1,7 @@
 """Tables 1 to 4 and Appendix C, with the paper's figure in brackets beside ours."""
 
+import re
+
 import pandas as pd
 
 from nrpd_utils.core.files import write_bytes
@@ -45,7 +47,8 @@ def save_table(report: Report, name: str, frame: pd.DataFrame, title: str) -> No
     """Write a table as Markdown, CSV and LaTeX."""
     caption, flat = f"{title}. {report.caption}", frame.reset_index()
     style = flat.style.hide().format(escape="latex").format_index(escape="latex", axis=1)
-    latex = style.to_latex(hrules=True, caption=caption.replace("_", r"\_").replace("%", r"\%"))
+    unnumbered = re.sub(r"^Table \d\. ", "", caption)  # LaTeX numbers tables itself.
+    latex = style.to_latex(hrules=True, caption=re.sub(r"([_%&#$])", r"\\\1", unnumbered))
     for suffix, text in {
         "md": f"{caption}\n\n{markdown(frame)}\n",
         "csv": flat.to_csv(index=False),

@@ -1,5 +1,6 @@
 """Running the notebooks in order with papermill, and copying them out of an installed package."""
 
+import logging
 import os
 import shutil
 import sys
@@ -64,6 +65,7 @@ def _check_early(study: Study, numbers: set[str]) -> None:
 def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     """Execute notebooks with a study's settings. The executed copies go to the work folder."""
     import papermill
+    from nbclient.exceptions import DeadKernelError
 
     s, paths = study.settings, notebook_paths(only)
     notice(f"{study}\nIts {len(study.runs)} runs: {', '.join(run.name for run in study.runs)}")
@@ -88,9 +90,7 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
                 raise StorageError(
                     f"Cannot write in {executed}: {error.strerror}. Free some space, then run again."
                 ) from error
-            except RuntimeError as error:
-                if type(error).__name__ != "DeadKernelError":
-                    raise
+            except DeadKernelError:
                 raise NrpdError(
                     f"The kernel of {path.stem} died, perhaps for want of memory. Run again to go on."
                 ) from None
@@ -99,7 +99,6 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
 
 def _quietly(execute: Any, *arguments: Any, **options: Any) -> None:
     """papermill warns of each parameter that the notebook's own cell does not list. `open_study` checks them all."""
-    import logging
 
     def known(record: logging.LogRecord) -> bool:
         return not record.getMessage().startswith("Passed unknown parameter")

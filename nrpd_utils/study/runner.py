@@ -1,7 +1,7 @@
 """Carrying out one run: reuse it if it is finished, otherwise train, test and record it."""
 
 import time
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -130,7 +130,7 @@ def _make(study: Study, run: Run, notes: list[str]) -> Result:
     hardware, identity = hardware_for(s), study.identity(run)
     if start := parent(run, s):
         model, pretraining = _pretrained(study, start)
-        model.config = GeneratorConfig(**asdict(model.config) | {"descriptions": run.descriptions})
+        model.config = replace(model.config, descriptions=run.descriptions)
         identity["pretrained"]["weights"] = read_json(weights_folder(study, start) / "config.json")["weights_digest"]
         notes, started = [*notes, *pretraining.record["notes"]], time.perf_counter()
     else:

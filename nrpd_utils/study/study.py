@@ -90,7 +90,7 @@ class Study:
         if stored and stored["profile"] != self.settings.profile:
             raise SettingsError(
                 f"{self.folder} holds a study of the {stored['profile']} profile, not of {self.settings.profile}. "
-                "Choose another name."
+                f"Choose another name, or the profile {stored['profile']}."
             )
         return stored
 
