@@ -3,9 +3,10 @@ profile: demo
 finqa_source: sample
 sec_source: sample
 sample_sizes: [600, 30, 70]
-numreason_sizes: [4000, 200, 200]
-descjargon_sizes: [4000, 200, 200]
+numreason_sizes: [6000, 200, 200]
+descjargon_sizes: [6000, 200, 200]
 jargon_size: 100
+max_words: 50
 encoder: sentence-transformers/all-MiniLM-L6-v2
 encoder_layers: 2
 retrieval: lexical
@@ -16,10 +17,9 @@ attention_dropout: 0.0
 precision: auto
 warmup: 0.1
 clip: 1.0
-batch_size: 8
 pretrain_epochs: 1
-pretrain_encoder_lr: 0.0004
-pretrain_decoder_lr: 0.001
+pretrain_encoder_lr: 0.0003
+pretrain_decoder_lr: 0.0007
 pretrain_dropout: 0.0
 further_epochs: 2
 further_examples: 320

@@ -44,12 +44,12 @@ def _record(example: Example, number: int, rng: random.Random) -> dict[str, Any]
     }
 
 
-def write_sample_finqa(folder: Path, sizes: tuple[int, int, int], seed: int = 0) -> None:
+def write_sample_finqa(folder: Path, sizes: tuple[int, int, int], seed: int = 0, max_words: int | None = None) -> None:
     """Write finqa/train.json, dev.json and test.json, about other books than those of the sample's filings."""
     with tempfile.TemporaryDirectory() as scratch:
         write_sample_filings(Path(scratch), companies=10, seed=seed + 1)
         statements, _ = ingest(Path(scratch))
     rng = random.Random(f"sample {seed}")
     for (split, tables), size in zip(split_by_company(statements, seed).items(), sizes, strict=True):
-        examples = generate(tables, "numreason", size, seed + 1, split)
+        examples = generate(tables, "numreason", size, seed + 1, split, max_words)
         write_json(folder / "finqa" / f"{split}.json", [_record(e, n, rng) for n, e in enumerate(examples)])

@@ -71,11 +71,11 @@ class Datasets:
     def _stage(self, name: str, *inputs: Any) -> Path:
         return self.settings.work_folder / "stages" / f"{name}-{digest([name, *inputs])}"
 
-    def _sample(self, name: str, size: Any, write: Callable[[Path, Any, int], None]) -> Path:
-        folder = self._stage(name, VERSIONS["sample"], VERSIONS["02_synthesize"], size, self.settings.data_seed)
+    def _sample(self, name: str, write: Callable[..., None], **options: Any) -> Path:
+        folder = self._stage(name, VERSIONS["sample"], VERSIONS["02_synthesize"], options, self.settings.data_seed)
 
         def build(out: Path) -> dict[str, Any]:
-            write(out, size, self.settings.data_seed)
+            write(out, seed=self.settings.data_seed, **options)
             return {}
 
         if not read_manifest(folder):
@@ -85,7 +85,7 @@ class Datasets:
     def sec_folder(self, download: bool = False) -> Path:
         """The data folder that the filings are in. The sample stands in only when `sec_source` says so."""
         if self.settings.sec_source == "sample":
-            return self._sample("sample_filings", self.settings.sample_companies, write_sample_filings)
+            return self._sample("sample_filings", write_sample_filings, companies=self.settings.sample_companies)
         if download:
             with locked(self.settings, "download"):
                 ensure_sec(self.settings.data_folder, self.settings.sec_user_agent)
@@ -93,9 +93,8 @@ class Datasets:
 
     def finqa_file(self, split: str, download: bool = False) -> Path:
         if self.settings.finqa_source == "sample":
-            return (
-                self._sample("sample_finqa", self.settings.sample_sizes, write_sample_finqa) / "finqa" / f"{split}.json"
-            )
+            options = {"sizes": self.settings.sample_sizes, "max_words": self.settings.max_words}
+            return self._sample("sample_finqa", write_sample_finqa, **options) / "finqa" / f"{split}.json"
         if download:
             with locked(self.settings, "download"):
                 ensure_finqa(self.settings.data_folder)
@@ -127,7 +126,7 @@ class Datasets:
         elif name == "financial_jargon":
             inputs = [self.folder("statements").name, s.data_seed, s.jargon_size, self._finqa_content]
         elif name in GENERATED:
-            inputs = [self.folder("statements").name, s.data_seed, self._sizes(name)]
+            inputs = [self.folder("statements").name, s.data_seed, self._sizes(name), *filter(None, [s.max_words])]
         else:
             inputs = [self.folder(RENAMED_FROM[name]).name, s.data_seed, s.rename_years]
             inputs += [model_identity(s.renaming_tokenizer or s.encoder)] * name.endswith("anonymized")
@@ -195,7 +194,10 @@ class Datasets:
         if name == "financial_jargon":
             terms = unseen_terms(record.example.question for record in finqa.read_finqa(self.finqa_file("train")))
             return {"test": jargon_set(tables["test"], terms, self.settings.jargon_size, seed)}
-        return {split: generate(tables[split], name, size, seed, split) for split, size in self._sizes(name).items()}
+        return {
+            split: generate(tables[split], name, size, seed, split, self.settings.max_words)
+            for split, size in self._sizes(name).items()
+        }
 
     def _renamed(self, name: str) -> Splits:
         s, splits = self.settings, {}

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from nrpd_utils.core.context import header_holds_amounts
+from nrpd_utils.core.context import header_holds_amounts, model_input
 from nrpd_utils.core.description import infix
 from nrpd_utils.core.errors import DataError, ProgramError
 from nrpd_utils.core.example import Example
@@ -137,8 +137,13 @@ def _attempt(example_id: str, kind: Kind, shape: Shape, statement: Any, rng: ran
     return make_example(example_id, sheet, formula, rows, choice.columns, question, statement.company, rng)
 
 
-def generate(statements: pd.DataFrame, kind: Kind, count: int, seed: int, split: str = "train") -> list[Example]:
-    """`count` examples over these statements. A smaller count gives the first examples of a larger one."""
+def generate(
+    statements: pd.DataFrame, kind: Kind, count: int, seed: int, split: str = "train", max_words: int | None = None
+) -> list[Example]:
+    """`count` examples over these statements. A smaller count gives the first examples of a larger one.
+
+    `max_words` keeps only short examples, which are quicker and easier for a small model to learn.
+    """
     tables = list(statements.itertuples(index=False))
     # Most tables that people ask about are annual, and most filings are quarterly.
     weights = list(accumulate((4 if t.frequency == "annual" else 0.4) / (1 + (t.source == "prices")) for t in tables))
@@ -152,7 +157,8 @@ def generate(statements: pd.DataFrame, kind: Kind, count: int, seed: int, split:
                 else:
                     shape = rng.choices(SHAPES, cum_weights=_SHAPE_WEIGHTS)[0]
             statement = rng.choices(tables, cum_weights=weights)[0]
-            if example := _attempt(f"{kind}-{split}-{number}", kind, shape, statement, rng):
+            example = _attempt(f"{kind}-{split}-{number}", kind, shape, statement, rng)
+            if example and (not max_words or len(model_input(example, "|", True, "compact").text.split()) <= max_words):
                 examples.append(example)
                 break
         else:
