@@ -59,8 +59,10 @@ def save_table(report: Report, name: str, frame: pd.DataFrame, title: str) -> No
 
 def save_exhibit(report: Report, exhibit: str) -> pd.DataFrame:
     """Write one of the paper's tables, and return it."""
-    frame = table(report, exhibit)
-    save_table(report, exhibit, frame, f"{TITLES[exhibit]}. Program accuracy in percent, the paper's in brackets")
+    frame, title = table(report, exhibit), TITLES[exhibit]
+    if exhibit == "appendix_c" and (size := report.settings["uniform_size"]):
+        title += f" (the uniform programs are not on equal terms: there were {size} of them)"
+    save_table(report, exhibit, frame, f"{title}. Program accuracy in percent, the paper's in brackets")
     return frame
 
 

@@ -135,7 +135,7 @@ class Datasets:
     def _sizes(self, name: str) -> dict[str, int]:
         s = self.settings
         if name == "uniform":  # It is only ever pretrained on.
-            return {"train": min(s.descjargon_sizes[0], s.pretrain_examples or s.descjargon_sizes[0])}
+            return {"train": s.uniform_size or min(s.descjargon_sizes[0], s.pretrain_examples or s.descjargon_sizes[0])}
         return dict(zip(SPLITS, s.numreason_sizes if name == "numreason" else s.descjargon_sizes, strict=True))
 
     def manifest(self, name: str) -> dict[str, Any]:

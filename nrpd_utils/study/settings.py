@@ -49,6 +49,7 @@ class Method(BaseModel):
     context_rows: Count = 3
     numreason_sizes: Sizes = (70_000, 20_000, 10_000)
     descjargon_sizes: Sizes = (74_480, 14_896, 7_448)
+    uniform_size: Count | None = None
     jargon_size: Count = 780
     max_words: Annotated[Count, Field(ge=40)] | None = None
     rename_years: bool = False

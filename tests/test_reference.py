@@ -1,0 +1,47 @@
+"""The committed study opens, agrees with itself, and is what the README and the docs quote."""
+
+import re
+import shutil
+
+import pandas as pd
+from conftest import ROOT
+
+from nrpd_utils.report.results import check_results_file, read_report
+from nrpd_utils.study.runs import DOMAIN_TESTS, Run
+from nrpd_utils.study.settings import load_settings
+
+REFERENCE = ROOT / "figures" / "reference"
+
+
+def test_results_csv_is_what_the_records_give_under_the_laptop_profile():
+    report = read_report(REFERENCE)
+    check_results_file(report)
+    assert report.settings == load_settings("laptop").method()
+    assert len(report.results) == len(list(REFERENCE.glob("runs/*.json"))) > 0
+
+
+def test_the_readme_quotes_results_csv():
+    results = (
+        pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3' and seed == 0").set_index(["run", "test_set"])
+    )
+    lines = re.findall(r"^\| `(\w+)` \|.*?\| ([\d.]+ \(.*) \|$", (ROOT / "README.md").read_text(), re.M)
+    assert {"baseline", "nrpd"} <= {method for method, _ in lines}
+    for method, quoted in lines:
+        rows = [results.loc[f"{method}-finance-10-s0", test_set] for test_set in (*DOMAIN_TESTS, "average")]
+        assert quoted == " | ".join(f"{row.program_accuracy:.1f} ({row.paper:.1f})" for row in rows)
+
+
+def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
+    text = (ROOT / "docs" / "performance.md").read_text()
+    for folder in (REFERENCE, REFERENCE / "ablation" / "exact"):
+        record = read_report(folder).results[Run("nrpd_no_ssl", "finance", "10%")].record
+        assert f"| {record['dev']['program_accuracy']:.1f} |" in text
+
+
+def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):
+    copy = shutil.copytree(
+        REFERENCE, tmp_path / "figures" / "reference", ignore=shutil.ignore_patterns("tables", "*.csv")
+    )
+    assert cli("run", "--profile", "laptop", "--name", "reference", "--only", "08")[0] == 0
+    for name in ("results.csv", "tables/table3.md", "tables/claims.md"):
+        assert (copy / name).read_text() == (REFERENCE / name).read_text()
