@@ -33,9 +33,10 @@ def test_the_readme_quotes_results_csv():
 
 def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
     text = (ROOT / "docs" / "performance.md").read_text()
-    for folder in (REFERENCE, REFERENCE / "ablation" / "exact"):
-        record = read_report(folder).results[Run("nrpd_no_ssl", "finance", "10%")].record
-        assert f"| {record['dev']['program_accuracy']:.1f} |" in text
+    for method, ablation in {"nrpd_no_ssl": "exact", "nrpd": "further"}.items():
+        folders = (REFERENCE, REFERENCE / "ablation" / ablation)
+        on, off = (read_report(f).results[Run(method, "finance", "10%")].record["dev"] for f in folders)
+        assert f"| {on['program_accuracy']:.1f} | {off['program_accuracy']:.1f} |" in text
 
 
 def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):

@@ -85,6 +85,13 @@ def test_a_key_changes_with_what_bears_on_the_run_and_with_nothing_else(with_dat
     assert changed(name="other", threads=1, repeats=2, exhibits="table3") == [False, False, False]
 
 
+def test_further_training_can_do_without_the_shortcuts(with_data):
+    study = with_data(further_shortcuts=False)
+    recipes = [runner.recipe_for(run, study.settings) for run in (SSL, NRPD)]
+    assert [(r.freeze_embeddings, r.attention_dropout) for r in recipes] == [(True, 0), (False, None)]
+    assert study.key(SSL) == with_data().key(SSL)
+
+
 def test_a_finished_run_is_reused_by_any_study_and_a_changed_one_is_redone(with_data, monkeypatch):
     first = carry_out(with_data(), BASELINE)
     assert carry_out(with_data(name="smoke", further_epochs=2), BASELINE).record["key"] != first.record["key"]

@@ -35,6 +35,8 @@ def recipe_for(run: Run, settings: Settings) -> Recipe:
     """The settings that Recipe knows, with `pretrain_epochs` or `further_epochs` as `epochs`, and so on."""
     values = {name.removeprefix(f"{run.stage}_"): value for name, value in settings}
     values |= {"max_examples": values["examples"], "seed": run.seed}
+    if not values.get("shortcuts", True):
+        values |= {"freeze_embeddings": False, "attention_dropout": None}
     return Recipe(**{field.name: values[field.name] for field in fields(Recipe)})
 
 

@@ -80,6 +80,7 @@ class Method(BaseModel):
     further_encoder_lr: Positive = 2e-5
     further_decoder_lr: Positive = 2e-5
     further_dropout: Share | None = None
+    further_shortcuts: bool = True
     dev_checks: Count = 20
     dev_examples: Count | None = None
     test_examples: Count | None = None

@@ -39,6 +39,12 @@ class Study:
             f"FinQA: {sources[s.finqa_source]}. SEC filings: {sources[s.sec_source]}."
         )
 
+    @property
+    def caption(self) -> str:
+        """For a figure: the profile, and whether its data is real."""
+        s, words = self.settings, {"real": "real", "sample": "invented"}
+        return f"Profile {s.profile}; {words[s.finqa_source]} FinQA, {words[s.sec_source]} filings."
+
     @cached_property
     def method(self) -> dict[str, Any]:
         """The settings that results depend on, with files named by their content and not by their place."""

@@ -92,7 +92,7 @@ def to_program(formula: Formula, cell: Callable[[str, int], str], header: Callab
 
 
 def random_formula(rng: random.Random, uniform: bool = False) -> Formula:
-    """One to five operations over the rows a to d. `uniform` makes every length and operation equally likely."""
+    """One to five operations over the rows a to d. `uniform` favours no length, nor any operation that fits."""
     size = rng.choices(range(1, 6), None if uniform else (2, 5, 4, 2, 1))[0]
     weights = dict.fromkeys((*ARITHMETIC, *AGGREGATES), 1.0)
     if not uniform:
