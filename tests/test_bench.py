@@ -28,6 +28,8 @@ def test_the_ratios_are_of_the_figures_beside_them(monkeypatch):
     assert figures["tokens_per_example"] < figures["exact_tokens_per_example"]
 
 
-def test_scaling_does_ten_times_the_work():
-    figures = scaling.measure_scaling(load_settings("smoke"), "generation")
-    assert (figures["items_1x"], figures["items_10x"]) == (80, 800)
+@pytest.mark.parametrize("stage", scaling.STAGES)
+def test_scaling_does_ten_times_the_work(monkeypatch, stage):
+    monkeypatch.setattr(scaling, "in_fresh_process", lambda function, *arguments: function(*arguments))
+    figures = scaling.measure_scaling(load_settings("smoke"), stage)
+    assert figures["items_10x"] == 10 * figures["items_1x"] > 0

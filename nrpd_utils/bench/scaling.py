@@ -1,13 +1,16 @@
 """`nrpd bench --scaling`: time and memory of the data stages at one and at ten times the data."""
 
+import gzip
 import tempfile
 import time
 from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from nrpd_utils.bench.process import in_fresh_process, peak_memory
 from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.core.files import read_bytes
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.score import score
 from nrpd_utils.data.finqa import SPLITS, read_finqa
@@ -18,13 +21,17 @@ from nrpd_utils.study.settings import Settings
 
 
 def _ingestion(data: Datasets, times: int) -> tuple[int, float]:
-    """Every company's file, `times` over."""
+    """Every company's file, `times` over, each copy as a company of its own."""
     files = fact_files(data.sec_folder())
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "sec" / "companyfacts"
         folder.mkdir(parents=True)
-        for number, path in enumerate(files * times):
-            (folder / f"CIK{number + 1:010d}{''.join(path.suffixes)}").symlink_to(path)
+        ciks = count(1)
+        for path in files:
+            # A repeated CIK would be skipped. Of two keys the last counts, and gzip files can be joined end to end.
+            body = gzip.compress(read_bytes(path).rstrip().removesuffix(b"}"), compresslevel=1)
+            for cik in islice(ciks, times):
+                (folder / f"CIK{cik:010d}.json.gz").write_bytes(body + gzip.compress(b',"cik":%d}' % cik))
         started = time.process_time()
         return len(ingest(Path(scratch))[0]), time.process_time() - started
 

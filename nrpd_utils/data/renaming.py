@@ -114,8 +114,8 @@ def from_lexicon(words: Sequence[str]) -> Candidates:
 
 def token_pool(tokenizer: Any, ids: range) -> list[str]:
     """The plain lower-case words among a range of token ids that tokenize back to their own id."""
-    special = set(tokenizer.all_special_ids)
-    words = {i: tokenizer.decode([i]).strip() for i in ids if i < len(tokenizer) and i not in special}
+    special, size = set(tokenizer.all_special_ids), len(tokenizer)  # Some versions count the vocabulary at each len.
+    words = {i: tokenizer.decode([i]).strip() for i in ids if i < size and i not in special}
     words = {i: word for i, word in words.items() if re.fullmatch("[a-z]{3,}", word) and word not in KEPT_WORDS}
     encoded = tokenizer([f" {word}" for word in words.values()], add_special_tokens=False).input_ids if words else []
     pool = [word for (i, word), back in zip(words.items(), encoded, strict=True) if back == [i]]
