@@ -35,6 +35,7 @@ def recipe_for(run: Run, settings: Settings) -> Recipe:
     """The settings that Recipe knows, with `pretrain_epochs` or `further_epochs` as `epochs`, and so on."""
     values = {name.removeprefix(f"{run.stage}_"): value for name, value in settings}
     values |= {"max_examples": values["examples"], "seed": run.seed}
+    values["batch_size"] = values["batch_size"] or settings.batch_size
     if not values.get("shortcuts", True):
         values |= {"freeze_embeddings": False, "attention_dropout": None}
     return Recipe(**{field.name: values[field.name] for field in fields(Recipe)})

@@ -91,6 +91,8 @@ def parent(run: Run, settings: Settings) -> Run | None:
 
 def tested_on(run: Run, settings: Settings) -> list[str]:
     """The test sets that any exhibit needs of a run, and `finqa` for every further-trained one."""
+    if run.stage == "further" and not settings.further_tests:
+        return []
     sets = [row.test_set for row in rows(settings.seed, settings.repeats) if row.run == run]
     sets += ["descjargon_anonymized"] if run.is_pretraining else ["finqa"]
     return [name for name in dict.fromkeys(sets) if name != "average"]

@@ -77,10 +77,12 @@ class Method(BaseModel):
     pretrain_dropout: Share | None = None
     further_epochs: Count = 100
     further_examples: Count | None = None
+    further_batch_size: Count | None = None
     further_encoder_lr: Positive = 2e-5
     further_decoder_lr: Positive = 2e-5
     further_dropout: Share | None = None
     further_shortcuts: bool = True
+    further_tests: bool = True
     dev_checks: Count = 20
     dev_examples: Count | None = None
     test_examples: Count | None = None
