@@ -14,6 +14,9 @@ from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 
 if TYPE_CHECKING:
+    from nrpd_utils.beyond.own_domain import train_on_own
+    from nrpd_utils.beyond.reasoner import Reasoner
+    from nrpd_utils.data.reading.tables import read_table
     from nrpd_utils.data.sec.facts import read_statements
     from nrpd_utils.model.generator import ProgramGenerator
     from nrpd_utils.model.prediction import evaluate, predict
@@ -21,6 +24,9 @@ if TYPE_CHECKING:
     from nrpd_utils.study.study import open_study
 
 _LAZY = {
+    "read_table": "data.reading.tables",
+    "Reasoner": "beyond.reasoner",
+    "train_on_own": "beyond.own_domain",
     "read_statements": "data.sec.facts",
     "ProgramGenerator": "model.generator",
     "evaluate": "model.prediction",
@@ -34,6 +40,7 @@ __all__ = [
     "NrpdError",
     "Program",
     "ProgramGenerator",
+    "Reasoner",
     "Recipe",
     "Table",
     "describe",
@@ -41,7 +48,9 @@ __all__ = [
     "open_study",
     "predict",
     "read_statements",
+    "read_table",
     "train",
+    "train_on_own",
 ]
 
 

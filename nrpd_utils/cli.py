@@ -10,10 +10,19 @@ import typer
 
 from nrpd_utils.core.errors import NrpdError, SettingsError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, help="Reproduce NRPD.")
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    help="Reproduce NRPD, and ask about your own tables.",
+)
 
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+GlossaryFile = Annotated[Path | None, typer.Option(help="Your own terms: a YAML, JSON or CSV file.")]
+DecimalMark = Annotated[str | None, typer.Option(help="The decimal mark, . or , where the table leaves it unclear.")]
+DateOrder = Annotated[str | None, typer.Option(help="dmy or mdy, where the table leaves it unclear.")]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1250, where the guess is wrong.")]
 StudyName = Annotated[str, typer.Argument(help="A study in figures/, or the path of its folder.")]
 
 
@@ -60,6 +69,62 @@ def run(
     os.environ["NRPD_FIGURES"] = str(_figures())
     options = {key: value for key, value in {"name": name, "exhibits": exhibit}.items() if value}
     run_notebooks(Study(load_settings(profile, **_changes(changes) | options)), only or ())
+
+
+@app.command()
+def ask(
+    table: Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx file.")],
+    question: Annotated[str | None, typer.Argument(help="Leave it out if you give --questions.")] = None,
+    description: Annotated[str | None, typer.Option(help='The calculation, such as "(rent - rent) / rent".')] = None,
+    model: Annotated[Path | None, typer.Option(help="A trained folder. Without one, the rule answers.")] = None,
+    glossary: GlossaryFile = None,
+    proposer: Annotated[str | None, typer.Option(help="A Hugging Face chat model, to propose descriptions.")] = None,
+    questions: Annotated[Path | None, typer.Option(help="A file with the columns question and description.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the answers to --questions here, as CSV or JSON.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
+    decimal: DecimalMark = None,
+    dates: DateOrder = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question about a table, or a file of questions."""
+    from nrpd_utils.beyond.batch import answer_file
+    from nrpd_utils.beyond.reasoner import Reasoner
+    from nrpd_utils.data.reading.tables import read_table
+
+    if (question is None) == (questions is None) or (questions and description) or (out and not questions):
+        raise SettingsError("Give a question, with --description if need be, or else --questions FILE and --out FILE.")
+    if out and out.resolve() in (path.resolve() for path in (table, questions, glossary) if path):
+        raise SettingsError(f"--out {out} would overwrite an input. Choose another name.")
+    read = read_table(table, sheet, decimal=decimal, dates=dates, encoding=encoding)
+    reasoner = Reasoner.load(model, glossary, proposer)
+    if questions:
+        answer_file(reasoner, read, questions, out, as_json)
+    else:
+        answer = reasoner.ask(read, question or "", description)
+        print(json.dumps(answer.to_dict(), indent=2) if as_json else answer)
+
+
+@app.command()
+def train(
+    tables: Annotated[Path, typer.Argument(help="A folder of CSV, TSV and xlsx files.")],
+    questions: Annotated[Path, typer.Argument(help="A file with the columns table, question and formula.")],
+    out: Annotated[Path, typer.Option(help="A new folder for the model.")],
+    method: Annotated[str, typer.Option(help="guided, or nrpd for the paper's program generator.")] = "guided",
+    generated: Annotated[int, typer.Option(min=1, help="How many questions to generate for pretraining.")] = 4000,
+    held_out: Annotated[float, typer.Option(help="The share of the questions to test on.")] = 0.25,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    decimal: DecimalMark = None,
+    dates: DateOrder = None,
+    encoding: Encoding = None,
+    as_json: AsJson = False,
+) -> None:
+    """Pretrain on your tables, train on your questions, and report held-out accuracy before and after."""
+    from nrpd_utils.beyond.own_domain import train_on_own
+
+    reading = {"decimal": decimal, "dates": dates, "encoding": encoding}
+    report = train_on_own(tables, questions, out, method, generated, held_out, seed, reading=reading)
+    print(json.dumps(report.to_dict(), indent=2) if as_json else report)
 
 
 @app.command()

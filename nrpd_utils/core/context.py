@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.numbers import cell_value, is_number, is_year
+from nrpd_utils.core.layout import is_amount
+from nrpd_utils.core.numbers import cell_number, is_number, numbers_in
 from nrpd_utils.core.table import Table
 
 RowText = Literal["full", "compact"]
@@ -26,19 +27,32 @@ class ModelInput:
     pointers: tuple[Pointer, ...]
 
 
-def _is_amount(cell: str) -> bool:
-    value = cell_value(cell)
-    return value == value and not is_year(cell.split()[0])
-
-
 def header_holds_amounts(table: Table) -> bool:
     """Whether the first row is really data, as in a table whose header was lost in extraction."""
-    return any(map(_is_amount, table.columns))
+    return any(map(is_amount, table.columns))
+
+
+def spaced(text: str) -> str:
+    """Text as FinQA prints it: lower case, with spaces round brackets and after a currency sign."""
+    return " ".join(re.sub(r"[()$:;]|,(?!\d{3}\b)", r" \g<0> ", text.lower()).split())
+
+
+def in_finqa_style(table: Table) -> Table:
+    """A table as the program generator is used to it: `(1,234)` becomes `-1234 ( 1234 )`."""
+
+    def cell(text: str) -> str:
+        if (number := cell_number(text)) is None or (numbers_in(text)[:1] == [number] and " " in text):
+            return spaced(text)
+        note = f" ( {spaced(number.lstrip('-').replace('%', ' %'))} )" * (number[0] == "-" or number[-1] == "%")
+        return "$ " * ("$" in text) + number + note
+
+    header, *body = table.rows
+    return Table((tuple(map(spaced, header)), *((spaced(row[0]), *map(cell, row[1:])) for row in body)), table.notes)
 
 
 def short_columns(table: Table) -> list[str]:
     """What tells the columns apart: `december 31 2014` and `december 31 2013` become `2014` and `2013`."""
-    unglued = ["" if _is_amount(column) else _DAY_AND_YEAR.sub(r"\1 \2", column) for column in table.columns]
+    unglued = ["" if is_amount(column) else _DAY_AND_YEAR.sub(r"\1 \2", column) for column in table.columns]
     columns = [re.sub(r"[(),]", " ", column).split() for column in unglued]
     shared = set.intersection(*map(set, columns)) if columns else set()
     if len(columns) > 1 and shared in map(set, columns):  # `sales` beside `net sales` would be left with no name.

@@ -31,3 +31,11 @@ class StorageError(NrpdError):
 
 class TrainingError(NrpdError):
     """A training run that cannot go on."""
+
+
+class DescriptionError(NrpdError):
+    """A description that cannot be parsed, or that names what the table does not have."""
+
+
+class QuestionError(NrpdError):
+    """A question that the table cannot answer, or that could be read in two ways."""

@@ -35,11 +35,23 @@ def numbers_in(text: str) -> list[str]:
     return [word for word in text.split() if is_number(word)]
 
 
-def cell_value(cell: str) -> float:
-    """A cell's value, or NaN. Brackets round a number make it negative; brackets after one are a note."""
+def cell_number(cell: str) -> str | None:
+    """A cell's number as an operand. Brackets round a number make it negative; brackets after one are a note."""
     text = _CURRENCY_OR_SPACE.sub("", cell).replace("\N{MINUS SIGN}", "-")
     if plain := _PLAIN_CELL.fullmatch(text):
-        return operand_value(plain[1])
+        return plain[1].replace(",", "")
     if bracketed := _BRACKETED_CELL.fullmatch(text):
-        return -operand_value(bracketed[1] + (bracketed[2] or bracketed[3]))
-    return math.nan
+        return "-" + bracketed[1].replace(",", "") + (bracketed[2] or bracketed[3])
+    return None
+
+
+def cell_value(cell: str) -> float:
+    """A cell's value, or NaN."""
+    number = cell_number(cell)
+    return math.nan if number is None else operand_value(number)
+
+
+def spellings(cell: str) -> list[str]:
+    """The operands that a cell offers: its number, and others that FinQA prints beside it, as in `-23 ( 23 )`."""
+    number, words = cell_number(cell), numbers_in(cell)
+    return list(dict.fromkeys(words)) if number is None or words[:1] == [number] else [number]

@@ -1,10 +1,11 @@
 """A table: text cells under a header row, with each row's header in the first column."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.layout import lay_out
 from nrpd_utils.core.numbers import cell_value
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Table:
     """Row 0 is the header. It is addressed like any other row, because FinQA often keeps amounts in it."""
 
     rows: tuple[tuple[str, ...], ...]
+    notes: tuple[str, ...] = field(default=(), compare=False)  # Titles, units and footnotes that stood round it.
 
     @classmethod
     def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
@@ -36,6 +38,14 @@ class Table:
         if not width:
             raise DataError("The table is empty. Give a header row, then a row for each item.")
         return cls(tuple((*row, *[""] * (width - len(row))) for row in cells))
+
+    def tidied(self) -> "Table":
+        """With a header of several rows joined, titles and footnotes moved to `notes`, and sections read."""
+        layout = lay_out(self.rows)
+        return Table(layout.rows or self.rows, (*self.notes, *layout.notes))
+
+    def transposed(self) -> "Table":
+        return Table(tuple(zip(*self.rows, strict=True)), self.notes)
 
     @property
     def columns(self) -> tuple[str, ...]:

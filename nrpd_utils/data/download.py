@@ -1,4 +1,4 @@
-"""Fetching FinQA and the SEC's company facts into a data folder, when it lacks them."""
+"""Fetching FinQA, TAT-QA and the SEC's company facts into a data folder, when it lacks them."""
 
 import hashlib
 import os
@@ -26,6 +26,9 @@ FINQA_BLOB_IDS = {
     "dev.json": "970f239f591c782b17df420c0d343b780737f3da",
     "test.json": "59958c7c3bb3b21f4dff6bc912a0fe0ae710aee0",
 }
+TATQA_URL = "https://raw.githubusercontent.com/NExTplusplus/TAT-QA/870accc41953/dataset_raw"
+TATQA_FILE = "tatqa_dataset_dev.json"
+TATQA_BLOB_IDS = {TATQA_FILE: "48075c812af3fe6698b1d5cb50d9dbf358d52784"}
 MEMBERS_URL = (
     "https://raw.githubusercontent.com/datasets/s-and-p-500-companies/"
     "56509dd80619e4d8e1410c2260d68ddd3eab6068/data/constituents.csv"
@@ -48,10 +51,21 @@ def ensure_finqa(
     folder: Path, *, base_url: str = FINQA_URL, blob_ids: Mapping[str, str] = FINQA_BLOB_IDS, pause: float = PAUSE
 ) -> None:
     """Download the splits that `folder/finqa` lacks. Those it has are not checked: they may be the user's own copy."""
-    paths = [folder / "finqa" / name for name in blob_ids]
+    _ensure_files(folder / "finqa", base_url, blob_ids, pause)
+
+
+def ensure_tatqa(
+    folder: Path, *, base_url: str = TATQA_URL, blob_ids: Mapping[str, str] = TATQA_BLOB_IDS, pause: float = PAUSE
+) -> None:
+    """The same for TAT-QA's dev split, in `folder/tatqa`."""
+    _ensure_files(folder / "tatqa", base_url, blob_ids, pause)
+
+
+def _ensure_files(folder: Path, base_url: str, blob_ids: Mapping[str, str], pause: float) -> None:
+    paths = [folder / name for name in blob_ids]
     if all(path.exists() for path in paths):
         return
-    with _only_downloader(folder / "finqa"), requests.Session() as session:
+    with _only_downloader(folder), requests.Session() as session:
         for path in (path for path in paths if not path.exists()):
             url = f"{base_url}/{path.name}"
             notice(f"Downloading {url}")

@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from nrpd_utils.core.context import row_text
+from nrpd_utils.core.description import infix
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import write_json
+from nrpd_utils.core.numbers import cell_number
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.score import rounded
+from nrpd_utils.data.download import TATQA_FILE
+from nrpd_utils.data.finqa import table_only
 from nrpd_utils.data.retrieval import lexical_rows
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest
@@ -53,3 +57,24 @@ def write_sample_finqa(folder: Path, sizes: tuple[int, int, int], seed: int = 0,
     for (split, tables), size in zip(split_by_company(statements, seed).items(), sizes, strict=True):
         examples = generate(tables, "numreason", size, seed + 1, split, max_words)
         write_json(folder / "finqa" / f"{split}.json", [_record(e, n, rng) for n, e in enumerate(examples)])
+
+
+def _as_printed(cell: str) -> str:
+    number = cell_number(cell)
+    if number is None or number.endswith("%"):
+        return number or cell
+    return f"({number[1:]})" if number[0] == "-" else number
+
+
+def write_sample_tatqa(folder: Path, finqa_file: Path) -> None:
+    """The questions of one of the sample's FinQA files in TAT-QA's format, with its kind of headers and negatives."""
+    records = []
+    for example in table_only(finqa_file, "lexical", False):
+        (corner, *columns), *body = example.table.rows
+        blank = [""] * len(columns)
+        rows = [["", "Invented figures", *blank[1:]], [corner, *columns], ["Continuing operations:", *blank]]
+        rows += [[row[0].capitalize(), *map(_as_printed, row[1:])] for row in body]
+        question = {"uid": example.id, "question": example.question.capitalize(), "answer": example.answer}
+        question |= {"derivation": infix(example.gold, {}), "answer_type": "arithmetic", "answer_from": "table"}
+        records.append({"table": {"table": rows}, "questions": [question]})
+    write_json(folder / "tatqa" / TATQA_FILE, records)

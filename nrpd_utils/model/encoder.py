@@ -16,7 +16,7 @@ from nrpd_utils.model.encoding import Batch
 PACKABLE = ("bert", "roberta", "xlm-roberta")
 
 
-def _from_hub(kind: Any, name: str, **options: Any) -> Any:
+def from_hub(kind: Any, name: str, role: str = "encoder", **options: Any) -> Any:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # It would list the weights of a head that we have no use for.
     logging.disable_progress_bar()
@@ -24,7 +24,7 @@ def _from_hub(kind: Any, name: str, **options: Any) -> Any:
         return kind.from_pretrained(name, **options)
     except (OSError, ValueError) as error:
         raise SettingsError(
-            f"Cannot load the encoder {name!r}: {str(error).splitlines()[0]} Check the name on huggingface.co and "
+            f"Cannot load the {role} {name!r}: {str(error).splitlines()[0]} Check the name on huggingface.co and "
             "the network connection, or give the path of a folder that holds the model."
         ) from error
     finally:
@@ -32,15 +32,15 @@ def _from_hub(kind: Any, name: str, **options: Any) -> Any:
 
 
 @cache
-def load_tokenizer(name: str) -> Any:
-    tokenizer = _from_hub(AutoTokenizer, name)
+def load_tokenizer(name: str, role: str = "encoder") -> Any:
+    tokenizer = from_hub(AutoTokenizer, name, role)
     if not tokenizer.is_fast:
         raise SettingsError(f"The tokenizer of {name!r} cannot map tokens to characters. Choose another encoder.")
     return tokenizer
 
 
 def load_config(name: str, layers: int | None = None, width: int | None = None) -> Any:
-    config = _from_hub(AutoConfig, name)
+    config = from_hub(AutoConfig, name)
     if layers is not None:
         if layers > config.num_hidden_layers:
             raise SettingsError(f"encoder_layers is {layers}, but {name} has {config.num_hidden_layers}. Lower it.")
@@ -65,7 +65,9 @@ def load_encoder(name: str, layers: int | None = None, width: int | None = None)
     config = load_config(name, layers, width)
     if width is not None:
         return blank_encoder(config)
-    return _without_pooler(_from_hub(_model_class(config), name, config=config, dtype=torch.float32))
+    return _without_pooler(
+        from_hub(_model_class(config), name, config=config, dtype=torch.float32, use_safetensors=True)
+    )
 
 
 def _without_pooler(encoder: Any) -> Any:

@@ -13,14 +13,13 @@ from torch import Tensor, nn
 from transformers import AutoConfig
 
 from nrpd_utils.core.context import RowText
-from nrpd_utils.core.errors import MissingInputError, StorageError
+from nrpd_utils.core.errors import StorageError
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.files import atomic, file_digest, read_json, write_json
+from nrpd_utils.core.files import atomic
 from nrpd_utils.model.decoder import Decoder
 from nrpd_utils.model.encoder import blank_encoder, load_encoder, load_tokenizer, pad, token_states
 from nrpd_utils.model.encoding import Batch, Encoded, encode
-
-FORMAT = 1
+from nrpd_utils.model.storing import read_config, write_config
 
 
 @dataclass(frozen=True)
@@ -58,23 +57,10 @@ class ProgramGenerator(nn.Module):
     def from_pretrained(cls, folder: str | Path) -> Self:
         """Load what `save_pretrained` wrote. Nothing is unpickled or downloaded."""
         folder = Path(folder)
-        weights = folder / "model.safetensors"
-        for needed in (weights, folder / "config.json", folder / "tokenizer.json"):
-            if not needed.is_file():
-                raise MissingInputError(
-                    f"There is no checkpoint at {needed}. 06_pretrain makes pretrained checkpoints, "
-                    "and 07_further_train makes further-trained ones."
-                )
-        stored = read_json(folder / "config.json")
-        if not isinstance(stored, dict) or stored.get("nrpd_format") not in range(1, FORMAT + 1):
-            raise StorageError(
-                f"{folder} is not a program generator in a format that this version knows. Upgrade nrpd."
-            )
-        if file_digest(weights) != stored["weights_digest"]:
-            raise StorageError(f"{weights} is damaged: its checksum has changed. Copy or train it again.")
+        stored = read_config(folder, "generator")
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
         model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored["generator"]))
-        load_model(model, weights)
+        load_model(model, folder / "model.safetensors")
         return model.eval()
 
     def save_pretrained(self, folder: str | Path) -> None:
@@ -88,14 +74,7 @@ class ProgramGenerator(nn.Module):
                 raise StorageError(f"Cannot write {folder}: {error}. Free some space, then run again.") from error
         encoder = json.loads(self.encoder.config.to_json_string(use_diff=False))
         encoder.pop("_name_or_path", None)
-        checksum = file_digest(folder / "model.safetensors")
-        stored = {
-            "nrpd_format": FORMAT,
-            "weights_digest": checksum,
-            "generator": asdict(self.config),
-            "encoder": encoder,
-        }
-        write_json(folder / "config.json", stored)
+        write_config(folder, {"generator": asdict(self.config), "encoder": encoder})
 
     @property
     def pad_id(self) -> int:

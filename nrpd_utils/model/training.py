@@ -43,6 +43,10 @@ class Recipe:
     dev_checks: int = 1
     seed: int = 0
 
+    def budget(self, size: int) -> int:
+        """How many examples are trained on, when there are `size` different ones."""
+        return min(self.epochs * size, self.max_examples or self.epochs * size)
+
 
 @dataclass
 class History:
@@ -99,7 +103,7 @@ def train_step(
 
 def schedule(recipe: Recipe, size: int) -> list[tuple[int, list[int]]]:
     """The epoch and the examples of every step. It follows from the seed, so a checkpoint need only count steps."""
-    steps, left = [], recipe.max_examples or recipe.epochs * size
+    steps, left = [], recipe.budget(size)
     for epoch in range(recipe.epochs):
         order = random.Random(f"order {recipe.seed} {epoch}").sample(range(size), min(size, left))
         steps += [(epoch, order[at : at + recipe.batch_size]) for at in range(0, len(order), recipe.batch_size)]

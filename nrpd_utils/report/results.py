@@ -12,9 +12,9 @@ from scipy import stats
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.progress import notice
 from nrpd_utils.report.published import published
-from nrpd_utils.study.records import Result, read_result, read_study
+from nrpd_utils.study.records import Result, read_results, read_study
 from nrpd_utils.study.runs import DOMAIN_TESTS, Row, Run, rows
-from nrpd_utils.study.study import DEFAULTS, Study, notebook_parameters, run_settings
+from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, notebook_parameters, run_settings
 
 KEY_COLUMNS = ["exhibit", "method", "train_set", "train_size", "test_set"]
 MEASURED = ["n", "program_accuracy", "execution_accuracy", "low", "high", "ceiling"]
@@ -36,8 +36,7 @@ class Report:
 
     @property
     def data(self) -> str:
-        words = {"real": "real", "sample": "invented"}
-        return f"{words[self.settings['finqa_source']]} FinQA, {words[self.settings['sec_source']]} filings"
+        return data_in_words(self.settings)
 
     @property
     def caption(self) -> str:
@@ -63,10 +62,9 @@ def read_report(folder: Path) -> Report:
     """The runs in a study's folder. One made with other settings or older data than the rest counts as missing."""
     study = read_study(folder)
     settings = DEFAULTS | study["settings"]
-    found = [result for path in sorted(folder.glob("runs/*.json")) if (result := read_result(folder, path.stem))]
     results: dict[Run, Result] = {}
     newest_data: dict[str, str] = {}
-    for result in sorted(found, key=lambda result: result.record["finished"], reverse=True):
+    for result in sorted(read_results(folder), key=lambda result: result.record["finished"], reverse=True):
         run, data = result.run, result.record["data"]
         same_settings = run_settings(run, DEFAULTS | result.record["settings"]) == run_settings(run, settings)
         if same_settings and all(newest_data.get(name, content) == content for name, content in data.items()):
@@ -111,7 +109,7 @@ def results_frame(report: Report) -> pd.DataFrame:
     for row in report.rows:
         run = row.run
         line: dict[str, Any] = dict(
-            zip(KEY_COLUMNS, (row.exhibit, run.method, run.train_set, run.train_size, row.test_set), strict=True)
+            zip(KEY_COLUMNS, (row.exhibit, run.base_method, run.train_set, run.train_size, row.test_set), strict=True)
         )
         line |= {"run": run.name, "seed": run.seed} | dict.fromkeys(MEASURED, np.nan)
         right, executes, reach = (
@@ -161,7 +159,7 @@ def compare(first: Report, second: Report) -> pd.DataFrame:
         )
         paired = (same_text or named) and set(a.index) == set(b.index)
         p = p_value(a, b if paired else b.rename("other {}".format)) if paired or len(sets) == 1 else np.nan
-        names = (row.exhibit, row.run.method, row.run.train_set, row.run.train_size, row.test_set)
+        names = (row.exhibit, row.run.base_method, row.run.train_set, row.run.train_size, row.test_set)
         lines.append((*names, 100 * a.mean(), 100 * b.mean(), 100 * (b.mean() - a.mean()), p, paired))
     columns = [*KEY_COLUMNS, "first", "second", "difference", "p", "paired"]
     return pd.DataFrame(lines, columns=columns).round({"first": 2, "second": 2, "difference": 2, "p": 4})

@@ -1,11 +1,10 @@
 """Showing an example in a notebook."""
 
-from html import escape
-
 from IPython.display import HTML
 
 from nrpd_utils.core.description import cells_holding
 from nrpd_utils.core.example import Example
+from nrpd_utils.core.markup import table_html
 
 HIGHLIGHT = "#f0e442"
 
@@ -20,16 +19,6 @@ def operand_cells(example: Example) -> set[tuple[int, int]]:
 
 def show(example: Example) -> HTML:
     """The question, description and program, over the table with its operand cells highlighted."""
-    used = operand_cells(example)
-
-    def cell(r: int, c: int) -> str:
-        tag, text = "td" if r and c else "th", escape(example.table.rows[r][c]).replace("$", "<span>$</span>")
-        return f"<{tag}><mark>{text}</mark></{tag}>" if (r, c) in used else f"<{tag}>{text}</{tag}>"
-
     lines = {"Question": example.question, "Description": example.description}
     lines["Program"] = f"{example.program} = {example.answer}"
-    above = "<br>".join(f"<b>{label}:</b> <code>{escape(text)}</code>" for label, text in lines.items() if text)
-    body = "".join(
-        f"<tr>{''.join(cell(r, c) for c in range(len(row)))}</tr>" for r, row in enumerate(example.table.rows)
-    )
-    return HTML(f"<p>{above}</p><table>{body}</table>")
+    return HTML(table_html(example.table, operand_cells(example), lines))

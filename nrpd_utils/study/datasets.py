@@ -1,6 +1,6 @@
 """A study's data: what each set is made from, which notebook makes it, and how to get it back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ import pandas as pd
 from nrpd_utils.core.errors import DataError, MissingInputError
 from nrpd_utils.core.example import Example, read_examples, write_examples
 from nrpd_utils.core.files import digest, file_digest
-from nrpd_utils.data import finqa, renaming
-from nrpd_utils.data.download import ensure_finqa, ensure_sec
+from nrpd_utils.data import finqa, renaming, tatqa
+from nrpd_utils.data.download import TATQA_FILE, ensure_finqa, ensure_sec, ensure_tatqa
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.data.lexicons import LEXICONS
-from nrpd_utils.data.sample import write_sample_finqa
+from nrpd_utils.data.rewording import REWRITERS, rewritten
+from nrpd_utils.data.sample import write_sample_finqa, write_sample_tatqa
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest, input_files
 from nrpd_utils.data.synthesis.generate import generate, split_by_company
@@ -24,7 +25,14 @@ from nrpd_utils.study.store import locked, make_once, read_manifest
 from nrpd_utils.study.variation import Variation, load_variation
 
 # Raise a notebook's version when the same inputs would give it other outputs.
-VERSIONS = {"sample": 1, "01_ingest_sec": 1, "02_synthesize": 1, "03_describe_finqa": 1, "04_anonymize": 1}
+VERSIONS = {
+    "sample": 1,
+    "01_ingest_sec": 1,
+    "02_synthesize": 1,
+    "03_describe_finqa": 1,
+    "04_anonymize": 1,
+    "09_beyond_the_paper": 1,
+}
 
 GENERATED = ("numreason", "descjargon", "uniform", "financial_jargon")
 RENAMED_FROM = {
@@ -35,15 +43,27 @@ RENAMED_FROM = {
     "finqa_anonymized": "finqa",
     "descjargon_anonymized": "descjargon",
 }
+TATQA = ("tatqa", "tatqa_plain")
+MADE_FROM = RENAMED_FROM | dict.fromkeys(REWRITERS, "finqa") | dict.fromkeys(GENERATED, "statements")
 MADE_BY = (
     {"statements": "01_ingest_sec"}
     | dict.fromkeys(GENERATED, "02_synthesize")
     | {"finqa": "03_describe_finqa"}
     | dict.fromkeys(RENAMED_FROM, "04_anonymize")
+    | dict.fromkeys((*REWRITERS, *TATQA), "09_beyond_the_paper")
 )
-FINQA_BASED = ("finqa", *(name for name, source in RENAMED_FROM.items() if source == "finqa"))
+# The sets that people labelled. They are always tested whole, and runs keep the programs predicted for them.
+LABELLED = ("finqa", *(name for name, source in MADE_FROM.items() if source == "finqa"), *TATQA)
 
 Splits = Mapping[str, list[Example]]
+
+
+def with_sources(names: Iterable[str]) -> list[str]:
+    """These sets and those that they are made from, in the order of making."""
+    needed = set(names)
+    while sources := {MADE_FROM[name] for name in needed if name in MADE_FROM} - needed:
+        needed |= sources
+    return [name for name in MADE_BY if name in needed]
 
 
 @cache
@@ -100,6 +120,19 @@ class Datasets:
                 ensure_finqa(self.settings.data_folder)
         return self.settings.data_folder / "finqa" / f"{split}.json"
 
+    def tatqa_file(self, download: bool = False) -> Path:
+        """It is real where FinQA is."""
+        folder = self.settings.data_folder
+        if self.settings.finqa_source == "sample":
+            source = self.finqa_file("test")
+            folder = self._sample("sample_tatqa", lambda out, **_: write_sample_tatqa(out, source), of=source.parts[-3])
+        elif download:
+            with locked(self.settings, "download"):
+                ensure_tatqa(folder)
+        if not (path := folder / "tatqa" / TATQA_FILE).is_file():
+            raise MissingInputError(f"{path} does not exist. Run 09_beyond_the_paper, or set NRPD_DATA.")
+        return path
+
     @cached_property
     def _sec_content(self) -> str:
         folder = self.sec_folder()
@@ -123,6 +156,10 @@ class Datasets:
             return self._stage(name, VERSIONS[MADE_BY[name]], self._sec_content)
         if name == "finqa":
             inputs = [self._finqa_content, s.retrieval, s.context_rows]
+        elif name in TATQA:
+            inputs = [file_digest(self.tatqa_file()), s.context_rows]
+        elif name in REWRITERS:
+            inputs = [self.folder("finqa").name, s.data_seed]
         elif name == "financial_jargon":
             inputs = [self.folder("statements").name, s.data_seed, s.jargon_size, self._finqa_content]
         elif name in GENERATED:
@@ -161,6 +198,8 @@ class Datasets:
             self.sec_folder(download=True)
         elif name in ("finqa", "financial_jargon"):
             self.finqa_file("train", download=True)
+        elif name in TATQA:
+            self.tatqa_file(download=True)
         return make_once(self.settings, self.folder(name), lambda out: self._build(name, out))
 
     def _build(self, name: str, out: Path) -> dict[str, Any]:
@@ -168,8 +207,15 @@ class Datasets:
             tables, report = ingest(self.sec_folder())
             tables.to_parquet(out / "statements.parquet")
             return {"report": report}
+        report: dict[str, Any] = {}
         if name in RENAMED_FROM:
             splits = self._renamed(name)
+        elif name in REWRITERS:
+            seed = self.settings.data_seed
+            splits = {split: [rewritten(e, name, seed) for e in self.load("finqa", split)] for split in SPLITS}
+        elif name in TATQA:
+            examples, report["left_out"] = tatqa.read_tatqa(self.tatqa_file(), self.settings.context_rows)
+            splits = {"test": [self.variation.describe(e) for e in examples if name == "tatqa" or tatqa.is_plain(e)]}
         else:
             splits = self._described_finqa() if name == "finqa" else self._generated(name)
             splits = {split: list(map(self.variation.describe, examples)) for split, examples in splits.items()}
@@ -179,7 +225,7 @@ class Datasets:
                 raise DataError(f"The {split} split of {name} would be empty. Use more data.")
             write_examples(out / f"{split}.parquet", examples)
             facts[split] = {"n": len(examples), "content": content_digest(examples)}
-        return {"splits": facts}
+        return {"splits": facts, **report}
 
     def _described_finqa(self) -> Splits:
         s = self.settings

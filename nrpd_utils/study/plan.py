@@ -7,8 +7,8 @@ import pandas as pd
 
 from nrpd_utils.model.prediction import predict
 from nrpd_utils.model.training import make_optimizer, train_step
-from nrpd_utils.study.datasets import FINQA_BASED
-from nrpd_utils.study.runner import finished, hardware_for, new_generator, recipe_for, training_examples
+from nrpd_utils.study.datasets import LABELLED
+from nrpd_utils.study.runner import finished, hardware_for, new_generator, recipe_for, test_limit, training_examples
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.study import Study
 
@@ -45,10 +45,10 @@ def plan(study: Study, runs: Sequence[Run]) -> pd.DataFrame:
 
     for run in runs:
         recipe, (source, dev, *tests) = recipe_for(run, s), study.data_used(run)
-        available = len(training_examples(study, run)) if source[0] in FINQA_BASED else size(*source, None)
-        trained = min(recipe.epochs * available, recipe.max_examples or recipe.epochs * available)
+        available = len(training_examples(study, run)) if source[0] in LABELLED else size(*source, None)
+        trained = recipe.budget(available)
         predicted = s.dev_checks * size(*dev, s.dev_examples)
-        predicted += sum(size(*test, None if test[0] in FINQA_BASED else s.test_examples) for test in tests)
+        predicted += sum(size(*test, test_limit(study, test[0])) for test in tests)
         if finished(study, run):
             lines[run.name] = ("finished", trained, predicted, 0.0)
             continue

@@ -54,6 +54,10 @@ def read_result(folder: Path, name: str) -> Result | None:
     return Result(record, outcomes)
 
 
+def read_results(folder: Path) -> list[Result]:
+    return [result for path in sorted(folder.glob("runs/*.json")) if (result := read_result(folder, path.stem))]
+
+
 def write_study(folder: Path, study: dict[str, Any]) -> None:
     write_json(folder / "study.json", {"nrpd_format": FORMAT, **study})
 

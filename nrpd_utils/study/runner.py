@@ -1,39 +1,55 @@
 """Carrying out one run: reuse it if it is finished, otherwise train, test and record it."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from nrpd_utils.core.context import within_reach
+from nrpd_utils.core.diagnosis import cause
 from nrpd_utils.core.errors import DataError, MissingInputError, StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic, read_json, remove_leftovers
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import notice
+from nrpd_utils.core.score import judge
 from nrpd_utils.data.finqa import training_sample
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import Encoded
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
-from nrpd_utils.model.prediction import evaluate, predict
+from nrpd_utils.model.prediction import predict
 from nrpd_utils.model.training import Recipe, train
-from nrpd_utils.study.datasets import FINQA_BASED
+from nrpd_utils.study.datasets import LABELLED
 from nrpd_utils.study.provenance import code_version, library_versions, made_by_other_code
 from nrpd_utils.study.records import Result, read_result, write_result
-from nrpd_utils.study.runs import Run, matches, parent
+from nrpd_utils.study.runs import Run, matches, parent, rows
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.showcase import SHOWCASE
 from nrpd_utils.study.store import locked
-from nrpd_utils.study.study import Study
+from nrpd_utils.study.study import Study, run_settings
 
 RETRAINED = "The pretrained checkpoint was gone or damaged, and was trained again."
+SUMMARIES = {
+    "ceiling": "within_reach",
+    "program_accuracy": "program_correct",
+    "execution_accuracy": "execution_correct",
+}
+
+Model = TypeVar("Model")
+Outcome = dict[str, list[Any]]
+View = Callable[[Example], Example]
+
+
+def as_it_is(example: Example) -> Example:
+    return example
 
 
 def recipe_for(run: Run, settings: Settings) -> Recipe:
     """The settings that Recipe knows, with `pretrain_epochs` or `further_epochs` as `epochs`, and so on."""
-    values = {name.removeprefix(f"{run.stage}_"): value for name, value in settings}
+    values = {name.removeprefix(f"{run.stage}_"): value for name, value in run_settings(run, dict(settings)).items()}
     values |= {"max_examples": values["examples"], "seed": run.seed}
     values["batch_size"] = values["batch_size"] or settings.batch_size
     if not values.get("shortcuts", True):
@@ -70,55 +86,96 @@ def weights_folder(study: Study, run: Run) -> Path:
     return study.run_folder(run) / "model"
 
 
-def _pretrained(study: Study, run: Run) -> tuple[ProgramGenerator, Result]:
+def weights_of(
+    study: Study, run: Run, load: Callable[[Path], Model], make: Callable[[Study, Run, list[str]], Result]
+) -> tuple[Model, Result]:
+    """A finished run's model. If only its record is left, `make` trains it again."""
     with locked(study.settings, study.run_folder(run).name):
         if (result := finished(study, run)) is None:
+            maker = (
+                "06_pretrain" if run.is_pretraining else "09_beyond_the_paper" if run.is_beyond else "07_further_train"
+            )
             raise MissingInputError(
                 f"There is no checkpoint at {weights_folder(study, run) / 'model.safetensors'}. "
-                "Run 06_pretrain with the same parameters first."
+                f"Run {maker} with the same parameters first."
             )
         try:
-            return ProgramGenerator.from_pretrained(weights_folder(study, run)), result
+            return load(weights_folder(study, run)), result
         except (MissingInputError, StorageError, DataError):
             notice(f"The checkpoint of {run.name} is gone or damaged, so it is trained again.")
-        result = _make(study, run, [RETRAINED])
-        return ProgramGenerator.from_pretrained(weights_folder(study, run)), result
+        result = make(study, run, [RETRAINED])
+        return load(weights_folder(study, run)), result
 
 
 def training_examples(study: Study, run: Run) -> list[Example]:
     name, split = study.data_used(run)[0]
-    if name in FINQA_BASED:
+    if name in LABELLED:
         return training_sample(study.data.load(name, split), run.train_size, study.settings.data_seed)
     return study.data.load(name, split, study.settings.pretrain_examples)
 
 
-def test_examples(study: Study, name: str) -> list[Example]:
-    """A FinQA-based test set is always whole. A generated one may be cut to its first `test_examples`."""
-    return study.data.load(name, "test", None if name in FINQA_BASED else study.settings.test_examples)
+def test_limit(study: Study, name: str) -> int | None:
+    """A labelled test set is always whole. A generated one may be cut to its first `test_examples`."""
+    return None if name in LABELLED else study.settings.test_examples
 
 
-def _test(study: Study, run: Run, model: ProgramGenerator, hardware: Hardware) -> tuple[dict[str, Any], dict[str, Any]]:
-    summaries, outcomes, known = {}, {}, dict[Encoded, Program]()
-    for name, _ in study.data_used(run)[2:]:
-        examples = test_examples(study, name)
-        evaluation = evaluate(model, examples, hardware, known)
-        reachable = [within_reach(example, study.settings.row_text) for example in examples]
-        summaries[name] = {
-            "n": len(examples),
-            "ceiling": 100 * sum(reachable) / len(examples),
-            "program_accuracy": evaluation.program_accuracy,
-            "execution_accuracy": evaluation.execution_accuracy,
-        }
-        outcomes[name] = {
-            "ids": [example.id for example in examples],
-            "program_correct": [int(verdict.program_correct) for verdict in evaluation.verdicts],
-            "execution_correct": [int(verdict.execution_correct) for verdict in evaluation.verdicts],
-            "within_reach": list(map(int, reachable)),
-            "steps": [len(example.gold.steps) for example in examples],
-        }
-        if name in FINQA_BASED:
-            outcomes[name]["programs"] = list(map(str, evaluation.programs))
-    return summaries, outcomes
+def judged(examples: Sequence[Example], programs: Sequence[Program], reachable: Sequence[bool]) -> Outcome:
+    verdicts = list(map(judge, programs, examples))
+    return {
+        "ids": [example.id for example in examples],
+        "program_correct": [int(verdict.program_correct) for verdict in verdicts],
+        "execution_correct": [int(verdict.execution_correct) for verdict in verdicts],
+        "within_reach": list(map(int, reachable)),
+        "steps": [len(example.gold.steps) for example in examples],
+        "causes": list(map(cause, programs, examples, reachable)),
+        "programs": list(map(str, programs)),
+    }
+
+
+def test_sets(study: Study, run: Run) -> dict[str, list[Example]]:
+    return {name: study.data.load(name, "test", test_limit(study, name)) for name, _ in study.data_used(run)[2:]}
+
+
+def test_generator(study: Study, run: Run, model: ProgramGenerator, view: View = as_it_is) -> dict[str, Outcome]:
+    outcomes, known, hardware = {}, dict[Encoded, Program](), hardware_for(study.settings)
+    for name, examples in test_sets(study, run).items():
+        seen = list(map(view, examples))
+        reachable = [within_reach(example, study.settings.row_text) for example in seen]
+        outcomes[name] = judged(examples, predict(model, seen, hardware, known), reachable)
+    return outcomes
+
+
+def write_up(study: Study, run: Run, started: float, outcomes: dict[str, Outcome], facts: dict[str, Any]) -> Result:
+    """Record a run that began at `started`, in the work folder and in the study's."""
+    identity, tests = study.identity(run), {}
+    if start := parent(run, study.settings):
+        identity["pretrained"]["weights"] = read_json(weights_folder(study, start) / "config.json")["weights_digest"]
+    for name, outcome in outcomes.items():
+        n = len(outcome["ids"])
+        tests[name] = {"n": n} | {key: 100 * sum(outcome[measure]) / n for key, measure in SUMMARIES.items()}
+        if name not in LABELLED:
+            del outcome["programs"]
+    record = {
+        **identity,
+        "key": study.key(run),
+        "profile": study.settings.profile,
+        "code": code_version(),
+        "libraries": library_versions(),
+        "hardware": hardware_for(study.settings).describe(),
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": round(time.perf_counter() - started, 1),
+        "tests": tests,
+    }
+    result = Result(record | facts, outcomes)
+    write_result(study.run_folder(run), result)
+    write_result(study.folder, result)
+    return result
+
+
+def keep_weights(study: Study, run: Run, model: Any) -> None:
+    remove_leftovers(weights_folder(study, run))
+    with atomic(weights_folder(study, run)) as scratch:
+        model.save_pretrained(scratch)
 
 
 def _checkpoints(study: Study, run: Run) -> Checkpoints:
@@ -128,55 +185,42 @@ def _checkpoints(study: Study, run: Run) -> Checkpoints:
     return Checkpoints(lasting, s.checkpoint_seconds)
 
 
-def _make(study: Study, run: Run, notes: list[str]) -> Result:
-    s, started = study.settings, time.perf_counter()
-    hardware, identity = hardware_for(s), study.identity(run)
+def make(study: Study, run: Run, notes: list[str], view: View = as_it_is) -> Result:
+    """Train, test and record a program generator, which sees each example through `view`."""
+    s, started, hardware = study.settings, time.perf_counter(), hardware_for(study.settings)
     if start := parent(run, s):
-        model, pretraining = _pretrained(study, start)
+        model, pretraining = weights_of(study, start, ProgramGenerator.from_pretrained, make)
         model.config = replace(model.config, descriptions=run.descriptions)
-        identity["pretrained"]["weights"] = read_json(weights_folder(study, start) / "config.json")["weights_digest"]
         notes, started = [*notes, *pretraining.record["notes"]], time.perf_counter()
     else:
         model = new_generator(s, run.descriptions, run.seed)
-    examples, dev = training_examples(study, run), study.data.load(*study.data_used(run)[1], s.dev_examples)
+    examples = list(map(view, training_examples(study, run)))
+    dev = list(map(view, study.data.load(*study.data_used(run)[1], s.dev_examples)))
     augment = study.data.anonymizer(run.seed) if run.train_set.endswith("_anonymized") else None
     checkpoints = _checkpoints(study, run)
     history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
-    tests, outcomes = _test(study, run, model, hardware)
+    outcomes = test_generator(study, run, model, view)
     shown = predict(model, [study.data.variation.describe(example) for example in SHOWCASE], hardware)
-    record = {
-        **identity,
-        "key": study.key(run),
-        "profile": s.profile,
-        "code": code_version(),
-        "libraries": library_versions(),
-        "hardware": hardware.describe(),
-        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "seconds": round(time.perf_counter() - started, 1),
+    if matches(run, s.keep_weights) or any(parent(row.run, s) == run for row in rows(s.seed)) or run.is_pretraining:
+        keep_weights(study, run, model)
+    facts = {
         "notes": notes,
         "train_examples": len(examples),
         "dev": {"n": len(dev), "program_accuracy": max(accuracy for _, accuracy in history.dev)},
-        "tests": tests,
         "showcase": list(map(str, shown)),
         "training": asdict(history),
     }
-    if run.is_pretraining or matches(run, s.keep_weights):
-        remove_leftovers(weights_folder(study, run))
-        with atomic(weights_folder(study, run)) as scratch:
-            model.save_pretrained(scratch)
-    result = Result(record, outcomes)
-    write_result(study.run_folder(run), result)
-    write_result(study.folder, result)
+    result = write_up(study, run, started, outcomes, facts)
     checkpoints.clear()
     return result
 
 
-def carry_out(study: Study, run: Run) -> Result:
+def carry_out(study: Study, run: Run, make: Callable[[Study, Run, list[str]], Result] = make) -> Result:
     """A run's result, made only if no finished one has its key. It may be killed at any moment and called again."""
     study.claim_folder()
     with locked(study.settings, study.run_folder(run).name):
         if (result := finished(study, run)) is None:
-            return _make(study, run, [])
+            return make(study, run, [])
         if note := made_by_other_code(result.record["code"]):
             notice(f"Reusing {run.name}, {note}.")
         write_result(study.folder, result)

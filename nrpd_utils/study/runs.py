@@ -1,6 +1,6 @@
 """Every run that the paper's exhibits need, and the rows of results.csv that each run fills."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -18,7 +18,14 @@ PRETRAINED_ON = {
     "nrpd_no_description": "descjargon_anonymized",
     "nrpd_no_anonymization": "descjargon",
     "nrpd_uniform_programs": "uniform_anonymized",
+    "nrpd_named_rows": "descjargon_anonymized",
 }
+
+# Beyond the paper. `retested_nrpd` is `nrpd`'s weights on the new test sets, which the reproduction knows nothing of.
+NEW_METHODS = ("rule", "guided", "self_described")
+CONTROLS = ("baseline_whole_table", "nrpd_named_rows")
+RETESTED = "retested_"
+NEW_TESTS = ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong", "tatqa", "tatqa_plain")
 
 
 @dataclass(frozen=True)
@@ -37,13 +44,23 @@ class Run:
         return self.method == "ssl"
 
     @property
+    def is_beyond(self) -> bool:
+        return self.method in (*NEW_METHODS, *CONTROLS) or self.method.startswith(RETESTED)
+
+    @property
+    def base_method(self) -> str:
+        return self.method.removeprefix(RETESTED)
+
+    @property
     def stage(self) -> str:
         """Whose budget and rates it trains with: generated data gets pretraining's, FinQA further training's."""
+        if self.method in NEW_METHODS:
+            return "guided"
         return "pretrain" if self.is_pretraining or self.train_set == "numreason" else "further"
 
     @property
     def descriptions(self) -> bool:
-        return self.method not in ("baseline", "nrpd_no_description")
+        return self.base_method not in ("baseline", "baseline_whole_table", "nrpd_no_description", "self_described")
 
 
 class Row(NamedTuple):
@@ -81,11 +98,25 @@ def rows(seed: int = 0, repeats: int = 1) -> list[Row]:
             declare("figure3", method, "finqa", size, ("finqa", "finqa_anonymized"))
     for method in ("nrpd", "nrpd_no_anonymization", "nrpd_uniform_programs"):
         declare("appendix_c", method, "finance", "10%", domain_tests)
+
+    shifted = (*NEW_TESTS, *domain_tests, "finqa_anonymized", "financial_jargon")
+    declare("beyond", "rule", "finqa", "0%", (*shifted, "descjargon", "descjargon_anonymized"))
+    for size in ("10%", "100%"):
+        declare("beyond", "guided", "finqa", size, shifted)
+        declare("beyond", "self_described", "finqa", size, shifted)
+        declare("beyond", "nrpd_named_rows", "finqa", size, NEW_TESTS)
+        declare("beyond", f"{RETESTED}nrpd", "finqa", size, NEW_TESTS)
+    for method in ("baseline_whole_table", f"{RETESTED}baseline"):
+        declare("beyond", method, "finqa", "100%", NEW_TESTS)
+    for method in ("nrpd_no_description", "nrpd_no_ssl"):
+        declare("beyond", RETESTED + method, "finance", "10%", NEW_TESTS)
     return declared
 
 
 def parent(run: Run, settings: Settings) -> Run | None:
-    """The pretraining that a run starts from. Repeats share the study's one checkpoint."""
+    """The run whose weights this one starts from. Repeats share the study's one pretraining."""
+    if run.method.startswith(RETESTED) or run.method == "self_described":
+        return replace(run, method="guided" if run.method == "self_described" else run.base_method)
     return Run("ssl", PRETRAINED_ON[run.method], seed=settings.seed) if run.method in PRETRAINED_ON else None
 
 
@@ -102,14 +133,23 @@ def matches(run: Run, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(run.name, p) or fnmatchcase(run.name, f"{p}-s{run.seed}") for p in patterns)
 
 
+def _with_parents(runs: list[Run], settings: Settings) -> list[Run]:
+    parents = list(filter(None, (parent(run, settings) for run in runs)))
+    return [*runs, *_with_parents(parents, settings)] if parents else runs
+
+
 def chosen_runs(settings: Settings) -> list[Run]:
-    """The runs that `exhibits` and `runs` select, each once, after the pretraining that they need."""
+    """The runs that `exhibits` and `runs` select, each once, after those whose weights they need."""
     declared = rows(settings.seed, settings.repeats)
     runs = [row.run for row in declared if not settings.exhibits or row.exhibit in settings.exhibits]
-    runs = [*filter(None, (parent(run, settings) for run in runs)), *runs]
+    runs = _with_parents(runs, settings)
     for pattern in settings.runs:
         if not any(matches(run, (pattern,)) for run in runs):
-            raise SettingsError(f"runs has {pattern!r}, which matches no run. Names look like {runs[-1].name}.")
+            raise SettingsError(f"runs has {pattern!r}, which matches no run. Names look like {runs[0].name}.")
     runs = [run for run in runs if not settings.runs or matches(run, settings.runs)]
-    runs = [*filter(None, (parent(run, settings) for run in runs)), *runs]
-    return sorted(dict.fromkeys(runs), key=lambda run: not run.is_pretraining)
+    runs = _with_parents(runs, settings)
+    order = {"ssl": 0, "self_described": 3}  # It needs `guided`, and Table 3 needs one pretraining before the rest.
+    return sorted(
+        dict.fromkeys(runs),
+        key=lambda run: (order.get(run.method, 1 + run.is_beyond), run.train_set != PRETRAINED_ON["nrpd"]),
+    )

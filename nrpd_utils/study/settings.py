@@ -32,7 +32,7 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_n
 Share = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_not_a_flag)]
 Sizes = Annotated[tuple[Count, Count, Count], BeforeValidator(_listed)]
 Patterns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Exhibit = Literal["table1", "table2", "table3", "table4", "figure3", "appendix_c"]
+Exhibit = Literal["table1", "table2", "table3", "table4", "figure3", "appendix_c", "beyond"]
 
 
 class Method(BaseModel):
@@ -83,9 +83,19 @@ class Method(BaseModel):
     further_dropout: Share | None = None
     further_shortcuts: bool = True
     further_tests: bool = True
+    cold_batch_size: Count | None = None
+    cold_encoder_lr: Positive | None = None
+    cold_decoder_lr: Positive | None = None
+    cold_dropout: Share | None = None
     dev_checks: Count = 20
     dev_examples: Count | None = None
     test_examples: Count | None = None
+
+    guided_encoder: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L6-v2"
+    guided_generated: Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)] = 6000
+    guided_epochs: Count = 8
+    guided_pickers: Count = 4
+    guided_proposer: str | None = None
 
 
 class Settings(Method):

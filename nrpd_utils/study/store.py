@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +45,23 @@ def locked(settings: Settings, name: str) -> Iterator[None]:
         lock.release()
 
 
+@cache
+def _digest_as_of(path: Path, changed: tuple[int, ...]) -> str:
+    return file_digest(path)
+
+
+def _digest(path: Path) -> str:
+    """A run asks for each manifest many times, and Drive is slow, so a file is hashed again only if it has changed."""
+    status = path.stat()
+    return _digest_as_of(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
 def read_manifest(folder: Path) -> dict[str, Any] | None:
     """A finished stage's manifest. None if the stage is not there, or is no longer as it was written."""
     try:
         manifest = read_json(folder / "manifest.json")
         check_format(manifest, folder / "manifest.json", FORMAT)
-        whole = all(file_digest(folder / name) == checksum for name, checksum in manifest["files"].items())
+        whole = all(_digest(folder / name) == checksum for name, checksum in manifest["files"].items())
     except (DataError, OSError, KeyError):
         return None
     return dict(manifest) if whole else None

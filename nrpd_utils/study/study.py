@@ -8,26 +8,37 @@ from typing import Any
 
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import digest
-from nrpd_utils.study.datasets import MADE_BY, RENAMED_FROM, Datasets, model_identity
+from nrpd_utils.study.datasets import MADE_BY, Datasets, model_identity, with_sources
 from nrpd_utils.study.records import read_study, write_study
 from nrpd_utils.study.runs import PRETRAINED_ON, Run, chosen_runs, parent, tested_on
 from nrpd_utils.study.settings import Method, Settings, load_settings
 
 DEFAULTS = Method().model_dump(mode="json")
 TRAINING_VERSION = 1  # Raise it when the same settings and data would train or test another way.
+GUIDED_VERSION = 1  # The same for `rule`, `guided` and `self_described`.
 
 
 def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
     """The settings that bear on a run, so that a change to further training leaves pretraining alone."""
-    used = {run.stage, "pretrain"} if run.method in PRETRAINED_ON else {run.stage}
-    unused = tuple(f"{stage}_" for stage in {"pretrain", "further"} - used)
+    used = {run.stage, "pretrain"} if run.base_method in PRETRAINED_ON else {run.stage}
+    unused = tuple(f"{stage}_" for stage in {"pretrain", "further", "guided", "cold"} - used)
+    if used == {"further"}:  # With no pretraining, the `cold_` settings take the place of further training's.
+        cold = {key: value for key, value in method.items() if key.startswith("cold_") and value is not None}
+        method = method | {key.replace("cold_", "further_"): value for key, value in cold.items()}
     return {key: value for key, value in method.items() if not key.startswith(unused)}
+
+
+def data_in_words(method: dict[str, Any]) -> str:
+    words = {"real": "real", "sample": "invented"}
+    return f"{words[method['finqa_source']]} FinQA, {words[method['sec_source']]} filings"
 
 
 class Study:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.runs = chosen_runs(settings)
+        chosen = chosen_runs(settings)
+        self.runs = [run for run in chosen if not run.is_beyond]
+        self.beyond = [run for run in chosen if run.is_beyond]
         self.data = Datasets(settings)
         self.folder: Path = settings.figures_folder / settings.name
 
@@ -42,8 +53,7 @@ class Study:
     @property
     def caption(self) -> str:
         """For a figure: the profile, and whether its data is real."""
-        s, words = self.settings, {"real": "real", "sample": "invented"}
-        return f"Profile {s.profile}; {words[s.finqa_source]} FinQA, {words[s.sec_source]} filings."
+        return f"Profile {self.settings.profile}; {data_in_words(self.method)}."
 
     @cached_property
     def method(self) -> dict[str, Any]:
@@ -51,6 +61,8 @@ class Study:
         s, own = self.settings, self.data.variation.source
         return s.method() | {
             "encoder": model_identity(s.encoder),
+            "guided_encoder": model_identity(s.guided_encoder),
+            "guided_proposer": s.guided_proposer and model_identity(s.guided_proposer),
             "renaming_tokenizer": s.renaming_tokenizer and model_identity(s.renaming_tokenizer),
             "variation": s.variation and f"{Path(s.variation).name}@{own}",
         }
@@ -61,20 +73,24 @@ class Study:
         tests = [(name, "test") for name in tested_on(run, self.settings)]
         return [(run.train_set.removesuffix("_anonymized"), "train"), (dev, "dev"), *tests]
 
+    def data_needed(self, run: Run) -> list[tuple[str, str]]:
+        """With them, the generated examples that `guided` pretrains on."""
+        pretrains = run.stage == "guided" and run.method != "rule"
+        return self.data_used(run) + [("numreason", "train")] * pretrains
+
     def needs(self, notebook: str) -> list[str]:
         """The sets that a notebook must make for this study's runs."""
-        needed = {name for run in self.runs for name, _ in self.data_used(run)}
-        needed |= {RENAMED_FROM[name] for name in needed if name in RENAMED_FROM}
-        return [name for name, maker in MADE_BY.items() if maker == notebook and name in needed]
+        needed = with_sources(name for run in (*self.runs, *self.beyond) for name, _ in self.data_needed(run))
+        return [name for name in needed if MADE_BY[name] == notebook]
 
     def identity(self, run: Run) -> dict[str, Any]:
         """Everything that decides a run's result."""
         start = parent(run, self.settings)
-        used = self.data_used(run)
+        used = self.data_needed(run)
         splits = {name: self.data.manifest(name)["splits"] for name in dict.fromkeys(name for name, _ in used)}
         return {
             "run": vars(run),
-            "version": TRAINING_VERSION,
+            "version": GUIDED_VERSION if run.stage == "guided" else TRAINING_VERSION,
             "settings": run_settings(run, self.method),
             "data": {f"{name}/{split}": splits[name][split]["content"] for name, split in used},
             "pretrained": start and {"run": start.name, "key": self.key(start)},

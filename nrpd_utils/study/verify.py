@@ -6,8 +6,8 @@ from typing import Any
 
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.score import judge, read_predictions
-from nrpd_utils.study.datasets import FINQA_BASED, MADE_BY, RENAMED_FROM
-from nrpd_utils.study.records import Result, read_result, read_study
+from nrpd_utils.study.datasets import LABELLED, with_sources
+from nrpd_utils.study.records import Result, read_results, read_study
 from nrpd_utils.study.settings import load_settings
 from nrpd_utils.study.study import Study
 
@@ -16,7 +16,7 @@ def reopen(folder: Path, **overrides: Any) -> Study:
     """The study whose records are in a folder, with the settings that they were made with."""
     stored = read_study(folder)
     settings = stored["settings"] | {"repeats": stored["repeats"]} | overrides
-    for key in ("variation", "encoder", "renaming_tokenizer"):
+    for key in ("variation", "encoder", "renaming_tokenizer", "guided_encoder", "guided_proposer"):
         if "@" in (settings[key] or "") and key not in overrides:
             raise SettingsError(
                 f"This study's {key} was a local one, {settings[key]}. Give its path: --set {key}=PATH."
@@ -32,7 +32,7 @@ def _faults(study: Study, result: Result, name: str) -> Iterator[str]:
         verdicts = outcome[f"{measure}_correct"]
         if abs(100 * sum(verdicts) / len(verdicts) - record["tests"][name][f"{measure}_accuracy"]) > 1e-6:
             yield f"the record's {measure} accuracy is not that of its verdicts"
-    if name not in FINQA_BASED:
+    if name not in LABELLED:
         return
     examples = study.data.load(name, "test")
     stored = dict(
@@ -48,13 +48,9 @@ def _faults(study: Study, result: Result, name: str) -> Iterator[str]:
 
 def verify(study: Study) -> Iterator[tuple[Result, str, list[str]]]:
     """Each run and test set, with what is wrong. Generated sets keep no programs to judge again."""
-    results = [r for path in sorted(study.folder.glob("runs/*.json")) if (r := read_result(study.folder, path.stem))]
-    needed = {name for result in results for name in result.outcomes}
-    needed |= {RENAMED_FROM[name] for name in needed if name in RENAMED_FROM}
-    needed |= {"statements"} if needed - set(FINQA_BASED) else set()
-    for name in MADE_BY:
-        if name in needed:
-            study.data.make(name)
+    results = read_results(study.folder)
+    for name in with_sources(name for result in results for name in result.outcomes):
+        study.data.make(name)
     for result in results:
         for name in result.outcomes:
             yield result, name, list(_faults(study, result, name))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.files import read_bytes
-from nrpd_utils.data.sec.tables import MONTHS
+from nrpd_utils.core.periods import MONTHS
 
 HEADER_SEARCH_LINES = 20
 BLANKS = {"", "-", "--", "null", "none", "nan", "na", "n/a", "#n/a"}

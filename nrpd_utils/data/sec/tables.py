@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from nrpd_utils.core.periods import MONTHS
 from nrpd_utils.data.sec.facts import Filing, Period, Row, agree
 from nrpd_utils.data.sec.line_items import STATEMENTS
 
@@ -18,11 +19,6 @@ QUARTER_DAYS = range(75, 126)  # Some retailers' quarters have 12, 16 or 17 week
 JOINED_YEARS = 5
 LEAST_AGREEMENT = 0.75  # Below this share of agreeing rows, two filings are on different bases.
 
-# Not the calendar module's, which follow the locale.
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven")
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from nrpd_utils.data.sec.tables import MONTHS
+from nrpd_utils.core.periods import MONTHS
 
 _BEFORE = ("total", "total", "net", "other", "less :", "adjusted", "consolidated", "average", "non-current", "u.s .")
 _AFTER = (

@@ -10,7 +10,7 @@ from nrpd_utils.core.description import SIGNS
 from nrpd_utils.core.program import AGGREGATES, ARITHMETIC, CONSTANTS, Program, Step
 
 _OPERATION_OF = {sign: op for op, sign in SIGNS.items()}
-_CONSTANT_OF = {str(value): name for name, value in CONSTANTS.items()}
+CONSTANT_OF = {str(value): name for name, value in CONSTANTS.items()}
 
 
 class Node(NamedTuple):
@@ -36,7 +36,7 @@ def parse_formula(text: str) -> Formula:
             return inner
         if aggregate := re.fullmatch("(sum|average|max|min) of (.+)", part):
             return Node(f"table_{aggregate[1]}", aggregate[2], "none")
-        return _CONSTANT_OF.get(part, part)
+        return CONSTANT_OF.get(part, part)
 
     def expression() -> Formula:
         left = operand()

@@ -3,9 +3,9 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
@@ -31,6 +31,7 @@ from nrpd_utils.data.synthesis.shapes import SHAPES, Shape
 
 # NumReason-500, DescJargon-500, and DescJargon-500 with uniformly random programs.
 Kind = Literal["numreason", "descjargon", "uniform"]
+Draw = Callable[[Shape, random.Random], tuple[Sheet, str]]
 CONTEXT_ROWS = 3
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 RANDOM_SHARE = 0.16  # Of formulas, the share that is drawn at random and not from the common shapes.
@@ -117,9 +118,10 @@ def _subject(kind: Kind, shape: Shape, sheet: Sheet, rows: dict[str, int], choic
     return spoken(shape.formula, cell, names.__getitem__, rng)
 
 
-def _attempt(example_id: str, kind: Kind, shape: Shape, statement: Any, rng: random.Random) -> Example | None:
+def _attempt(
+    example_id: str, kind: Kind, shape: Shape, sheet: Sheet, source: str, rng: random.Random
+) -> Example | None:
     formula = shape.formula
-    sheet = draw_sheet(statement, rng, indexed=shape.columns > 1 or rng.random() < 0.03)
     table, letters = sheet.table, sorted({*cell_rows(formula), *whole_rows(formula)})
     headers = [row[0] for row in table.rows]
     usable = range(0 if header_holds_amounts(table) else 1, len(headers))
@@ -130,11 +132,13 @@ def _attempt(example_id: str, kind: Kind, shape: Shape, statement: Any, rng: ran
     choice = choose_columns(sheet, max(needed, shape.columns) if needed else 0, needed, rng)
     if choice is None:
         return None
-    company = " ".join(re.findall("[a-z]{2,}", statement.company.lower())[:2]) or "the company"
-    question = ask(_subject(kind, shape, sheet, rows, choice, rng), choice.phrase, company, rng)
+    company = " ".join(re.findall("[a-z]{2,}", source.lower())[:2]) or "the company"
+    question = ask(
+        _subject(kind, shape, sheet, rows, choice, rng), f"{choice.phrase} {sheet.qualifier}".strip(), company, rng
+    )
     if len(table.columns) > 1 and not _names_only(question, sheet, choice):
         return None
-    return make_example(example_id, sheet, formula, rows, choice.columns, question, statement.company, rng)
+    return make_example(example_id, sheet, formula, rows, choice.columns, question, source, rng)
 
 
 def generate(
@@ -147,6 +151,18 @@ def generate(
     tables = list(statements.itertuples(index=False))
     # Most tables that people ask about are annual, and most filings are quarterly.
     weights = list(accumulate((4 if t.frequency == "annual" else 0.4) / (1 + (t.source == "prices")) for t in tables))
+
+    def draw(shape: Shape, rng: random.Random) -> tuple[Sheet, str]:
+        statement = rng.choices(tables, cum_weights=weights)[0]
+        return draw_sheet(statement, rng, indexed=shape.columns > 1 or rng.random() < 0.03), statement.company
+
+    return generate_over(draw, kind, count, seed, split, max_words)
+
+
+def generate_over(
+    draw: Draw, kind: Kind, count: int, seed: int, split: str = "train", max_words: int | None = None
+) -> list[Example]:
+    """The same over any tables: `draw` gives a sheet for a shape, and says whose it is."""
     rng = random.Random(f"{kind} {split} {seed}")
     examples: list[Example] = []
     for number in progress(range(count), f"{kind} {split}", unit=" examples", leave=False):
@@ -156,11 +172,10 @@ def generate(
                     shape = Shape(0, random_formula(rng, kind == "uniform"), (), 1)
                 else:
                     shape = rng.choices(SHAPES, cum_weights=_SHAPE_WEIGHTS)[0]
-            statement = rng.choices(tables, cum_weights=weights)[0]
-            example = _attempt(f"{kind}-{split}-{number}", kind, shape, statement, rng)
+            example = _attempt(f"{kind}-{split}-{number}", kind, shape, *draw(shape, rng), rng)
             if example and (not max_words or len(model_input(example, "|", True, "compact").text.split()) <= max_words):
                 examples.append(example)
                 break
         else:
-            raise DataError(f"No question can be asked about the {split} companies' statements. Add more filings.")
+            raise DataError(f"No question can be asked about the {split} tables. Add more filings or tables.")
     return examples

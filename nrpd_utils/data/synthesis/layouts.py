@@ -35,6 +35,7 @@ class Sheet:
     total: int | None = None
     whole_rows: bool = True  # Whether it makes sense to sum a row.
     implicit: bool = True  # Whether "the period before" is plain from the table.
+    qualifier: str = ""  # What every question must add, such as `for women`, when `mentions` leave it out.
 
 
 @dataclass

@@ -1,0 +1,92 @@
+"""Making a `guided` model: pretrain on generated examples, train on labelled ones, calibrate on dev."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+import torch
+
+from nrpd_utils.beyond.calibration import Calibration
+from nrpd_utils.beyond.guided import Completion, Guided
+from nrpd_utils.beyond.lessons import Lesson, common_shapes, lessons, sizes_of, teach
+from nrpd_utils.beyond.parser import parse_description
+from nrpd_utils.beyond.picker import Picker
+from nrpd_utils.beyond.proposing import Proposer
+from nrpd_utils.beyond.vectors import WordVectors
+from nrpd_utils.core.errors import DescriptionError, TrainingError
+from nrpd_utils.core.example import Example
+
+PRETRAINING_RATE, FURTHER_RATE = 3e-3, 1.5e-3
+Method = Callable[[Example], list[Completion]]
+
+
+@dataclass(frozen=True)
+class Schooling:
+    """Pretraining is shared. Each of the `pickers` then trains from it with a seed of its own."""
+
+    pickers: int = 4
+    pretrain_epochs: int = 2
+    epochs: int = 8
+    seed: int = 0
+
+
+def pretrained(generated: Sequence[Lesson], sample: Sequence[Lesson], shapes: int, how: Schooling) -> Picker:
+    if not sample:
+        raise TrainingError("No training example has a description that parses and operands that are cells.")
+    torch.manual_seed(how.seed)
+    picker = Picker(sizes_of(sample[0], shapes))
+    teach(picker, generated, how.pretrain_epochs, PRETRAINING_RATE, how.seed)
+    return picker
+
+
+def further_trained(start: Picker, labelled: Sequence[Lesson], how: Schooling) -> list[Picker]:
+    team = [deepcopy(start) for _ in range(how.pickers)]
+    for number, picker in enumerate(team):
+        teach(picker, labelled, how.epochs, FURTHER_RATE, 1000 * how.seed + number)
+    return team
+
+
+def with_description(model: Guided) -> Method:
+    """Of an example it reads the question, the table and the description's text."""
+
+    def method(example: Example) -> list[Completion]:
+        try:
+            return model.complete(example.question, parse_description(example.description, example.table))
+        except DescriptionError:
+            return []
+
+    return method
+
+
+def without_description(model: Guided, proposer: Proposer | None = None) -> Method:
+    return lambda example: model.self_described(example.question, example.table, proposer)
+
+
+def calibrated(method: Method, dev: Sequence[Example]) -> Calibration:
+    answers = [(found[0], example) for example in dev if (found := method(example))]
+    return Calibration.fit(
+        [best.probability for best, _ in answers], [e.gold.equivalent(best.program) for best, e in answers]
+    )
+
+
+def train_guided(
+    vectors: WordVectors,
+    generated: Sequence[Example],
+    labelled: Sequence[Example],
+    dev: Sequence[Example],
+    how: Schooling,
+) -> Guided:
+    taught = lessons(labelled, vectors)
+    model = Guided(vectors, further_trained(pretrained(lessons(generated, vectors), taught, 0, how), taught, how))
+    return replace(model, calibration=calibrated(with_description(model), dev))
+
+
+def add_proposers(
+    model: Guided, generated: Sequence[Example], labelled: Sequence[Example], dev: Sequence[Example], how: Schooling
+) -> Guided:
+    """The same model, able to do without a description."""
+    shapes = list(dict.fromkeys([*common_shapes(labelled), *common_shapes(generated, 30)]))
+    taught = lessons(labelled, model.vectors, shapes)
+    start = pretrained(lessons(generated, model.vectors, shapes), taught, len(shapes), how)
+    model = replace(model, proposers=further_trained(start, taught, how), shapes=shapes)
+    return replace(model, proposal_calibration=calibrated(without_description(model), dev))

@@ -1,0 +1,19 @@
+"""How large a table may be. Each limit is checked before the work that it guards."""
+
+from pathlib import Path
+
+from nrpd_utils.core.errors import DataError
+
+MAX_BYTES, MAX_UNZIPPED_BYTES, MAX_CELLS, MAX_CELL_LENGTH = 50 * 2**20, 200 * 2**20, 1_000_000, 2000
+
+
+def check_file(path: Path) -> None:
+    if not path.is_file():
+        raise DataError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise DataError(f"{path} has {size / 2**20:,.0f} MiB, and the limit is {MAX_BYTES // 2**20} MiB. Cut it down.")
+
+
+def check_cells(count: int, what: object) -> None:
+    if count > MAX_CELLS:
+        raise DataError(f"{what} has more than {MAX_CELLS:,} cells, which is the limit. Cut it down.")

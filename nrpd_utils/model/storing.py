@@ -1,0 +1,34 @@
+"""What every saved model has: config.json, with a checksum of model.safetensors, and tokenizer.json."""
+
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.core.errors import MissingInputError, StorageError
+from nrpd_utils.core.files import file_digest, read_json, write_json
+
+FORMAT = 1
+
+
+def write_config(folder: Path, config: dict[str, Any]) -> None:
+    """Call it last."""
+    checksum = file_digest(folder / "model.safetensors")
+    write_json(folder / "config.json", {"nrpd_format": FORMAT, "weights_digest": checksum, **config})
+
+
+def read_config(folder: Path, *kinds: str) -> dict[str, Any]:
+    """The config of a whole, undamaged model of one of these kinds: `generator` or `guided`."""
+    weights = folder / "model.safetensors"
+    for needed in (weights, folder / "config.json", folder / "tokenizer.json"):
+        if not needed.is_file():
+            raise MissingInputError(
+                f"There is no checkpoint at {needed}. 06_pretrain makes pretrained checkpoints, "
+                "07_further_train makes further-trained ones, and `nrpd train` makes your own."
+            )
+    stored = read_json(folder / "config.json")
+    if not (isinstance(stored, dict) and stored.get("nrpd_format") in range(1, FORMAT + 1) and stored.keys() & kinds):
+        raise StorageError(
+            f"{folder} is not a {' or '.join(kinds)} model in a format that this version knows. Upgrade nrpd."
+        )
+    if file_digest(weights) != stored.get("weights_digest"):
+        raise StorageError(f"{weights} is damaged: its checksum has changed. Copy or train it again.")
+    return stored
