@@ -185,11 +185,11 @@ def bench(
 
 @app.command()
 def copy(folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Path()) -> None:
-    """Copy the notebooks and profiles out of the package, to read and change."""
+    """Copy the notebooks, profiles and examples out of the package, to read and change."""
     from nrpd_utils.study.notebooks import copy_out
 
     copy_out(folder)
-    print(f"Copied notebooks/ and params/ to {folder}. Open them with: jupyter lab {folder}")
+    print(f"Copied notebooks/, params/ and examples/ to {folder}. Open them with: jupyter lab {folder}")
 
 
 def main() -> None:

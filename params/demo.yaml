@@ -28,3 +28,6 @@ further_encoder_lr: 0.0001
 further_decoder_lr: 0.0005
 further_dropout: 0.0
 dev_checks: 1
+guided_generated: 600
+guided_epochs: 3
+guided_pickers: 1

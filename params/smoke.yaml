@@ -25,3 +25,6 @@ further_epochs: 1
 further_encoder_lr: 0.003
 further_decoder_lr: 0.003
 dev_checks: 1
+guided_generated: 30
+guided_epochs: 1
+guided_pickers: 1

@@ -12,12 +12,12 @@ from nrpd_utils.study.notebooks import notebook_paths, own_kernel
 
 def main() -> None:
     os.environ.pop("NRPD_PROFILE", None)
-    for path in notebook_paths(sys.argv[1:] or [f"{number:02d}" for number in range(9)]):
+    for path in notebook_paths(sys.argv[1:] or [f"{number:02d}" for number in range(11)]):
         print(path.name, flush=True)
         notebook = nbformat.read(path, as_version=4)
         cell = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
         source = cell.source
-        if path.stem == "08_results":
+        if path.stem[:2] in ("08", "09"):
             cell.source += '\nprofile = "laptop"\nname = "reference"'
         with own_kernel():
             NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True).execute()

@@ -15,7 +15,7 @@ from nrpd_utils.core.words import stem
 WITHOUT_NUMBERS = 0.88  # So that `revenue` is the row `total revenue` and not the heading above it.
 _DATING = frozenset(map(stem, "year fiscal ended ending fy period as".split()))
 _TOTAL = frozenset(map(stem, "total subtotal consolidated overall grand combined sum ytd".split()))
-_DERIVED = frozenset(map(stem, "change chg growth variance var difference diff yoy cagr".split()))
+_DERIVED = frozenset(map(stem, "percent percentage change chg growth variance var difference diff yoy cagr".split()))
 _SUMMARY = frozenset(map(stem, "note notes ref average avg mean".split()))
 _BEFORE_A_MONTH = re.compile(r"\b(?:in|for|of|to|from|and|between|during|since|vs|versus|than|with|through)\W+$")
 

@@ -1,6 +1,6 @@
 """Any Hugging Face chat model as the proposer of descriptions."""
 
-from collections import Counter
+from collections import defaultdict
 
 import torch
 from transformers import AutoModelForCausalLM
@@ -62,7 +62,7 @@ class ChatProposer:
         texts = self.tokenizer.batch_decode(
             written.sequences[:, given["input_ids"].shape[1] :], skip_special_tokens=True
         )
-        proposed: dict[str, float] = Counter()
+        proposed: dict[str, float] = defaultdict(float)
         for text, chance in zip(texts, written.sequences_scores.exp().tolist(), strict=True):
             proposed[text.strip().split("\n")[0].strip("`. ")] += chance
         return dict(proposed)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _KINDS = """total, begin|opening|january 1, end|closing|balance, thereafter|more
 _KINDS_OF_HEADER = tuple(re.compile(rf"\b(?:{pattern.strip()})") for pattern in _KINDS.split(","))
 
 
-def _floats(rows: Sequence[Sequence[float]]) -> np.ndarray:
+def _floats(rows: Sequence[Sequence[Any]]) -> np.ndarray:
     return np.array(rows, dtype=np.float32)
 
 
@@ -56,7 +56,7 @@ def _period_features(axis: Axis, asked: Sequence[Mention]) -> tuple[dict[int, li
     in_order = list(dict.fromkeys(m for m in asked if any(m in these for these in named.values())))
     ends = sorted({period.end for period in axis.periods.values()}, reverse=True)
     named_ends = sorted({axis.periods[place].end for place in named})
-    features = {}
+    features: dict[int, list[float]] = {}
     for place in axis.headers:
         period, mine = axis.periods.get(place), named.get(place, [])
         end, year = (period.end, period.year) if period else ((), 0)
@@ -166,7 +166,7 @@ def _cells(axes: Axes, rows: list[int], columns: list[int], question: str) -> Ce
                     sum(map(bool, offered[i])) == 1,
                 ]  # fmt: skip
                 found.append((word, i, j + 1, value, features))
-    whole = [True, *[False] * 23]
+    whole: list[float] = [True, *[False] * 23]
     found += [(table.name(r), i, 0, 0.0, whole) for i, r in enumerate(rows)]
     operands, at_rows, at_columns, values, all_features = zip(*found, strict=True)
     return Cells(list(operands), np.array(at_rows), np.array(at_columns), np.array(values), _floats(all_features))

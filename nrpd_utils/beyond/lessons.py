@@ -31,8 +31,10 @@ class Lesson(NamedTuple):
     shape: int  # Of the formula, or -1 if it is not one to propose.
 
 
-def common_shapes(examples: Sequence[Example], most: int = 80) -> list[Formula]:
-    return [shape for shape, _ in Counter(formula_of(e.gold)[0] for e in examples).most_common(most)]
+def common_shapes(labelled: Sequence[Example], generated: Sequence[Example]) -> list[Formula]:
+    """The formulas that a proposer chooses among."""
+    counts = [Counter(formula_of(example.gold)[0] for example in examples) for examples in (labelled, generated)]
+    return list(dict.fromkeys(shape for shape, _ in (*counts[0].most_common(80), *counts[1].most_common(30))))
 
 
 def lesson(example: Example, vectors: WordVectors, shapes: Sequence[Formula] | None) -> Lesson | None:

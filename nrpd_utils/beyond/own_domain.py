@@ -31,7 +31,7 @@ from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.training import Recipe, train
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 3000, 100
+FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 8000, 100
 STAGES = {"rule": "the rule, no training", "before": "pretrained on the tables", "after": "trained on the questions"}
 
 
@@ -83,18 +83,15 @@ def _guided(
     tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str
 ) -> Iterator[Reasoner]:
     vectors = WordVectors.from_encoder(encoder)
-    generated = [*examples_over(tables, count - count // 3, seed), *invented_examples(count // 3, seed)]
+    generated = [*invented_examples(count // 3, seed), *examples_over(tables, count - count // 3, seed)]
     dev = labelled[: len(labelled) // 5 * (len(labelled) >= FEWEST_TO_CALIBRATE)]
-    shapes = list(dict.fromkeys([*common_shapes(labelled), *common_shapes(generated, 30)]))
-    how, teams = Schooling(pickers=2, seed=seed), []
+    shapes, teams = common_shapes(labelled, generated), []
+    how = Schooling(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), rehearsal=0.5, seed=seed)
     for these in (None, shapes):
         practice, taught = lessons(generated, vectors, these), lessons(labelled[len(dev) :], vectors, these)
-        # Some generated examples stay in the mix, or a few dozen questions would make it forget all others.
-        mixed = taught + practice[:: max(1, len(practice) // max(1, len(taught)))]
-        teams.append((pretrained(practice, taught, len(these or ()), how), mixed))
+        teams.append((pretrained(practice, taught, len(these or ()), how), practice, taught))
     yield Reasoner(Guided(vectors, [teams[0][0]], proposers=[teams[1][0]], shapes=shapes))
-    how = replace(how, epochs=max(how.epochs, min(count, FEWEST_UPDATES) // len(labelled)))
-    pickers, proposers = (further_trained(start, mixed, how) for start, mixed in teams)
+    pickers, proposers = (further_trained(*team, how) for team in teams)
     model = Guided(vectors, pickers, proposers=proposers, shapes=shapes)
     model.calibration = calibrated(with_description(model), dev)
     model.proposal_calibration = calibrated(without_description(model), dev)
@@ -152,7 +149,7 @@ def train_on_own(
             accuracy[stage] = {how: 100 * found.count(True) / cut for how, found in outcomes.items()}
             refused[stage] = {how: 100 * found.count(None) / cut for how, found in outcomes.items()}
         report = OwnReport(method, len(own_tables), generated, len(training), cut, accuracy, refused)
-        for model in filter(None, (reasoner.guided, reasoner.generator)):
+        if model := reasoner.guided or reasoner.generator:
             model.save_pretrained(scratch)
         write_json(scratch / "report.json", report.to_dict())
     return report

@@ -23,6 +23,7 @@ MAX_LENGTH, MAX_NESTING, MAX_OPERANDS = 4000, 32, 100
 MAX_NAME_TOKENS = 80
 UNKNOWN = 1e-3  # The fit of a name that fits nothing. It is parsed all the same, so that we can say which it is.
 EACH_OPERAND = 0.98  # Where `a - b` is a row and so are `a` and `b`, the one long name is the likelier.
+EACH_NUMBER = 0.9  # And `6/14` is a row before it is a fraction.
 RIVAL = 0.07  # Two readings whose scores are this close are equally good.
 
 _TOKEN = re.compile(r"\"[^\"]+\"|\u201c[^\u201d]+\u201d|(?:\d[\d,]*\d|\d)(?:\.\d+)?%?(?!\w)|\.\d+|\w+|\*\*|\S")
@@ -95,8 +96,10 @@ def _by_precedence(parts: list[Formula], ops: list[str]) -> Formula:
 
 
 class _Parser:
-    def __init__(self, text: str, axes: Axes) -> None:
-        self.text, self.axes = text, axes
+    """With `exact`, it takes only names that are spelt as their headers are, which is several times quicker."""
+
+    def __init__(self, text: str, axes: Axes, exact: bool) -> None:
+        self.text, self.axes, self.exact = text, axes, exact
         self.spans = [match.span() for match in _TOKEN.finditer(text)]
         self.tokens = [folded(text[start:stop]) for start, stop in self.spans]
         self.furthest = 0
@@ -169,13 +172,15 @@ class _Parser:
                 continue
             if is_number(text) and not self._is_header(text):
                 number = text.replace(",", "")
-                yield stop, Reading(0, constant(number))
+                yield stop, Reading(math.log(EACH_NUMBER), constant(number))
+                continue
+            if self.exact and not exact:
                 continue
             quality, named = self._named(text) if exact else self._name(start, stop)
             if not quality:
                 continue
             yield stop, Reading(math.log(quality * EACH_OPERAND), "@0", (named,))
-            if (close := _CLOSES.get(self._token(stop))) and close in self.tokens[stop + 2 :]:
+            if not self.exact and (close := _CLOSES.get(self._token(stop))) and close in self.tokens[stop + 2 :]:
                 end = self._closing(stop)
                 pinned, named = self._named(named.text, self._between(stop + 1, end).strip('"'))
                 yield end + 1, Reading(math.log(max(pinned, UNKNOWN * quality) * 0.9), "@0", (named,))
@@ -232,6 +237,8 @@ class _Parser:
                     continue
                 # `average price` is a row's name before it is a function of `price`.
                 bare = self._token(at - 1) not in ("of", "between") and self._token(at) not in _CLOSES
+                if bare and self.exact:
+                    continue
                 yield (
                     stop,
                     Reading(sum(item.score for item in items) + math.log(0.65 if bare else 0.95), formula, names),
@@ -321,8 +328,11 @@ def parse_description(text: str, table: Table) -> Sketch:
     if len(text) > MAX_LENGTH:
         raise DescriptionError(f"The description has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
     text, axes = " ".join(text.split()).removeprefix("="), axes_of(table)
-    parser = _Parser(text, axes)
-    if not (readings := parser.expression(0, 0).get(len(parser.tokens))):
+    for exact in (True, False):
+        parser = _Parser(text, axes, exact)
+        if (readings := parser.expression(0, 0).get(len(parser.tokens))) and readings[0].names:
+            break
+    if not readings:
         rest = text[parser.spans[parser.furthest][0] :] if parser.furthest < len(parser.spans) else ""
         raise DescriptionError(
             f"Cannot read the description {f'from {rest[:40]!r} on' if rest else 'to its end'}: an operand, a sign or "

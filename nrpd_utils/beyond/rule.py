@@ -221,7 +221,8 @@ class _Columns:
         if only_sums and not named and len(axis.totals) == 1 and not axis.periods:
             return axis.totals  # It may hold more than the parts that are shown.
         dated = [axis.periods[column] for column in columns if column in axis.periods]
-        if len({period.grain for period in dated}) > 1 or len(set(dated)) < len(dated) or 0 < len(dated) < len(columns):
+        mixed = len({period.grain for period in dated}) > 1 or len(set(dated)) < len(columns)
+        if mixed and 2 * len(dated) >= len(columns):
             return self.guess(columns, f"{self._shown(columns)} overlap or are of several kinds. Say which to use.")
         if subtotals := [c for c in columns if not named and axis.stems[c] & {"total", "subtotal", "net", "gross"}]:
             return self.guess(columns, f"{self._shown(subtotals)} may already include others. Say which to use.")

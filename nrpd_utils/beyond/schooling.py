@@ -24,9 +24,10 @@ Method = Callable[[Example], list[Completion]]
 class Schooling:
     """Pretraining is shared. Each of the `pickers` then trains from it with a seed of its own."""
 
-    pickers: int = 4
+    pickers: int = 3
     pretrain_epochs: int = 2
     epochs: int = 8
+    rehearsal: float = 0.25  # Generated examples for each labelled one, in further training.
     seed: int = 0
 
 
@@ -39,10 +40,14 @@ def pretrained(generated: Sequence[Lesson], sample: Sequence[Lesson], shapes: in
     return picker
 
 
-def further_trained(start: Picker, labelled: Sequence[Lesson], how: Schooling) -> list[Picker]:
+def further_trained(
+    start: Picker, generated: Sequence[Lesson], labelled: Sequence[Lesson], how: Schooling
+) -> list[Picker]:
+    """The last generated examples stay in the mix, so that it keeps kinds of table that the labelled ones lack."""
+    mixed = [*labelled, *generated[::-1][: round(how.rehearsal * len(labelled))]]
     team = [deepcopy(start) for _ in range(how.pickers)]
     for number, picker in enumerate(team):
-        teach(picker, labelled, how.epochs, FURTHER_RATE, 1000 * how.seed + number)
+        teach(picker, mixed, how.epochs, FURTHER_RATE, 1000 * how.seed + number)
     return team
 
 
@@ -76,8 +81,8 @@ def train_guided(
     dev: Sequence[Example],
     how: Schooling,
 ) -> Guided:
-    taught = lessons(labelled, vectors)
-    model = Guided(vectors, further_trained(pretrained(lessons(generated, vectors), taught, 0, how), taught, how))
+    practice, taught = lessons(generated, vectors), lessons(labelled, vectors)
+    model = Guided(vectors, further_trained(pretrained(practice, taught, 0, how), practice, taught, how))
     return replace(model, calibration=calibrated(with_description(model), dev))
 
 
@@ -85,8 +90,10 @@ def add_proposers(
     model: Guided, generated: Sequence[Example], labelled: Sequence[Example], dev: Sequence[Example], how: Schooling
 ) -> Guided:
     """The same model, able to do without a description."""
-    shapes = list(dict.fromkeys([*common_shapes(labelled), *common_shapes(generated, 30)]))
-    taught = lessons(labelled, model.vectors, shapes)
-    start = pretrained(lessons(generated, model.vectors, shapes), taught, len(shapes), how)
-    model = replace(model, proposers=further_trained(start, taught, how), shapes=shapes)
+    shapes = common_shapes(labelled, generated)
+    practice, taught = lessons(generated, model.vectors, shapes), lessons(labelled, model.vectors, shapes)
+    start = pretrained(practice, taught, len(shapes), how)
+    model = replace(
+        model, proposers=further_trained(start, practice, taught, replace(how, rehearsal=0.1)), shapes=shapes
+    )
     return replace(model, proposal_calibration=calibrated(without_description(model), dev))

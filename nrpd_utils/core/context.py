@@ -43,8 +43,7 @@ def in_finqa_style(table: Table) -> Table:
     def cell(text: str) -> str:
         if (number := cell_number(text)) is None or (numbers_in(text)[:1] == [number] and " " in text):
             return spaced(text)
-        note = f" ( {spaced(number.lstrip('-').replace('%', ' %'))} )" * (number[0] == "-" or number[-1] == "%")
-        return "$ " * ("$" in text) + number + note
+        return "$ " * ("$" in text) + number + f" ( {number[1:]} )" * (number[0] == "-")
 
     header, *body = table.rows
     return Table((tuple(map(spaced, header)), *((spaced(row[0]), *map(cell, row[1:])) for row in body)), table.notes)

@@ -43,12 +43,12 @@ def _spread(cells: Row) -> list[str]:
     size = len(cells) // len(places)
     if size * len(places) == len(cells) and all(place // size == k for k, place in enumerate(places)):
         return [cells[place] for place in places for _ in range(size)]
-    return list(accumulate(cells, lambda before, cell: cell or before))
+    return [cells[at] for at in accumulate((at * bool(cell) for at, cell in enumerate(cells)), max)]
 
 
 def _joined(header: Sequence[Row]) -> tuple[Row, list[str]]:
     """One header row, and the texts that were set aside because they are true of every column."""
-    levels, notes = [], []
+    levels, notes = [], list[str]()
     for number, row in enumerate(header):
         texts = set(_texts(row))
         has_year = any((period := period_of(text)) and period.year for text in texts)

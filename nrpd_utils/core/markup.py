@@ -1,16 +1,22 @@
-"""Putting people's text into HTML and CSV so that it stays text."""
+"""Putting people's text into HTML, LaTeX and CSV so that it stays text."""
 
+import re
 from collections.abc import Collection, Mapping
 from html import escape
 
 from nrpd_utils.core.table import Table
 
 MOST_SHOWN = 30
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
 
 def html_text(text: str) -> str:
     """Notebooks also typeset what stands between dollar signs, or after a backslash, unless an element splits it."""
     return escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+
+
+def latex_text(text: str) -> str:
+    return re.sub(r"[_%&#${}~^\\]", lambda sign: _LATEX.get(sign[0], f"\\{sign[0]}"), text)
 
 
 def csv_text(text: str) -> str:

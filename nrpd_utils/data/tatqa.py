@@ -44,7 +44,7 @@ def to_program(derivation: str, table: Table) -> Program:
                 steps.append(Step("multiply", operand(inner), "const_m1"))
             case ast.BinOp(left, op, right) if type(op) in _OPERATIONS:
                 # The 2 of an average, the 1 of `a / b - 1` and the 100 of a percentage are constants, cell or no cell.
-                inner_op = _OPERATIONS.get(type(getattr(left, "op", None)))
+                inner_op = _OPERATIONS.get(type(left.op)) if isinstance(left, ast.BinOp) else None
                 counts = (inner_op, _OPERATIONS[type(op)]) in (
                     ("add", "divide"),
                     ("divide", "subtract"),

@@ -1,5 +1,6 @@
 """The paper's claims, each as a comparison of two figures, with a verdict computed from the records."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,11 +46,12 @@ def verdict(higher: pd.Series, lower: pd.Series) -> str:
     return "holds" if higher.mean() > lower.mean() else "does not hold"
 
 
-def claims_frame(report: Report) -> pd.DataFrame:
+def claims_frame(report: Report, claims: Sequence[Claim] = CLAIMS) -> pd.DataFrame:
     lines = {}
-    for claim in CLAIMS:
+    for claim in claims:
         sides = (claim.higher, claim.lower)
-        paper = " vs ".join(f"{published(Row('', run, test_set)):.1f}" for run, test_set in sides)
+        printed = [published(Row("", run, test_set)) for run, test_set in sides]
+        paper = " vs ".join(f"{figure:.1f}" for figure in printed) if all(printed) else ""
         higher, lower = (report.per_example(replace(run, seed=report.seed), test_set) for run, test_set in sides)
         if higher is None or lower is None:
             lines[claim.text] = (paper, "missing", "", "not run")

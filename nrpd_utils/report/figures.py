@@ -23,7 +23,7 @@ from nrpd_utils.study.showcase import SHOWCASE
 BLUE, ORANGE, GREEN, RED = sns.color_palette("colorblind")[:4]
 
 
-def _finish(figure: Figure, caption: str) -> Figure:
+def finish(figure: Figure, caption: str) -> Figure:
     width = int(figure.get_figwidth() * 14)
     figure.supxlabel(textwrap.fill(caption, width), fontsize=8.5, x=0.01, ha="left", parse_math=False)
     plt.close(figure)  # So that a notebook shows it once, as the cell's value.
@@ -71,7 +71,7 @@ def figure1(report: Report) -> Figure:
         for line, (label, text, colour) in enumerate(lines):
             axes.text(0, 0.82 - 0.18 * line, label, weight="bold", fontsize=9.5)
             axes.text(0.1, 0.82 - 0.18 * line, text, color=colour, fontsize=9.5)
-    return _finish(figure, f"Figure 1. Predictions after training on 10% of Finance. {report.caption}")
+    return finish(figure, f"Figure 1. Predictions after training on 10% of Finance. {report.caption}")
 
 
 def figure2() -> Figure:
@@ -98,7 +98,7 @@ def figure2() -> Figure:
         )
     for start, end in (((0.305, 0.5), (0.348, 0.5)), ((0.505, 0.53), (0.583, 0.75)), ((0.505, 0.47), (0.583, 0.22))):
         axes.annotate("", end, start, arrowprops={"arrowstyle": "->"})
-    return _finish(
+    return finish(
         figure, "Figure 2. Generating data with no labelling. The table is invented, and the same in every profile."
     )
 
@@ -118,6 +118,8 @@ def figure3(report: Report) -> Figure:
             )
         baseline = shown[shown.method == "baseline"].iloc[0]
         axes.axhline(baseline.program_accuracy, color="black", linestyle="--", label="baseline on 100%")
+        if (rule := report.per_example(Run("rule", "finqa", "0%", report.seed), test_set)) is not None:
+            axes.axhline(100 * rule.mean(), color=GREEN, linestyle="-.", label="a rule with no training")
         axes.axhline(baseline.paper, color="0.6", linestyle=":", label="the paper's baseline")
         if missing := int(shown.program_accuracy.isna().sum()):
             axes.text(
@@ -131,11 +133,11 @@ def figure3(report: Report) -> Figure:
         axes.set(title=title, xlabel="Further-training data", ylim=(0, 100), xlim=(-0.3, len(CURVE_SIZES) - 0.7))
         axes.set_xticks(range(len(CURVE_SIZES)), CURVE_SIZES)
     panels[0].set_ylabel("Program accuracy (%)")
-    panels[0].legend(loc="upper left", frameon=False, ncols=2, fontsize=9)
-    sns.despine(figure)
-    return _finish(
-        figure, f"Figure 3. Accuracy by the amount of FinQA trained on, with 95% intervals. {report.caption}"
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside upper center", frameon=False, ncols=5, fontsize=9
     )
+    sns.despine(figure)
+    return finish(figure, f"Figure 3. Accuracy by the amount of FinQA trained on, with 95% intervals. {report.caption}")
 
 
 def heat_map(report: Report) -> Figure:
@@ -161,7 +163,7 @@ def heat_map(report: Report) -> Figure:
         axes.set(title=title, xlabel="Test set", facecolor="0.9")
         axes.tick_params(axis="x", rotation=30)
     panels[0].set_ylabel("Method, training set and size")
-    return _finish(figure, f"Table 3 as a heat map. {report.caption}")
+    return finish(figure, f"Table 3 as a heat map. {report.caption}")
 
 
 def training_curves(results: Sequence[Result], caption: str) -> Figure:
@@ -175,7 +177,7 @@ def training_curves(results: Sequence[Result], caption: str) -> Figure:
     if results:
         loss.legend(frameon=False, fontsize=8)
     sns.despine(figure)
-    return _finish(figure, caption)
+    return finish(figure, caption)
 
 
 def coverage(statements: pd.DataFrame, caption: str) -> Figure:
@@ -188,4 +190,4 @@ def coverage(statements: pd.DataFrame, caption: str) -> Figure:
     statements.groupby("sector").cik.nunique().sort_values().plot.barh(ax=sectors, color=BLUE)
     sectors.set(xlabel="Companies", ylabel="Sector")
     sns.despine(figure)
-    return _finish(figure, caption)
+    return finish(figure, caption)

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from nrpd_utils.core.diagnosis import CAUSES
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.progress import notice
 from nrpd_utils.report.published import published
 from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import DOMAIN_TESTS, Row, Run, rows
+from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run, rows
 from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, notebook_parameters, run_settings
 
 KEY_COLUMNS = ["exhibit", "method", "train_set", "train_size", "test_set"]
@@ -75,13 +76,16 @@ def read_report(folder: Path) -> Report:
     return Report(folder, study["profile"], settings, rows(settings["seed"], study["repeats"]), results)
 
 
-def open_report(study: Study) -> Report:
-    """A study's report. When nothing at all was asked for and nothing has been run, the committed reference study's."""
-    reference = study.folder.with_name("reference")
+def shows_reference(study: Study) -> bool:
+    """Whether nothing at all was asked for and nothing has been run, so that the committed study is the one to show."""
     asked = notebook_parameters() or os.environ.get("NRPD_PROFILE")
+    return not asked and not (study.folder / "study.json").exists() and study.folder.with_name("reference").exists()
+
+
+def open_report(study: Study) -> Report:
+    if shows_reference(study):
+        return read_report(study.folder.with_name("reference"))
     if not (study.folder / "study.json").exists():
-        if not asked and reference.exists():
-            return read_report(reference)
         study.claim_folder()
     return read_report(study.folder)
 
@@ -140,6 +144,25 @@ def by_program_length(report: Report, runs: list[Run], test_set: str) -> pd.Data
             groups = right.groupby(steps.map(lambda n: f"{n:.0f}" if n < 3 else "3 or more"))
             columns |= {"n": groups.size(), run.method: (100 * groups.mean()).round(1)}
     return pd.DataFrame(columns).rename_axis("steps")
+
+
+def by_cause(report: Report, runs: list[Run], test_set: str) -> pd.DataFrame:
+    """What share of a test set, in percent, each run gets wrong for each cause."""
+    lines = {}
+    for run in (run for run in runs if run in report.results):
+        causes = pd.Series(report.results[run].outcomes[test_set]["causes"]).replace("", "right")
+        lines[run.base_method, run.train_size] = 100 * causes.value_counts(normalize=True)
+    index = pd.MultiIndex.from_tuples(list(lines), names=["method", "train_size"])
+    return pd.DataFrame(list(lines.values()), index).reindex(columns=["right", *CAUSES]).fillna(0).round(1)
+
+
+def by_seed(report: Report, test_set: str) -> pd.DataFrame:
+    """Program accuracy at 10% of Finance for each seed that has been run, with the mean and standard deviation."""
+    frame = results_frame(report).query("exhibit == 'table3' and train_set == 'finance' and train_size == '10%'")
+    seeds = frame[frame.test_set == test_set].pivot(index="method", columns="seed", values="program_accuracy")
+    seeds = seeds.reindex(list(METHODS))
+    summary = seeds.rename(columns="seed {}".format).assign(mean=seeds.mean(axis=1), sd=seeds.std(axis=1))
+    return summary.map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}").rename_axis(columns=None)
 
 
 def compare(first: Report, second: Report) -> pd.DataFrame:

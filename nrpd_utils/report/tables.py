@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from nrpd_utils.core.files import write_bytes
+from nrpd_utils.core.markup import latex_text
 from nrpd_utils.report.results import Report, results_frame
 
 TITLES = {
@@ -35,7 +36,11 @@ def spread(lines: pd.DataFrame, values: list[object]) -> pd.DataFrame:
 
 
 def table(report: Report, exhibit: str) -> pd.DataFrame:
-    lines = exhibit_rows(report, exhibit)
+    """A table that has NRPD in it ends with `rule`, the control for what the descriptions give away."""
+    lines, beyond = exhibit_rows(report, exhibit), exhibit_rows(report, "beyond")
+    if lines.method.isin(("nrpd", "ssl")).any():
+        control = beyond[(beyond.method == "rule") & beyond.test_set.isin(lines.test_set)].dropna(subset="n")
+        lines = pd.concat([lines, control])
     return spread(lines, list(map(_cell, lines.program_accuracy, lines.paper)))
 
 
@@ -48,7 +53,7 @@ def save_table(report: Report, name: str, frame: pd.DataFrame, title: str) -> No
     caption, flat = f"{title}. {report.caption}", frame.reset_index()
     style = flat.style.hide().format(escape="latex").format_index(escape="latex", axis=1)
     unnumbered = re.sub(r"^Table \d\. ", "", caption)  # LaTeX numbers tables itself.
-    latex = style.to_latex(hrules=True, caption=re.sub(r"([_%&#$])", r"\\\1", unnumbered))
+    latex = style.to_latex(hrules=True, caption=latex_text(unnumbered))
     for suffix, text in {
         "md": f"{caption}\n\n{markdown(frame)}\n",
         "csv": flat.to_csv(index=False),

@@ -207,14 +207,14 @@ class Datasets:
             tables, report = ingest(self.sec_folder())
             tables.to_parquet(out / "statements.parquet")
             return {"report": report}
-        report: dict[str, Any] = {}
+        extra: dict[str, Any] = {}
         if name in RENAMED_FROM:
             splits = self._renamed(name)
         elif name in REWRITERS:
             seed = self.settings.data_seed
             splits = {split: [rewritten(e, name, seed) for e in self.load("finqa", split)] for split in SPLITS}
         elif name in TATQA:
-            examples, report["left_out"] = tatqa.read_tatqa(self.tatqa_file(), self.settings.context_rows)
+            examples, extra["left_out"] = tatqa.read_tatqa(self.tatqa_file(), self.settings.context_rows)
             splits = {"test": [self.variation.describe(e) for e in examples if name == "tatqa" or tatqa.is_plain(e)]}
         else:
             splits = self._described_finqa() if name == "finqa" else self._generated(name)
@@ -225,7 +225,7 @@ class Datasets:
                 raise DataError(f"The {split} split of {name} would be empty. Use more data.")
             write_examples(out / f"{split}.parquet", examples)
             facts[split] = {"n": len(examples), "content": content_digest(examples)}
-        return {"splits": facts, **report}
+        return {"splits": facts, **extra}
 
     def _described_finqa(self) -> Splits:
         s = self.settings

@@ -18,6 +18,8 @@ from nrpd_utils.data.finqa import SPLITS, table_only
 from nrpd_utils.study.folders import shipped
 from nrpd_utils.study.study import Study
 
+COPIED = ("notebooks", "params", "examples")
+
 
 def notebook_paths(only: Sequence[str] = ()) -> list[Path]:
     """Those that `only` names, by number or by name. Otherwise all but the overview, which is about them."""
@@ -111,12 +113,12 @@ def _quietly(execute: Any, *arguments: Any, **options: Any) -> None:
 
 
 def copy_out(folder: Path) -> None:
-    """Copy notebooks/ and params/ into a folder. Nothing there is overwritten."""
-    for name in ("notebooks", "params"):
+    """Copy notebooks/, params/ and examples/ into a folder. Nothing there is overwritten."""
+    for name in COPIED:
         if (folder / name).exists():
             raise StorageError(f"{folder / name} exists already. Name another folder.")
     try:
-        for name in ("notebooks", "params"):
+        for name in COPIED:
             shutil.copytree(shipped(name), folder / name, ignore=shutil.ignore_patterns(".*"))
     except OSError as error:
         raise StorageError(f"Cannot write in {folder}: {error}. Name another folder.") from error

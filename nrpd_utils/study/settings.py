@@ -94,7 +94,7 @@ class Method(BaseModel):
     guided_encoder: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L6-v2"
     guided_generated: Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)] = 6000
     guided_epochs: Count = 8
-    guided_pickers: Count = 4
+    guided_pickers: Count = 3
     guided_proposer: str | None = None
 
 

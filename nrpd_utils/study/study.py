@@ -20,6 +20,8 @@ GUIDED_VERSION = 1  # The same for `rule`, `guided` and `self_described`.
 
 def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
     """The settings that bear on a run, so that a change to further training leaves pretraining alone."""
+    if run.stage == "guided":  # The rest reach it through its data alone.
+        return {key: value for key, value in method.items() if key.startswith(("guided_", "dev_ex", "test_ex"))}
     used = {run.stage, "pretrain"} if run.base_method in PRETRAINED_ON else {run.stage}
     unused = tuple(f"{stage}_" for stage in {"pretrain", "further", "guided", "cold"} - used)
     if used == {"further"}:  # With no pretraining, the `cold_` settings take the place of further training's.

@@ -14,7 +14,9 @@ _FOOTNOTE = re.compile(r"(?<=[\d%)])\s*(?:[*†‡¹²³⁴⁵]+|\([a-z]\)|\[\w\
 _SIGNED = re.compile(
     r"(?P<before>[-+(]?)\s*(?P<digits>[\d.,][\d.,' ]*?(?:[eE][-+]?\d{1,3})?)\s*(?P<after>%?\s*[-)]?\s*%?)", re.ASCII
 )
-_SIGNS = str.maketrans("\u2212\u2013\u2014\u2010\u2011\u2019", "-----'")
+_SIGNS = str.maketrans("\u2212\u2013\u2014\u2010\u2011\u2019", "-----'") | {
+    0xFF00 + k: 0x20 + k for k in range(1, 26)
+}  # Full width
 _PATTERNS = {
     mark: re.compile(
         rf"(?:[1-9]\d{{0,2}}(?P<gap>[{other}' ])\d{{3}}(?:(?P=gap)\d{{3}})*|\d+|(?=[{mark}]\d)"

@@ -17,7 +17,7 @@ from nrpd_utils.data.reading.text import Line, read_lines
 from nrpd_utils.data.reading.workbook import Typed, as_text, read_sheet
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufeff]")
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufeff]")
 
 
 def _frame_lines(frame: Any) -> list[Line]:
@@ -74,7 +74,15 @@ def _check_widths(lines: Sequence[Line], delimiter: str, what: object) -> None:
 
 
 def _with_names(rows: list[list[str]]) -> list[list[str]]:
-    """With one column of row names: a counter is dropped, a code joins its name, and bare amounts get numbers."""
+    """With the row names first: a counter is dropped, a code joins its name, and bare amounts get numbers."""
+    columns = [[cell for cell in column if cell] for column in zip(*rows[1:], strict=True)]
+    of_names = [
+        c
+        for c, cells in enumerate(columns)
+        if cells and not any(map(is_amount, cells)) and len(set(cells)) == len(rows) - 1
+    ]
+    if columns[0] and all(map(is_amount, columns[0])) and of_names and of_names[0] > 1:
+        rows = [[row[of_names[0]], *row[: of_names[0]], *row[of_names[0] + 1 :]] for row in rows]
     while len(rows[0]) > 2 and len(rows) > 1:
         first, second = ([row[c] for row in rows[1:] if any(row[1:])] for c in (0, 1))
         if (
@@ -92,7 +100,7 @@ def _with_names(rows: list[list[str]]) -> list[list[str]]:
             or not all(first)
             or all(re.search(r"\d", c) and not period_of(c) for c in first)
         ):
-            above, joined = "", []
+            above, joined = "", list[list[str]]()
             for row in rows:  # A group's name is often written on its first row only.
                 above = row[0] or (above if row[1] and joined[1:] else "")
                 joined.append([": ".join(filter(None, (above, row[1]))), *row[2:]])
