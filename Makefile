@@ -4,12 +4,13 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALLED := .venv/installed
 
-.PHONY: run test test-notebooks lint lab install notebooks lock
+.PHONY: run test test-notebooks lint lab install notebooks docs lock
 
 run: $(INSTALLED)
 	$(BIN)/nrpd run --profile $(PROFILE)
 
-test: lint test-notebooks
+test: $(INSTALLED)
+	$(MAKE) --jobs 2 lint test-notebooks
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED)
@@ -41,9 +42,12 @@ $(INSTALLED): pyproject.toml
 	$(PIP) --editable '.[dev]'
 	touch $@
 
-# Refresh the committed outputs: 08 from the reference study, the rest from the demo profile.
+# Refresh the committed outputs: 08 and 09 from the reference study, the rest from the demo profile.
 notebooks: $(INSTALLED)
 	$(BIN)/python tools/refresh_notebooks.py
+
+docs: $(INSTALLED)
+	$(BIN)/python tools/refresh_docs.py
 
 lock: $(INSTALLED)
 	echo "# The versions behind figures/reference, on $$($(BIN)/python --version) and Linux. Made by make lock." > requirements.lock

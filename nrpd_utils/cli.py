@@ -170,7 +170,7 @@ def bench(
     profile: Annotated[str, typer.Option(help="Whose encoder, data and settings to time.")] = "laptop",
     scaling: Annotated[
         str | None,
-        typer.Option(metavar="STAGE", help="Time ingestion, generation or scoring at 1 and 10 times the data."),
+        typer.Option(metavar="STAGE", help="Time ingestion, generation, scoring or asking at 1 and 10 times the data."),
     ] = None,
     changes: Changes = None,
 ) -> None:

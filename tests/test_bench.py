@@ -31,5 +31,6 @@ def test_the_ratios_are_of_the_figures_beside_them(monkeypatch):
 @pytest.mark.parametrize("stage", scaling.STAGES)
 def test_scaling_does_ten_times_the_work(monkeypatch, stage):
     monkeypatch.setattr(scaling, "in_fresh_process", lambda function, *arguments: function(*arguments))
+    monkeypatch.setattr(scaling, "ROWS", 800)
     figures = scaling.measure_scaling(load_settings("smoke"), stage)
     assert figures["items_10x"] == 10 * figures["items_1x"] > 0

@@ -3,7 +3,7 @@ import re
 import pytest
 from conftest import ROOT
 
-LAYERS = ["core", "data", "model", "study", "report", "bench", "beyond"]
+LAYERS = ["core", "data", "model", "study", "report", "beyond", "bench"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

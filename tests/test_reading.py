@@ -65,6 +65,7 @@ def assert_clean(table):
         "".join(f",{line},\n" for line in PLAIN.splitlines()),
         PLAIN.replace("125\n", "125\nItem,2023,2022\n"),
         ",Item,2023,2022\n0,Rent,1201.5,125\n1,Café,-1234,12%\n",
+        "Item,Year,Cost\nRent,2023,1201.5\nRent,2022,125\nCafé,2023,-1234\nCafé,2022,12%\n",
         "2023,2022,Item\n1201.5,125,Rent\n-1234,12%,Café\n",
     ],
 )
@@ -127,6 +128,7 @@ def test_a_group_written_once_joins_its_rows(read):
         ("x,y,2023,2022\nRent,1,2\nWages,3,4\n", "header .* has 4 fields and its rows have 3"),
         ('x,2023\nRent,5\n"Wages,6\nTax,7\n', "from line 3 on"),
         ("x,2023,2022\nRent,5,6\n\nx,2021,2020\nRent,7,8\n", "Another table seems to start on line 4"),
+        ("x,2023\nRent,5\n\nx,2022\nWages,7\n", "Another table seems to start on line 4"),
         ("Rent,120,130\nWages,5,6\n", "first row .* holds amounts"),
         ("x,2023\n", "no table"),
         ("", "no table"),

@@ -1,6 +1,7 @@
 """The committed study opens, agrees with itself, and is what the README and the docs quote."""
 
 import re
+import runpy
 import shutil
 
 import pandas as pd
@@ -20,21 +21,26 @@ def test_results_csv_is_what_the_records_give_under_the_laptop_profile():
     assert len(report.results) == len(list(REFERENCE.glob("runs/*.json"))) > 0
 
 
-def test_the_readme_quotes_results_csv():
-    results = (
-        pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3' and seed == 0").set_index(["run", "test_set"])
-    )
-    lines = re.findall(r"^\| `(\w+)` \|.*?\| ([\d.]+ \(.*) \|$", (ROOT / "README.md").read_text(), re.M)
-    assert {"baseline", "nrpd"} <= {method for method, _ in lines}
-    for method, quoted in lines:
+def test_the_readme_and_the_docs_quote_the_records():
+    tool, report = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py")), read_report(REFERENCE)
+    texts = [page.read_text(encoding="utf-8") for page in tool["PAGES"]]
+    assert {block[1] for text in texts for block in tool["BLOCK"].findall(text)} == tool["BLOCKS"].keys()
+    for text in texts:
+        assert text == tool["filled"](text, report), "Run make docs."
+
+
+def test_the_readmes_headline_is_results_csv():
+    results = pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3'").set_index(["run", "test_set"])
+    readme = re.sub(" +", " ", (ROOT / "README.md").read_text())
+    for method in ("baseline", "nrpd"):
         rows = [results.loc[f"{method}-finance-10-s0", test_set] for test_set in (*DOMAIN_TESTS, "average")]
-        assert quoted == " | ".join(f"{row.program_accuracy:.1f} ({row.paper:.1f})" for row in rows)
+        assert f"| {method} | 10% | " + " | ".join(f"{r.program_accuracy:.1f} ({r.paper:.1f})" for r in rows) in readme
 
 
 def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
     text = (ROOT / "docs" / "performance.md").read_text()
     for method, ablation in {"nrpd_no_ssl": "exact", "nrpd": "further"}.items():
-        folders = (REFERENCE, REFERENCE / "ablation" / ablation)
+        folders = (REFERENCE / "tuning" / "a", REFERENCE / "ablation" / ablation)
         on, off = (read_report(f).results[Run(method, "finance", "10%")].record["dev"] for f in folders)
         assert f"| {on['program_accuracy']:.1f} | {off['program_accuracy']:.1f} |" in text
 

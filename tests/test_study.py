@@ -41,10 +41,10 @@ def test_the_smoke_profile_makes_every_exhibit(smoke):
     results = pd.read_csv(folder / "results.csv")
     assert list(results.columns[:10]) == [*KEY_COLUMNS, "run", "seed", "n", "program_accuracy", "execution_accuracy"]
     assert results.program_accuracy.between(0, 100).all()
-    assert set(results.exhibit) == {"table1", "table2", "table3", "table4", "figure3", "appendix_c"}
+    assert set(results.exhibit) == {"table1", "table2", "table3", "table4", "figure3", "appendix_c", "beyond"}
     assert len(list(folder.glob("runs/*.json"))) == results.run.nunique() + 1  # Uniform pretraining has no row.
-    assert {path.stem for path in folder.glob("plots/*.pdf")} == {"figure1", "figure2", "figure3", "table3"}
-    assert len(list(folder.glob("tables/*"))) == 3 * 6
+    assert {path.stem for path in folder.glob("plots/*.pdf")} == {"figure1", "figure2", "figure3", "table3", "coverage"}
+    assert len(list(folder.glob("tables/*"))) == 3 * 14
     assert "mean nothing" in (folder / "tables" / "table3.md").read_text()
     assert re.search(r"33 runs to do: about [\d.]+ minutes", (smoke / "log").read_text())
     assert not list(smoke.glob("work/runs/*/checkpoints"))
@@ -83,6 +83,19 @@ def test_a_key_changes_with_what_bears_on_the_run_and_with_nothing_else(with_dat
     assert changed(pretrain_epochs=2) == [True, True, False]
     assert changed(row_text="full") == [True, True, True]
     assert changed(name="other", threads=1, repeats=2, exhibits="table3") == [False, False, False]
+
+
+def test_runs_with_no_pretraining_can_have_rates_of_their_own(with_data):
+    study = with_data(cold_encoder_lr=0.5, further_batch_size=4)
+    recipes = [runner.recipe_for(run, study.settings) for run in (SSL, NRPD, BASELINE)]
+    assert [(r.encoder_lr, r.batch_size) for r in recipes] == [(0.003, 16), (0.003, 4), (0.5, 4)]
+    assert study.key(NRPD) == with_data(further_batch_size=4).key(NRPD)
+    assert study.key(BASELINE) == with_data(further_encoder_lr=0.5, further_batch_size=4).key(BASELINE)
+
+
+def test_settings_can_be_tried_without_a_look_at_test_data(with_data):
+    record = carry_out(with_data(further_tests=False), BASELINE).record
+    assert (record["tests"], sorted(record["data"])) == ({}, ["finance/dev", "finance/train"])
 
 
 def test_further_training_can_do_without_the_shortcuts(with_data):

@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from nrpd_utils.bench.process import in_fresh_process, peak_memory
+from nrpd_utils.beyond.reasoner import Reasoner
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import read_bytes
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.score import score
 from nrpd_utils.data.finqa import SPLITS, read_finqa
+from nrpd_utils.data.reading.tables import read_table
 from nrpd_utils.data.sec.ingest import fact_files, ingest
 from nrpd_utils.data.synthesis.generate import generate
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.settings import Settings
+
+ROWS = 10_000
 
 
 def _ingestion(data: Datasets, times: int) -> tuple[int, float]:
@@ -55,7 +59,18 @@ def _scoring(data: Datasets, times: int) -> tuple[int, float]:
     return score(swapped, examples).n, time.process_time() - started
 
 
-STAGES = {"ingestion": _ingestion, "generation": _generation, "scoring": _scoring}
+def _asking(data: Datasets, times: int) -> tuple[int, float]:
+    """Reading a CSV file of ROWS rows and five years, a question about one row, and a sum down a column."""
+    rows = ROWS * times
+    lines = (f"item {row},{row},{row % 97}.5,3,4,5\n" for row in range(rows))
+    with tempfile.TemporaryDirectory() as scratch:
+        (path := Path(scratch) / "table.csv").write_text("item,2023,2022,2021,2020,2019\n" + "".join(lines))
+        started, table = time.process_time(), read_table(path)
+    Reasoner.load().ask(table, "How much did item 777 grow from 2022 to 2023?")
+    return len(Reasoner.load().ask(table, "", "sum of 2023").cells), time.process_time() - started
+
+
+STAGES = {"asking": _asking, "ingestion": _ingestion, "generation": _generation, "scoring": _scoring}
 
 
 def _measure(settings: Settings, stage: str, times: int) -> dict[str, Any]:
@@ -66,7 +81,7 @@ def _measure(settings: Settings, stage: str, times: int) -> dict[str, Any]:
 def measure_scaling(settings: Settings, stage: str) -> dict[str, Any]:
     if stage not in STAGES:
         raise SettingsError(f"--scaling takes {', '.join(STAGES)}, not {stage!r}.")
-    if stage != "scoring":
+    if stage in ("ingestion", "generation"):
         Datasets(settings).make("statements")
     figures = in_fresh_process(_measure, settings, stage, 1) | in_fresh_process(_measure, settings, stage, 10)
     growth = {

@@ -23,6 +23,7 @@ from nrpd_utils.study.runner import hardware_for, new_generator, recipe_for
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.settings import Settings
 
+TIMED = Run("nrpd", "finance")  # Whose batch size and rates are used.
 BATCHES = 3
 # The settings under which we compute exactly what the baseline computes.
 EXACT = {"row_text": "full", "freeze_embeddings": False, "attention_dropout": None, "further_dropout": None}
@@ -32,7 +33,7 @@ def typical_batches(settings: Settings) -> list[list[Example]]:
     """Training examples at evenly spaced ranks of length, dealt so that each batch has short and long ones."""
     examples = table_only(Datasets(settings).finqa_file("train", download=True), settings.retrieval, training=True)
     usable = sorted((e for e in examples if within_reach(e, "compact")), key=lambda e: len(model_input(e, "|").text))
-    count = BATCHES * settings.batch_size
+    count = BATCHES * recipe_for(TIMED, settings).batch_size
     chosen = [usable[int((rank + 0.5) * len(usable) / count)] for rank in range(count)]
     return [chosen[first::BATCHES] for first in range(BATCHES)]
 
@@ -92,7 +93,7 @@ def matmul_rate(device: torch.device) -> float:
 def _time_ours(settings: Settings, batches: list[list[Example]], rounds: int) -> dict[str, Any]:
     hardware, recipe, model = (
         hardware_for(settings),
-        recipe_for(Run("nrpd", "finance"), settings),
+        recipe_for(TIMED, settings),
         new_generator(settings),
     )
     examples, device = [example for batch in batches for example in batch], hardware.device
@@ -147,6 +148,6 @@ def measure_speed(settings: Settings) -> dict[str, Any]:
         "profile": settings.profile,
         "encoder": settings.encoder,
         "finqa_source": settings.finqa_source,
-        "batch_size": settings.batch_size,
+        "batch_size": recipe_for(TIMED, settings).batch_size,
         "hardware": ours["hardware"],
     }

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nrpd_utils.beyond.axes import Axes, Axis, periods_asked
+from nrpd_utils.beyond.columns import unspent_words
 from nrpd_utils.beyond.names import Word, best, content, folded, words
-from nrpd_utils.beyond.rule import choose, offsets, unspent_words
+from nrpd_utils.beyond.rule import choose, offsets
 from nrpd_utils.beyond.sketch import Sketch, is_slot, paths, whole_slots
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.numbers import face_value, is_year, numbers_in, spellings

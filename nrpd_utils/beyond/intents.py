@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from nrpd_utils.beyond.axes import Axes, Axis, axes_of
+from nrpd_utils.beyond.axes import Axes, Axis, axes_of, periods_asked
 from nrpd_utils.beyond.names import BUT_FOR_FILLERS, PARTIAL, SAME_WORDS, Word, best, folded, listed, words
 from nrpd_utils.beyond.sketch import Sketch, Slot, chained, is_slot, mean_of, renumbered
 from nrpd_utils.beyond.terms import Glossary, define, find_term, with_outflows_positive
@@ -15,12 +15,13 @@ from nrpd_utils.beyond.vocabulary import ASKS, is_plain_word
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.core.periods import without_periods
 from nrpd_utils.core.table import Table
-from nrpd_utils.core.words import FUNCTION_WORDS
+from nrpd_utils.core.words import FUNCTION_WORDS, stem
 from nrpd_utils.data.synthesis.formulas import Formula, Node
 
 MAX_NAME_WORDS = 12
 _YES_OR_NO = re.compile(r"\s*(?:did|does|do|was|were|is|are|has|have)\b")
 _BEFORE_A_WHOLE = re.compile(r"(?:(?:share|fraction|portion|percent\w*|%) of|\bto) (?:the )?$")
+_RESULTS = set(map(stem, "revenue sales income profit earnings margin balance price rate per average".split()))
 _UNSUPPORTED = re.compile(r"\b(?:not|no|without|except|excluding|before|after|each|above|below|under|until)\b")
 
 
@@ -138,10 +139,16 @@ def _of_several(asks: set[str], subjects: list[Subject], text: str) -> Formula:
     raise NotPlain(f"It is not plain what to do with {listed(subject.slot.name for subject in subjects)}.")
 
 
-def _only_line(axes: Axes) -> tuple[Axes, list[Slot]]:
-    """With no subject named, the table's one row or one column of amounts, if it has but one."""
+def _unnamed_subject(question: str, axes: Axes) -> tuple[Axes, list[Slot]]:
+    """The table's one row or one column of amounts or, in `the total in 2023`, that period's."""
+    asked = periods_asked(question)
     for these in (axes, axes.flipped):
-        if len(lines := these.rows.plain) == 1:
+        lines = these.rows.plain
+        # Costs can be added up. Costs with the revenue that they are taken from cannot.
+        addable = not any(stems & _RESULTS for stems in these.columns.stems.values())
+        if len(asked) == 1 and ASKS["sum"].search(question) and addable and len(lines) > 1:
+            lines = these.rows.within(asked[0].period)
+        if len(lines) == 1:
             return these, [Slot(these.rows.headers[lines[0]], {lines[0]: BUT_FOR_FILLERS})]
     shown = axes.flipped if axes.periods_run_down else axes
     raise NotPlain(f"The question names none of {listed(shown.rows.headers.values())}, and no known term.")
@@ -164,7 +171,7 @@ def plain_sketch(question: str, table: Table, glossary: Glossary) -> Sketch:
         axes, subjects = (axes.flipped, by_column) if flipped else (axes, by_row)
         for word in (word for subject in subjects for word in subject.words):
             rest = _blanked(rest, word.start, word.stop)
-        axes, slots = (axes, [subject.slot for subject in subjects]) if subjects else _only_line(axes)
+        axes, slots = (axes, [subject.slot for subject in subjects]) if subjects else _unnamed_subject(text, axes)
         sketch = Sketch("@0", tuple(slots), axes)
     asks, rest = _asks(rest)
     _check_the_rest(rest, table, sketch.axes.columns)

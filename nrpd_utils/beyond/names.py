@@ -171,6 +171,7 @@ class Names:
         self._by_stem: dict[str, set[int]] = defaultdict(set)
         self._by_letter: dict[str, dict[str, str]] = defaultdict(dict)
         self._by_initials: dict[str, set[int]] = defaultdict(set)
+        self._held: dict[str, set[int]] = {}
         self._found: dict[tuple[str, bool], dict[int, float]] = {}
         for place, header in headers.items():
             self._exact[_squeezed(header)].append(place)
@@ -187,7 +188,9 @@ class Names:
 
     def _holding(self, word: Word) -> set[int]:
         """The headers with this word, one like it, or words that it is the initials of."""
-        places = set(self._by_stem.get(word.stem, ()))
+        if word.text in self._held:
+            return self._held[word.text]
+        places = self._held[word.text] = set(self._by_stem.get(word.stem, ()))
         if word.text.isalpha():
             alike = (s for other, s in self._by_letter.get(word.text[0], {}).items() if _resembles(word.text, other))
             others = (s for group in _ALIKE if word.stem in group for s in group)

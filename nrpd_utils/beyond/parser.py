@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from nrpd_utils.beyond.axes import Axes, axes_of
 from nrpd_utils.beyond.names import BUT_FOR_FILLERS, FOUND, best, folded, listed
+from nrpd_utils.beyond.notation import CLOSES, FUNCTIONS, JOINS, OPERATORS, RANKS, TOKEN, by_precedence, in_language
 from nrpd_utils.beyond.sketch import Sketch, Slot, chained, constant, mean_of, renumbered, replaced, terms
 from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.numbers import is_number, is_year
@@ -26,38 +27,6 @@ EACH_OPERAND = 0.98  # Where `a - b` is a row and so are `a` and `b`, the one lo
 EACH_NUMBER = 0.9  # And `6/14` is a row before it is a fraction.
 RIVAL = 0.07  # Two readings whose scores are this close are equally good.
 
-_TOKEN = re.compile(r"\"[^\"]+\"|\u201c[^\u201d]+\u201d|(?:\d[\d,]*\d|\d)(?:\.\d+)?%?(?!\w)|\.\d+|\w+|\*\*|\S")
-_CLOSES = {"[": "]", "(": ")", "{": "}"}
-
-
-def _phrases(spellings: dict[str, str]) -> dict[tuple[str, ...], str]:
-    return {tuple(phrase.split()): op for op, phrases in spellings.items() for phrase in phrases.split("|")}
-
-
-_OPERATORS = _phrases(
-    {
-        "add": "+|plus|added to",
-        "subtract": "-|\u2212|\u2013|\u2014|minus|less|net of",
-        "multiply": "*|\u00d7|\u00b7|x|times|multiplied by",
-        "divide": "/|÷|divided by|over|per|out of|as a share of|as a fraction of|as a percentage of|as a percent of",
-        "exp": "^|**|to the power of|raised to",
-        "greater": ">|greater than|is greater than|more than|exceeds",
-        "smaller": "<|less than|is less than",
-    }
-)
-_RANKS = {"greater": 0, "smaller": 0, "add": 1, "subtract": 1, "multiply": 2, "divide": 2, "exp": 3}
-_FUNCTIONS = _phrases(
-    {
-        "sum": "sum of|total of|sum",
-        "average": "average of|mean of|avg of|average|mean|avg",
-        "max": "max of|maximum of|highest|largest|max|maximum",
-        "min": "min of|minimum of|lowest|smallest|min|minimum",
-        "subtract": "difference between|difference of",
-        "divide": "ratio of|ratio between",
-        "multiply": "product of",
-    }
-)
-_JOINS = {(",",), ("and",), (",", "and"), ("to",), (";",)}
 _WORDLIKE = re.compile(r"[\w%&'.:]+")
 
 
@@ -86,21 +55,12 @@ def _slot(axes: Axes, name: str, pin: str, guess: bool) -> Slot | None:
     return Slot(name, rows, pin, columns) if rows else None
 
 
-def _by_precedence(parts: list[Formula], ops: list[str]) -> Formula:
-    if not ops:
-        return parts[0]
-    lowest = min(_RANKS[op] for op in ops)
-    places = [at for at, op in enumerate(ops) if _RANKS[op] == lowest]
-    at = places[0 if ops[places[0]] == "exp" else -1]
-    return Node(ops[at], _by_precedence(parts[: at + 1], ops[:at]), _by_precedence(parts[at + 1 :], ops[at + 1 :]))
-
-
 class _Parser:
     """With `exact`, it takes only names that are spelt as their headers are, which is several times quicker."""
 
     def __init__(self, text: str, axes: Axes, exact: bool) -> None:
         self.text, self.axes, self.exact = text, axes, exact
-        self.spans = [match.span() for match in _TOKEN.finditer(text)]
+        self.spans = [match.span() for match in TOKEN.finditer(text)]
         self.tokens = [folded(text[start:stop]) for start, stop in self.spans]
         self.furthest = 0
         self._atoms: dict[int, dict[int, list[Reading]]] = {}
@@ -119,7 +79,7 @@ class _Parser:
 
     def _may_end(self, at: int) -> bool:
         token = self._token(at)
-        return token in ("", *_CLOSES, *_CLOSES.values()) or (token,) in _JOINS or any(self._phrase(at, _OPERATORS))
+        return token in ("", *CLOSES, *CLOSES.values()) or (token,) in JOINS or any(self._phrase(at, OPERATORS))
 
     def _signs(self, start: int, stop: int) -> list[str]:
         """The signs and brackets in a stretch, but for the hyphens and slashes inside words."""
@@ -128,8 +88,8 @@ class _Parser:
             touches = start < at < stop - 1 and self.spans[at - 1][1] + 1 == self.spans[at + 1][0]
             return touches and self.tokens[at] in "-/"
 
-        brackets = (*_CLOSES, *_CLOSES.values())
-        signs = (at for at in range(start, stop) if self.tokens[at] in brackets or any(self._phrase(at, _OPERATORS)))
+        brackets = (*CLOSES, *CLOSES.values())
+        signs = (at for at in range(start, stop) if self.tokens[at] in brackets or any(self._phrase(at, OPERATORS)))
         return [self.tokens[at] for at in signs if not joins_words(at)]
 
     def _named(self, name: str, pin: str = "", guess: bool = False) -> tuple[float, Named]:
@@ -180,13 +140,13 @@ class _Parser:
             if not quality:
                 continue
             yield stop, Reading(math.log(quality * EACH_OPERAND), "@0", (named,))
-            if not self.exact and (close := _CLOSES.get(self._token(stop))) and close in self.tokens[stop + 2 :]:
+            if not self.exact and (close := CLOSES.get(self._token(stop))) and close in self.tokens[stop + 2 :]:
                 end = self._closing(stop)
                 pinned, named = self._named(named.text, self._between(stop + 1, end).strip('"'))
                 yield end + 1, Reading(math.log(max(pinned, UNKNOWN * quality) * 0.9), "@0", (named,))
 
     def _closing(self, opening: int) -> int:
-        depth, (opens, closes) = 0, (self.tokens[opening], _CLOSES[self.tokens[opening]])
+        depth, (opens, closes) = 0, (self.tokens[opening], CLOSES[self.tokens[opening]])
         for at in range(opening + 2, len(self.tokens)):
             depth += (self.tokens[at] == opens) - (self.tokens[at] == closes)
             if depth < 0:
@@ -215,14 +175,14 @@ class _Parser:
             before = lists.pop(at := min(lists))
             for stop, (reading, *_) in (self.expression if inner else self.atom)(at, depth).items():
                 yield stop, [*before, reading]
-                for join in (join for join in _JOINS if tuple(self.tokens[stop : stop + len(join)]) == join):
+                for join in (join for join in JOINS if tuple(self.tokens[stop : stop + len(join)]) == join):
                     rivals = filter(None, ([*before, reading], lists.get(stop + len(join))))
                     lists[stop + len(join)] = max(rivals, key=lambda items: sum(item.score for item in items))
 
     def _functions(self, start: int, depth: int) -> Iterator[tuple[int, Reading]]:
-        for at, op in self._phrase(start + (self._token(start) == "the"), _FUNCTIONS):
+        for at, op in self._phrase(start + (self._token(start) == "the"), FUNCTIONS):
             lists = list(self._arguments(at, depth, False))
-            if close := _CLOSES.get(self._token(at)):
+            if close := CLOSES.get(self._token(at)):
                 inside = self._arguments(at + 1, depth, True)
                 lists += [(stop + 1, items) for stop, items in inside if self._token(stop) == close]
             for stop, items in lists:
@@ -231,12 +191,12 @@ class _Parser:
                     formula: Formula = Node(f"table_{op}", "@0", "none")
                 elif op == "average" and names:
                     formula = mean_of(terms(parts[0]) if len(parts) == 1 else parts)
-                elif op == "sum" or (op == "multiply" and len(parts) > 1) or (op in _RANKS and len(parts) == 2):
+                elif op == "sum" or (op == "multiply" and len(parts) > 1) or (op in RANKS and len(parts) == 2):
                     formula = chained("add" if op == "sum" else op, parts)
                 else:
                     continue
                 # `average price` is a row's name before it is a function of `price`.
-                bare = self._token(at - 1) not in ("of", "between") and self._token(at) not in _CLOSES
+                bare = self._token(at - 1) not in ("of", "between") and self._token(at) not in CLOSES
                 if bare and self.exact:
                     continue
                 yield (
@@ -251,7 +211,7 @@ class _Parser:
         if start not in self._atoms:
             self.furthest, token = max(self.furthest, start), self._token(start)
             found = [*self._names(start), *self._functions(start, depth + 1)]
-            if close := _CLOSES.get(token):
+            if close := CLOSES.get(token):
                 inner = self.expression(start + 1, depth + 1).items()
                 found += [(stop + 1, r) for stop, readings in inner for r in readings if self._token(stop) == close]
             if token in ("-", "\u2212"):
@@ -275,9 +235,9 @@ class _Parser:
                 grown = [([*before, reading], ops) for before, ops in so_far for reading in readings]
                 if len(grown[0][0]) > MAX_OPERANDS:
                     raise DescriptionError(f"The description has more than {MAX_OPERANDS} operands. Use `sum of`.")
-                if self._token(stop) in ("", ",", ";", *_CLOSES.values()):
+                if self._token(stop) in ("", ",", ";", *CLOSES.values()):
                     ended.setdefault(stop, []).extend(grown)
-                for after, op in self._phrase(stop, _OPERATORS):
+                for after, op in self._phrase(stop, OPERATORS):
                     waiting.setdefault(after, []).extend((parts, [*ops, op]) for parts, ops in grown)
         self._expressions[start] = {
             stop: _best_two([_joined(*pair) for pair in pairs]) for stop, pairs in ended.items()
@@ -293,23 +253,12 @@ def _negated(reading: Reading) -> Reading:
 
 
 def _joined(parts: list[Reading], ops: list[str]) -> Reading:
-    formula = _by_precedence([part.formula for part in parts], ops)
+    formula = by_precedence([part.formula for part in parts], ops)
     return Reading(sum(part.score for part in parts), formula, tuple(name for part in parts for name in part.names))
 
 
 def _best_two(readings: list[Reading]) -> list[Reading]:
     return sorted(readings, key=lambda reading: -reading.score)[:2]
-
-
-def _in_language(formula: Formula) -> Formula:
-    """With the operations that programs have: `a < b` is `b > a`, and `-a` is `a * -1`."""
-    if isinstance(formula, str):
-        return formula
-    op, left, right = formula
-    if op == "exp" and isinstance(left, Node) and left.op == "negate":
-        raise DescriptionError("A minus before a power can be read two ways. Write -(a ^ b), or (0 - a) ^ b.")
-    left, right = _in_language(left), _in_language(right)
-    return Node("greater", right, left) if op == "smaller" else Node(op.replace("negate", "multiply"), left, right)
 
 
 def _doubt(named: Named, slot: Slot | None, axes: Axes) -> str:
@@ -355,6 +304,6 @@ def parse_description(text: str, table: Table) -> Sketch:
         )
 
     numbers = count()
-    formula, order = renumbered(_in_language(replaced(reading.formula, lambda _: f"@{next(numbers)}")))
+    formula, order = renumbered(in_language(replaced(reading.formula, lambda _: f"@{next(numbers)}")))
     filled = [slot or Slot(named.text) for named, slot in zip(reading.names, slots, strict=True)]
     return Sketch(formula, tuple(filled[k] for k in order), axes, tuple(filter(None, dict.fromkeys(doubts))))

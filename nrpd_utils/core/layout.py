@@ -127,8 +127,13 @@ def lay_out(grid: Sequence[Row]) -> Layout:
     for number, row in lines[at:end]:
         if row in header:  # Repeated at the top of a page.
             continue
-        if _heads_another(row, top):
+        heads = _heads_another(row, top)
+        # One date among empty cells only heads a section. In a table of one column it heads another table.
+        if (heads and len(_texts(row)) >= min(2, len(top) - 1)) or (
+            len(top) == 2 and row[0] == top[0] and row[1] and _could_head(row)
+        ):
             seconds.append(number)
+        if heads:
             row = (" ".join(dict.fromkeys(filter(None, row))), *[""] * (len(row) - 1))
         body.append(row)
     rows = [top, *_with_sections(body)]

@@ -119,6 +119,21 @@ def _with_names(rows: list[list[str]]) -> list[list[str]]:
     return rows
 
 
+def _pivoted(rows: list[list[str]]) -> list[list[str]]:
+    """A table in long form, with a name, a period and a value on each row, gets a column for each period."""
+    if len(rows[0]) != 3 or any(map(period_of, rows[0])):
+        return rows
+    body = rows[1:]
+    for name, period in ((0, 1), (1, 0)):
+        names, periods = (list(dict.fromkeys(row[c] for row in body)) for c in (name, period))
+        values = {(row[name], row[period]): row[2] for row in body}
+        is_long = len(values) == len(body) > max(len(names), len(periods)) and all(names)
+        if is_long and all(map(period_of, periods)) and not any(amount_in(n) or period_of(n) for n in names):
+            check_cells(len(names) * len(periods), "The table, with a column for each period,")
+            return [[rows[0][2], *periods], *([n, *(values.get((n, p), "") for p in periods)] for n in names)]
+    return rows
+
+
 def _is_period(cell: str) -> bool:
     """`03.2023` is also a number."""
     return any((m.start, m.stop) == (0, len(cell)) and m.period.month for m in mentions(cell))
@@ -205,7 +220,7 @@ def read_table(
         raise DataError(
             f"The first row of {what} holds amounts, such as {heads[0]}. Add a header row that names the columns."
         )
-    rows = _with_names([list(row) for row in layout.rows])
+    rows = _with_names(_pivoted([list(row) for row in layout.rows]))
     if dates:
         rows = [
             [_with_iso_dates(cell, dates) if not (r and c) else cell for c, cell in enumerate(row)]
