@@ -25,6 +25,10 @@ def test_these_are_no_periods(text):
     assert period_of(text) is None
 
 
+def test_a_financial_year_is_one_period():
+    assert [m.period.year for m in mentions("2018/2019 from 2017/18, and 2015/2014")] == [2019, 2018, 2015, 2014]
+
+
 def test_a_range_is_two_periods():
     assert [m.period.year for m in mentions("over 2015-2017, and 2019")] == [2015, 2017, 2019]
 

@@ -89,6 +89,15 @@ class Axis:
         closing = (p for p, period in self.periods.items() if period.holds(asked) and asked.day >= 28)
         return alike or inside or [place for place in closing if self.periods[place].end[1] == asked.month]
 
+    def around(self, year: int) -> list[int]:
+        """The headers that mention a year at all, as `2021-2022` does. They are only a guess at a period in it."""
+        headers = ((place, mentions(folded(self.headers[place]))) for place in self.periods)
+        return [
+            place
+            for place, found in headers
+            if year and year in (self.periods[place].year, *(m.period.year for m in found))
+        ]
+
     @cached_property
     def own_words(self) -> dict[int, tuple[Word, ...]]:
         """What tells each header from the others, besides its period."""

@@ -112,8 +112,9 @@ class Columns:
         for mention in periods_asked(self.text, axis.day_first):
             found, said = axis.within(mention.period, finest=not self.needed), self.text[mention.start : mention.stop]
             if not found and axis.periods and not any(said in folded(name) for name in self.names):
-                same_year = [p for p, period in axis.periods.items() if period.year == mention.period.year > 0]
-                found = self.guess(same_year, f"None of {self._shown(list(axis.periods))} is for {said!r}.")
+                found = self.guess(
+                    axis.around(mention.period.year), f"None of {self._shown(list(axis.periods))} is for {said!r}."
+                )
             if found and not self.worded.keys() & found and self._words_rule_out(found):
                 self.guess(found, f"The question fits {self._shown(list(self.worded))}, and none is for {said!r}.")
             found = [p for p in found if p in self.worded] or [p for p in found if p in self.plain] or found

@@ -49,8 +49,7 @@ class Lines(NamedTuple):
 def _period_features(axis: Axis, asked: Sequence[Mention]) -> tuple[dict[int, list[float]], dict[int, list[Mention]]]:
     named: dict[int, list[Mention]] = {}
     for mention in asked:
-        year = mention.period.year
-        found = axis.within(mention.period) or [p for p, period in axis.periods.items() if period.year == year > 0]
+        found = axis.within(mention.period) or axis.around(mention.period.year)
         for place in found:
             named.setdefault(place, []).append(mention)
     years = sorted({mention.period.year for mention in asked} - {0})

@@ -8,10 +8,11 @@ from nrpd_utils.beyond.axes import axes_of
 from nrpd_utils.core.context import in_finqa_style
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.lexicons import LEXICONS
-from nrpd_utils.data.synthesis.cells import amount, date_labels, percent
+from nrpd_utils.data.sec.line_items import LINE_ITEMS
+from nrpd_utils.data.synthesis.cells import amount, date_labels
 from nrpd_utils.data.synthesis.generate import Kind, generate_over
 from nrpd_utils.data.synthesis.layouts import Sheet
+from nrpd_utils.data.synthesis.questions import made_up_term
 
 MAX_ROWS, MAX_COLUMNS = 8, 6
 # Model-written.
@@ -33,6 +34,8 @@ GROUPS = tuple(
     high, low
     morning shift, evening shift, night shift""".splitlines()
 )
+_SHARES = ("% of total", "percentage of sales", "{} % of revenue")
+_CHANGES = ("% ( % ) change", "change", "change %", "growth")
 
 
 def _invented(rng: random.Random) -> Sheet:
@@ -46,31 +49,29 @@ def _invented(rng: random.Random) -> Sheet:
         keys = [(g, y) for g in groups[:3] for y in years[:2]]
         keys.sort(key=rng.choice((lambda key: groups.index(key[0]), lambda key: years.index(key[1]))))
     keys = keys[:: rng.choice((1, 1, -1))]
-    header = [f"{group} {printed.get(year, '')}".strip() for group, year in keys]
-    has_total, has_change = layout == "groups" and rng.random() < 0.4, layout != "groups" and rng.random() < 0.2
-    rows, lexicon = (
-        [("", *header, *["total"] * has_total, *["% ( % ) change"] * has_change)],
-        rng.choice([*LEXICONS.values()]),
-    )
+    # Reports often follow each amount with its share of a total, or end with a change.
+    step = 2 if layout == "years" and rng.random() < 0.3 else 1
+    share, change = rng.choice(_SHARES), rng.choice(_CHANGES)
+    header = [text for g, y in keys for text in (f"{g} {printed.get(y, '')}".strip(), share.format(y))[:step]]
+    has_total, has_change = layout == "groups" and rng.random() < 0.4, layout != "groups" and rng.random() < 0.3
+    rows = [("", *header, *["total"] * has_total, *[change] * has_change)]
     for _ in range(rng.randint(3, 7)):
         size, decimals = 10 ** rng.uniform(1, 5) * rng.choice((1, 1, 1, 1, -1)), rng.choice((0, 0, 1))
         values = [size * rng.uniform(0.5, 1.5) for _ in keys]
-        cells = [amount(value, decimals) for value in (*values, *[sum(values)] * has_total)]
-        rows.append(
-            (
-                " ".join(rng.sample(lexicon, rng.randint(1, 3))),
-                *cells,
-                *[percent(values[0] / values[1] - 1)] * has_change,
-            )
-        )
+        cells = [cell for value in values for cell in (amount(value, decimals), f"{rng.uniform(1, 60):.1f}%")[:step]]
+        cells += [amount(sum(values), decimals)] * has_total + [
+            f"{100 * (values[0] / values[1] - 1):.0f}%"
+        ] * has_change
+        rows.append((rng.choice((made_up_term(rng), rng.choice(LINE_ITEMS).name)), *cells))
     table, (group, year) = Table(tuple(rows)), rng.choice(keys)
+    places = {1 + step * k: key for k, key in enumerate(keys)}
     if layout.startswith("groups"):
-        mentions = {c: g for c, (g, y) in enumerate(keys, 1) if y == year}
+        mentions = {c: g for c, (g, y) in places.items() if y == year}
         return Sheet(
             table, "words", mentions, len(keys) + 1 if has_total else None, False, qualifier=year and f"in {year}"
         )
-    dated = sorted(((y, c) for c, (g, y) in enumerate(keys, 1) if g == group), reverse=True)
-    whole = not group and not has_change
+    dated = sorted(((y, c) for c, (g, y) in places.items() if g == group), reverse=True)
+    whole = not group and not has_change and step == 1
     return Sheet(table, "periods", {c: y for y, c in dated}, None, whole, qualifier=group and f"for {group}")
 
 

@@ -1,5 +1,6 @@
 """Carrying out the runs of the exhibit `beyond`."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,9 +28,11 @@ from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import progress
+from nrpd_utils.data.renaming import TRAINING_IDS, at_random, rename
 from nrpd_utils.data.rewording import rewritten
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.study import runner
+from nrpd_utils.study.datasets import token_pool
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.runs import RETESTED, Run
 from nrpd_utils.study.study import Study
@@ -62,17 +65,20 @@ def _generated(study: Study) -> list[Example]:
     ]
 
 
+def _with_variants(study: Study, labelled: list[Example]) -> list[Example]:
+    """Each again with its headers anonymized, as in the paper, and a third again under a looser description."""
+    seed, pool = study.settings.data_seed, token_pool(study.settings.guided_encoder, TRAINING_IDS)
+    anonymized = [rename(example, at_random(pool, f"guided {seed} {example.id}")) for example in labelled]
+    retyped = [rewritten(e, ("finqa_reworded", "finqa_shortened")[k % 2], seed) for k, e in enumerate(labelled[::3])]
+    return labelled + anonymized + retyped
+
+
 def _learn(study: Study, run: Run, dev: list[Example]) -> tuple[Answerer, int]:
     s, labelled = study.settings, runner.training_examples(study, run)
     how = Schooling(s.guided_pickers, epochs=s.guided_epochs, seed=run.seed)
     if run.method == "guided":
-        # A third are met again under another description, so that it learns how far to trust a loose name.
-        retyped = [
-            rewritten(e, ("finqa_reworded", "finqa_shortened")[k % 2], s.data_seed) for k, e in enumerate(labelled[::3])
-        ]
-        model = train_guided(
-            WordVectors.from_encoder(s.guided_encoder), _generated(study), labelled + retyped, dev, how
-        )
+        taught, halved = _with_variants(study, labelled), replace(how, epochs=math.ceil(how.epochs / 2))
+        model = train_guided(WordVectors.from_encoder(s.guided_encoder), _generated(study), taught, dev, halved)
         runner.keep_weights(study, run, model)
         return answerer(with_description(model), model.calibration), len(labelled)
     model, _ = runner.weights_of(study, replace(run, method="guided"), Guided.from_pretrained, make)

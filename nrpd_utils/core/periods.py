@@ -107,9 +107,11 @@ _SPELLINGS: tuple[tuple[str, Callable[[re.Match[str], bool], Period | None]], ..
             Period(_year(m[3])) if _year(m[3]) == _year(m[1] or m[2]) + 1 and (m[1] or int(m[3]) > 12) else None
         ),
     ),
+    (rf"{_Y}/{_Y}", lambda m, _: Period(int(m[2])) if int(m[2]) == int(m[1]) + 1 else None),
     (rf"{_Y}[-/m](0[1-9]|1[0-2])", lambda m, _: Period(int(m[1]), int(m[2]))),
     (rf"(0?[1-9]|1[0-2])(?:[/.-]{_Y}|/(\d\d))", lambda m, _: Period(_year(m[2] or m[3]), int(m[1]))),
     (rf"(?:fy|cy)[ '\u2019-]?{_YY}[abef]?|['\u2019](\d\d)", lambda m, _: Period(_year(m[1] or m[2]))),
+    (r"2 0 \d \d", lambda m, _: Period(int(m[0][::2]))),  # As text extraction leaves some headers.
     (rf"{_Y}[abef]?", lambda m, _: Period(int(m[1]))),
     (rf"{_M} {_D}", lambda m, _: _day(None, _month(m[1]), int(m[2]))),
     (rf"{_D} {_M}", lambda m, _: _day(None, _month(m[2]), int(m[1]))),
