@@ -22,6 +22,8 @@ MAX_NAME_WORDS = 12
 _YES_OR_NO = re.compile(r"\s*(?:did|does|do|was|were|is|are|has|have)\b")
 _BEFORE_A_WHOLE = re.compile(r"(?:(?:share|fraction|portion|percent\w*|%) of|\bto) (?:the )?$")
 _RESULTS = set(map(stem, "revenue sales income profit earnings margin balance price rate per average".split()))
+_UNITS = {"daily": "day", "monthly": "month", "quarterly": "quarter", "yearly": "year", "annual": "year"}
+_RATE = re.compile(rf"\b(?:(?:per|a|every) (day|month|quarter|year)(?! (?:earlier|ago))|{'|'.join(_UNITS)})\b")
 _UNSUPPORTED = re.compile(r"\b(?:not|no|without|except|excluding|before|after|each|above|below|under|until)\b")
 
 
@@ -96,6 +98,21 @@ def _check_the_rest(text: str, table: Table, columns: Axis) -> None:
         raise NotPlain(f"Nothing in the table or the glossary explains {listed(unknown)}.")
 
 
+def _check_time(text: str, asks: set[str], sketch: Sketch) -> None:
+    """Words about time that a plain reading would pass over, as in `monthly rent` over a table of years."""
+    periods = (sketch.axes.columns.periods or sketch.axes.rows.periods).values()
+    for found in _RATE.finditer(text):
+        unit = _UNITS.get(found[0]) or found[1]
+        if unit not in {period.grain for period in periods} and not any(
+            unit in folded(n) for n in sketch.axes.table.notes
+        ):
+            raise NotPlain(f"The table's figures are not given by the {unit}.")
+    if not asks & {"growth", "difference"} and (found := re.search(r"\b(?:previous|prior|earlier|ago)\b", text)):
+        raise NotPlain(f"It is not plain which period {found[0]!r} means.")
+    if "share" in asks and len(sketch.slots) == 1 and sketch.axes.columns.periods:
+        raise NotPlain("It is not plain what the share is a share of.")
+
+
 def _of_one(ask: str, part: Formula) -> Formula:
     if ask in ("sum", "average", "max", "min", "share") and not is_slot(part):
         raise NotPlain(f"The {ask} of a calculated figure is not a plain question.")
@@ -114,15 +131,11 @@ def _of_several(asks: set[str], subjects: list[Subject], text: str) -> Formula:
     between = text[subjects[0].words[-1].stop : subjects[1].words[0].start]
     if asks == {"sum"} or asks == {"average"}:
         return chained("add", parts) if asks == {"sum"} else mean_of(parts)
-    if (
-        "sum" in asks
-        and asks - {"sum"} in ({"growth"}, {"difference"})
-        and "and" in between
-        and " between " not in text[: subjects[0].words[0].start]
-    ):
+    before = text[: subjects[0].words[0].start]
+    if asks in ({"sum", "growth"}, {"sum", "difference"}) and "and" in between and " between " not in before:
         return _of_one(min(asks - {"sum"}), chained("add", parts))
     if len(parts) == 2 and len(asks := asks - {"sum"}) == 1:
-        (a, b), before = parts, text[: subjects[0].words[0].start]
+        a, b = parts
         contrasts = re.search(r"\b(?:than|exceed\w*|minus|less)\b", between)
         if asks == {"difference"} and (contrasts or re.search(r"\b(?:difference|gap) between\b", before)):
             return Node("subtract", a, b)
@@ -131,11 +144,8 @@ def _of_several(asks: set[str], subjects: list[Subject], text: str) -> Formula:
         if asks == {"ratio"}:
             return Node("divide", a, b)
         if asks == {"share"} and "and" not in between.split():
-            return (
-                Node("divide", a, b)
-                if ASKS["share"].search(between) or between.split() in (["in"], ["to"])
-                else Node("divide", b, a)
-            )
+            part_first = ASKS["share"].search(between) or between.split() in (["in"], ["to"])
+            return Node("divide", a, b) if part_first else Node("divide", b, a)
     raise NotPlain(f"It is not plain what to do with {listed(subject.slot.name for subject in subjects)}.")
 
 
@@ -175,6 +185,7 @@ def plain_sketch(question: str, table: Table, glossary: Glossary) -> Sketch:
         sketch = Sketch("@0", tuple(slots), axes)
     asks, rest = _asks(rest)
     _check_the_rest(rest, table, sketch.axes.columns)
+    _check_time(rest, asks, sketch)
     if len(subjects) > 1:
         formula = _of_several(asks, subjects, text)
     elif len(asks := asks - {"sum"} if len(asks) > 1 or term else asks) > 1:

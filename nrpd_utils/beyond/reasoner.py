@@ -19,6 +19,7 @@ from nrpd_utils.core.context import in_finqa_style, spaced
 from nrpd_utils.core.description import cells_holding
 from nrpd_utils.core.errors import DataError, DescriptionError, ProgramError, QuestionError
 from nrpd_utils.core.example import Example
+from nrpd_utils.core.layout import lay_out
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
@@ -42,6 +43,18 @@ class _Found:
     places: Sequence[Place]
     confidence: float
     method: str
+
+
+def _prepared(table: Any) -> Table:
+    if not isinstance(table, Table):
+        return read_table(table)
+    check_cells(sum(map(len, table.rows)), "The table")
+    rows, notes, second_headers = lay_out(table.rows)
+    if second_headers:
+        raise DataError(f"Another table seems to start in row {second_headers[0]}. Ask about one table at a time.")
+    if len(rows) < 2 or len(rows[0]) < 2:
+        raise DataError("The table needs a header row, a column of names, and numbers.")
+    return Table(rows, (*table.notes, *notes))
 
 
 def _by_rule(sketch: Sketch, choice: Choice) -> _Found:
@@ -102,11 +115,7 @@ class Reasoner:
         """`table` is a Table, a DataFrame or a path. What cannot be answered without a guess raises NrpdError."""
         if not isinstance(question, str) or not isinstance(description, str | None):
             raise QuestionError("The question and the description should be text.")
-        table = table if isinstance(table, Table) else read_table(table)
-        check_cells(len(table.rows) * len(table.rows[0]), "The table")
-        table, question = table.tidied(), " ".join(question.split())
-        if len(table.rows) < 2 or not table.columns:
-            raise DataError("The table needs a header row, a column of names, and numbers.")
+        table, question = _prepared(table), " ".join(question.split())
         check_question(question, axes_of(table))
         sketch, chance = self._sketch(table, question, description)
         choice = choose(question, sketch)

@@ -13,6 +13,7 @@ _COUNT = re.compile(
     rf"\b(?:how many|number of|count(?: of| the)?) (?:of the|(?:\w+ )?(?:{_LINES})\b)|^count\b|\bhow often\b"
     r"|\bhow many times (?!(?:\w+ )*(?:as|than)\b)"
 )
+_HOW_MANY = re.compile(r"\bhow many (\w+) (?:have|had|has|are there|were there\W*$)")
 _FILTER = re.compile(
     r"(?:\b(?:above|below|over|under|exceed\w*|at least|at most|(?:more|less|greater|fewer|higher|lower) than)|[<>]=?)"
     r" ?[$€£]?(?:-?\d|zero)|\b(?:where|whose|for which|in which|negative|positive|top \d+)\b"
@@ -39,11 +40,8 @@ def _check_periods(question: str, axes: Axes) -> None:
     for mention in periods_asked(question, any(axis.day_first for axis in both)):
         period, said = mention.period, text[mention.start : mention.stop]
         for axis in both:
-            if (
-                axis.dates_are_ambiguous
-                and period.grain != "year"
-                and not any(said in h for h in axis.headers.values())
-            ):
+            unclear = axis.dates_are_ambiguous and period.grain != "year"
+            if unclear and not any(said in header for header in axis.headers.values()):
                 raise QuestionError(
                     f"The table's dates, such as {axis.headers[min(axis.periods)]!r}, could be day first or month "
                     "first. Say which with --dates dmy or --dates mdy, or write the date as the table does."
@@ -63,12 +61,16 @@ def check_question(question: str, axes: Axes) -> None:
     if len(question) > MAX_QUESTION:
         raise QuestionError(f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION:,}.")
     text = " ".join(without_periods(_without_headers(question, axes)).split())
-    counts_lines = (many := re.search(r"\bhow many (\w+) (?:have|had|has|are there|were there\W*$)", text)) and (
-        many[1] != "it" and not any(axis.find(many[1]) for axis in (axes.rows, axes.columns))
-    )
-    for pattern, needs in ((_COUNT, "a count"), (_FILTER, "a filter"), (_WHICH, "a search for a name")):
-        if found := pattern.search(text) or (many if counts_lines else None):
-            raise QuestionError(
-                f"The question needs {needs} ({found[0].strip()!r}), and programs only do arithmetic on cells."
-            )
+    # `how many nurses are there` is a look-up if nurses are a row, and otherwise a count of rows.
+    many = _HOW_MANY.search(text)
+    if many and (many[1] == "it" or axes.rows.find(many[1]) or axes.columns.find(many[1])):
+        many = None
+    needs = {
+        "a count": _COUNT.search(text) or many,
+        "a filter": _FILTER.search(text),
+        "a search for a name": _WHICH.search(text),
+    }
+    for need, found in needs.items():
+        if found:
+            raise QuestionError(f"The question needs {need} ({found[0].strip()!r}), and programs only do arithmetic.")
     _check_periods(question, axes)

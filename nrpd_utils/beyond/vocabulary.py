@@ -15,6 +15,7 @@ ASKS = {
     "growth": re.compile(
         rf"\b(?:growth(?: rate)?|gr[eo]wn?|rate of (?:{_MOVES})|relative (?:{_MOVES}))\b|\b(?:by what|in) {_PERCENT}"
         rf"|{_PERCENT} (?:of )?(?:the )?(?:{_MOVES}|{_COMPARES}|growth)\b"
+        rf"|{_PERCENT}(?= (?:did|does|has|have)\b)|\bas a {_PERCENT}\b(?! of)"
     ),
     "share": re.compile(rf"\b(?:share|fraction|proportion|portion)\b|{_PERCENT}"),
     "difference": re.compile(rf"\b(?:{_MOVES}|{_COMPARES})\b"),

@@ -13,6 +13,7 @@ from nrpd_utils.core.periods import NUMERIC_DATE, mentions, period_of
 from nrpd_utils.core.table import Table
 from nrpd_utils.data.reading.amounts import amount_in, decimal_mark
 from nrpd_utils.data.reading.limits import MAX_CELL_LENGTH, check_cells, check_file
+from nrpd_utils.data.reading.row_names import with_row_names
 from nrpd_utils.data.reading.text import Line, read_lines
 from nrpd_utils.data.reading.workbook import Typed, as_text, read_sheet
 
@@ -71,67 +72,6 @@ def _check_widths(lines: Sequence[Line], delimiter: str, what: object) -> None:
             raise DataError(
                 f"The header of {what} has {len(header)} fields and its rows have {len(fields)}. Make them agree."
             )
-
-
-def _with_names(rows: list[list[str]]) -> list[list[str]]:
-    """With the row names first: a counter is dropped, a code joins its name, and bare amounts get numbers."""
-    columns = [[cell for cell in column if cell] for column in zip(*rows[1:], strict=True)]
-    of_names = [
-        c
-        for c, cells in enumerate(columns)
-        if cells and not any(map(is_amount, cells)) and len(set(cells)) == len(rows) - 1
-    ]
-    if columns[0] and all(map(is_amount, columns[0])) and of_names and of_names[0] > 1:
-        rows = [[row[of_names[0]], *row[: of_names[0]], *row[of_names[0] + 1 :]] for row in rows]
-    while len(rows[0]) > 2 and len(rows) > 1:
-        first, second = ([row[c] for row in rows[1:] if any(row[1:])] for c in (0, 1))
-        if (
-            not any(second)
-            or any(map(amount_in, second))
-            or not any(re.search(r"[^\W\d]{2}|\d\d", cell) for cell in second)
-        ):
-            break
-        if all(re.fullmatch(r"(?i)n/?a|none|", cell) for cell in second):
-            break
-        if all(cell.isdigit() and not period_of(cell) for cell in first):
-            rows = [row[1:] for row in rows]
-        elif (
-            len(set(first)) < len(first)
-            or not all(first)
-            or all(re.search(r"\d", c) and not period_of(c) for c in first)
-        ):
-            above, joined = "", list[list[str]]()
-            for row in rows:  # A group's name is often written on its first row only.
-                above = row[0] or (above if row[1] and joined[1:] else "")
-                joined.append([": ".join(filter(None, (above, row[1]))), *row[2:]])
-            rows = joined
-        else:
-            break
-    first = [row[0] for row in rows[1:]]
-    values = [cell_value(cell) for cell in first]
-    if (
-        first
-        and all(map(is_amount, first))
-        and not all(a < b for a, b in pairwise(values))
-        and not any(map(period_of, first))
-    ):
-        return [[f"row {number}" * bool(number), *row] for number, row in enumerate(rows)]
-    return rows
-
-
-def _pivoted(rows: list[list[str]]) -> list[list[str]]:
-    """A table in long form, with a name, a period and a value on each row, gets a column for each period."""
-    if len(rows[0]) != 3 or any(map(period_of, rows[0])):
-        return rows
-    body = rows[1:]
-    for name, period in ((0, 1), (1, 0)):
-        names, periods = (list(dict.fromkeys(row[c] for row in body)) for c in (name, period))
-        values = {(row[name], row[period]): row[2] for row in body}
-        is_long = len(values) == len(body) > max(len(names), len(periods)) and all(names)
-        if is_long and all(map(period_of, periods)) and not any(amount_in(n) or period_of(n) for n in names):
-            check_cells(len(names) * len(periods), "The table, with a column for each period,")
-            return [[rows[0][2], *periods], *([n, *(values.get((n, p), "") for p in periods)] for n in names)]
-    return rows
 
 
 def _is_period(cell: str) -> bool:
@@ -220,7 +160,7 @@ def read_table(
         raise DataError(
             f"The first row of {what} holds amounts, such as {heads[0]}. Add a header row that names the columns."
         )
-    rows = _with_names(_pivoted([list(row) for row in layout.rows]))
+    rows = with_row_names([list(row) for row in layout.rows])
     if dates:
         rows = [
             [_with_iso_dates(cell, dates) if not (r and c) else cell for c, cell in enumerate(row)]
