@@ -54,7 +54,7 @@ def test_a_tatqa_file(tmp_path):
 
 def test_the_real_tatqa(real_data):
     examples, left_out = read_tatqa(real_data / "tatqa" / "tatqa_dataset_dev.json")
-    assert (len(examples), left_out.total(), sum(map(is_plain, examples))) == (491, 6, 444)
+    assert (len(examples), left_out.total(), sum(map(is_plain, examples))) == (492, 5, 445)
 
 
 @pytest.mark.parametrize("name", REWRITERS)

@@ -2,6 +2,8 @@
 
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
@@ -15,13 +17,11 @@ def main() -> None:
     for path in notebook_paths(sys.argv[1:] or [f"{number:02d}" for number in range(11)]):
         print(path.name, flush=True)
         notebook = nbformat.read(path, as_version=4)
-        cell = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-        source = cell.source
-        if path.stem[:2] in ("08", "09"):
-            cell.source += '\nprofile = "laptop"\nname = "reference"'
-        with own_kernel():
-            NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True).execute()
-        cell.source = source
+        with tempfile.TemporaryDirectory() as figures:
+            # With no study of its own beside it, a notebook that reports shows the reference one and trains nothing.
+            (Path(figures) / "reference").symlink_to(home() / "figures" / "reference")
+            with own_kernel(**{"NRPD_FIGURES": figures} if path.stem[:2] in ("08", "09") else {}):
+                NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True).execute()
         # stderr has progress lines and notices about this one machine's work folder, and no results.
         for cell in notebook.cells:
             if "outputs" in cell:
