@@ -107,8 +107,8 @@ def _check_time(text: str, asks: set[str], sketch: Sketch) -> None:
             unit in folded(n) for n in sketch.axes.table.notes
         ):
             raise NotPlain(f"The table's figures are not given by the {unit}.")
-    if not asks & {"growth", "difference"} and (found := re.search(r"\b(?:previous|prior|earlier|ago)\b", text)):
-        raise NotPlain(f"It is not plain which period {found[0]!r} means.")
+    if not asks & {"growth", "difference"} and (back := re.search(r"\b(?:previous|prior|earlier|ago)\b", text)):
+        raise NotPlain(f"It is not plain which period {back[0]!r} means.")
     if "share" in asks and len(sketch.slots) == 1 and sketch.axes.columns.periods:
         raise NotPlain("It is not plain what the share is a share of.")
 
