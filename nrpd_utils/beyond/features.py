@@ -13,8 +13,8 @@ import numpy as np
 from nrpd_utils.beyond.axes import Axes, Axis, periods_asked
 from nrpd_utils.beyond.columns import unspent_words
 from nrpd_utils.beyond.names import Word, best, content, folded, words
-from nrpd_utils.beyond.rule import choose, offsets
-from nrpd_utils.beyond.sketch import Sketch, is_slot, paths, whole_slots
+from nrpd_utils.beyond.rule import Choice, offsets
+from nrpd_utils.beyond.sketch import is_slot, paths, whole_slots
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.numbers import face_value, is_year, numbers_in, spellings
 from nrpd_utils.core.periods import Mention
@@ -200,10 +200,9 @@ def _shortlist(axis: Axis, question: Question, wanted: Sequence[int]) -> list[in
     return sorted(list(ranked)[: max(MAX_LINES, len(set(wanted)))])
 
 
-def scene_of(text: str, axes: Axes, vectors: WordVectors, sketch: Sketch | None = None) -> Scene:
+def scene_of(text: str, axes: Axes, vectors: WordVectors, ruled: Choice | None = None) -> Scene:
     question = Question(folded(text), words(folded(text))[:MAX_WORDS] or words("what"))
-    slots = sketch.slots if sketch else ()
-    ruled = choose(text, sketch) if sketch else None
+    slots = ruled.sketch.slots if ruled else ()
     row_places = _shortlist(axes.rows, question, ruled.rows if ruled else ())
     column_places = _shortlist(axes.columns, question, [c[0] for c in ruled.columns] if ruled else ())
     unspent = unspent_words(text, [axes.table.name(row) for row in ruled.rows] if ruled else ())
@@ -248,16 +247,15 @@ def _role(formula: Formula, path: Sequence[tuple[Node, int]]) -> list[float]:
     ]
 
 
-def openings(scene: Scene, formula: Formula, sketch: Sketch | None = None, question: str = "") -> list[Opening]:
-    """Without a sketch the slots have no names, as when a description is being proposed."""
+def openings(scene: Scene, formula: Formula, ruled: Choice | None = None) -> list[Opening]:
+    """Without the rule's choice for a sketch the slots have no names, as when a description is being proposed."""
     cells, wholes, found = scene.cells, whole_slots(formula), []
     rows, columns = np.array(scene.rows.places)[cells.rows], np.array([0, *scene.columns.places])[cells.columns]
-    ruled = choose(question, sketch) if sketch else None
     taken = offsets(formula, ruled.rows) if ruled else [0] * len(wholes)
     for k, path in enumerate(paths(formula)):
         allowed, fits, namesakes = (cells.columns == 0) == wholes[k], np.zeros((len(rows), 8), np.float32), []
-        if sketch and ruled:
-            slot, namesakes = sketch.slots[k], [j for j, row in enumerate(ruled.rows) if row == ruled.rows[k]]
+        if ruled:
+            slot, namesakes = ruled.sketch.slots[k], [j for j, row in enumerate(ruled.rows) if row == ruled.rows[k]]
             fit = np.array([slot.rows.get(row, 0) for row in scene.rows.places])[cells.rows]
             top, in_column = fit.max(), columns == ruled.columns[k][0]
             sure = not ruled.column_doubts

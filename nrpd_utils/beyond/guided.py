@@ -1,7 +1,7 @@
 """Methods `guided` and `self_described`: pickers that complete a description, and pickers that propose one."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -17,6 +17,7 @@ from nrpd_utils.beyond.calibration import Calibration
 from nrpd_utils.beyond.features import Opening, openings, scene_of
 from nrpd_utils.beyond.picker import Picker, Sizes
 from nrpd_utils.beyond.proposing import Proposer, defined_sketches, proposed_sketches
+from nrpd_utils.beyond.rule import Choice, choose
 from nrpd_utils.beyond.search import fillings, read
 from nrpd_utils.beyond.sketch import Place, Sketch, text_of
 from nrpd_utils.beyond.vectors import WordVectors
@@ -72,13 +73,14 @@ class Guided:
     shapes: list[Formula] = field(default_factory=list)
     proposal_calibration: Calibration = field(default_factory=Calibration)
 
-    def complete(self, question: str, sketch: Sketch, rows: Sequence[int] = ()) -> list[Completion]:
-        """The programs that a description may mean. Given `rows`, each slot keeps to its own."""
+    def complete(self, question: str, sketch: Sketch, settled: Choice | None = None) -> list[Completion]:
+        """The programs that a description may mean. Given the rule's choice as `settled`, they keep to its rows."""
         if not sketch.axes.columns.places or not sketch.axes.rows.places:
             return []
-        scene = scene_of(question, sketch.axes, self.vectors, sketch)
-        slots = openings(scene, sketch.formula, sketch, question)
-        for k, row in enumerate(rows):
+        ruled = settled or choose(question, sketch)
+        scene = scene_of(question, sketch.axes, self.vectors, ruled)
+        slots = openings(scene, sketch.formula, ruled)
+        for k, row in enumerate(settled.rows if settled else ()):
             kept = np.array([scene.place(cell)[0] == row for cell in slots[k].cells], bool)
             slots[k] = Opening(slots[k].features, slots[k].cells[kept], slots[k].fits[kept], slots[k].namesake)
         found = []

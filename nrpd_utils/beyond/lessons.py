@@ -12,6 +12,7 @@ from nrpd_utils.beyond.axes import axes_of
 from nrpd_utils.beyond.features import Scene, openings, relations, scene_of
 from nrpd_utils.beyond.parser import parse_description
 from nrpd_utils.beyond.picker import Pick, Picker, Sizes
+from nrpd_utils.beyond.rule import choose
 from nrpd_utils.beyond.sketch import formula_of
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.errors import DescriptionError
@@ -47,9 +48,10 @@ def lesson(example: Example, vectors: WordVectors, shapes: Sequence[Formula] | N
     axes = sketch.axes if sketch else axes_of(example.table)
     if (sketch and sketch.formula != formula) or not (operands and axes.columns.places):
         return None
-    scene, picked = scene_of(example.question, axes, vectors, sketch), list[int]()
+    ruled = choose(example.question, sketch) if sketch else None
+    scene, picked = scene_of(example.question, axes, vectors, ruled), list[int]()
     picks, right, cells = [], [], scene.cells
-    for opening, operand in zip(openings(scene, formula, sketch, example.question), operands, strict=True):
+    for opening, operand in zip(openings(scene, formula, ruled), operands, strict=True):
         fits = np.array([cells.operands[cell] == operand for cell in opening.cells], bool)
         if not fits.any() and len(fits) and cells.columns[opening.cells[0]]:
             fits = cells.values[opening.cells] == face_value(operand)

@@ -9,18 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from nrpd_utils.beyond.guided import Guided
-from nrpd_utils.beyond.lessons import common_shapes, lessons
+from nrpd_utils.beyond.lessons import common_shapes
 from nrpd_utils.beyond.own_questions import Labelled, read_own
 from nrpd_utils.beyond.practice import examples_over, invented_examples
 from nrpd_utils.beyond.reasoner import Reasoner
-from nrpd_utils.beyond.schooling import (
-    Schooling,
-    calibrated,
-    further_trained,
-    pretrained,
-    with_description,
-    without_description,
-)
+from nrpd_utils.beyond.schooling import Schooling, calibrated, pretrained, with_description, without_description
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.errors import DataError, NrpdError, SettingsError, StorageError
 from nrpd_utils.core.example import Example
@@ -85,14 +78,11 @@ def _guided(
     vectors = WordVectors.from_encoder(encoder)
     generated = [*invented_examples(count // 3, seed), *examples_over(tables, count - count // 3, seed)]
     dev = labelled[: len(labelled) // 5 * (len(labelled) >= FEWEST_TO_CALIBRATE)]
-    shapes, teams = common_shapes(labelled, generated), []
+    shapes = common_shapes(labelled, generated)
     how = Schooling(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), rehearsal=0.5, seed=seed)
-    for these in (None, shapes):
-        practice, taught = lessons(generated, vectors, these), lessons(labelled[len(dev) :], vectors, these)
-        teams.append((pretrained(practice, taught, len(these or ()), how), practice, taught))
-    yield Reasoner(Guided(vectors, [teams[0][0]], proposers=[teams[1][0]], shapes=shapes))
-    pickers, proposers = (further_trained(*team, how) for team in teams)
-    model = Guided(vectors, pickers, proposers=proposers, shapes=shapes)
+    picking, proposing = (pretrained(vectors, generated, labelled[len(dev) :], how, these) for these in (None, shapes))
+    yield Reasoner(Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes))
+    model = Guided(vectors, picking.team(how), proposers=proposing.team(how), shapes=shapes)
     model.calibration = calibrated(with_description(model), dev)
     model.proposal_calibration = calibrated(without_description(model), dev)
     yield Reasoner(model)

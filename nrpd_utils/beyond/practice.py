@@ -86,7 +86,7 @@ def sheet_of(table: Table, rng: random.Random) -> Sheet:
     rows = sorted(rng.sample(axes.rows.places, min(len(axes.rows.places), rng.randint(3, MAX_ROWS))))
     first = rng.randrange(max(1, len(axes.columns.places) - MAX_COLUMNS + 1))
     columns = [0, *axes.columns.places[first : first + MAX_COLUMNS]]
-    part = in_finqa_style(Table(tuple(tuple(axes.table.rows[r][c] for c in columns) for r in (0, *rows))))
+    part = in_finqa_style(axes.table.cut([0, *rows], columns))
     axis = axes_of(part).columns
     sheet = Sheet(part, "words", {c: axis.headers[c] for c in axis.plain}, min(axis.totals, default=None), False)
     if len({axis.periods.get(column) for column in axis.plain} - {None}) < len(axis.plain):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -25,7 +26,7 @@ from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 from nrpd_utils.data.reading.limits import check_cells
 from nrpd_utils.data.reading.tables import read_table
-from nrpd_utils.model.storing import read_config
+from nrpd_utils.model.storing import kind_of
 
 if TYPE_CHECKING:
     from nrpd_utils.beyond.guided import Completion, Guided
@@ -37,27 +38,31 @@ LEAST_PROPOSAL = 0.3  # A learned proposer that is less sure than this has not u
 
 @dataclass(frozen=True)
 class _Found:
-    """A program, with its cells as places in the sketch's table."""
+    """A program, with its cells as places in the sketch's table. The probability is not yet calibrated."""
 
     program: Program
     places: Sequence[Place]
-    confidence: float
+    probability: float
     method: str
 
 
 def _prepared(table: Any) -> Table:
-    if not isinstance(table, Table):
-        return read_table(table)
+    return _laid_out(table, table.notes) if isinstance(table, Table) else read_table(table)
+
+
+@lru_cache(maxsize=1)  # A file of questions asks about one table. Notes are no part of a table's hash.
+def _laid_out(table: Table, own_notes: tuple[str, ...]) -> Table:
     check_cells(sum(map(len, table.rows)), "The table")
     rows, notes, second_headers = lay_out(table.rows)
     if second_headers:
         raise DataError(f"Another table seems to start in row {second_headers[0]}. Ask about one table at a time.")
     if len(rows) < 2 or len(rows[0]) < 2:
         raise DataError("The table needs a header row, a column of names, and numbers.")
-    return Table(rows, (*table.notes, *notes))
+    return Table(rows, (*own_notes, *notes))
 
 
-def _by_rule(sketch: Sketch, choice: Choice) -> _Found:
+def _by_rule(choice: Choice) -> _Found:
+    sketch = choice.sketch
     axes, table, headers = sketch.axes, sketch.axes.table, list[str | None]()
     places = [[(row, column) for column in columns] for row, columns in zip(choice.rows, choice.columns, strict=True)]
     operands = [[number_at(axes, *place) for place in these] for these in places]
@@ -103,7 +108,7 @@ class Reasoner:
             proposer = ChatProposer(proposer)
         if folder is None:
             return cls(glossary=terms, proposer=proposer)
-        if "guided" in read_config(Path(folder), "generator", "guided"):
+        if kind_of(Path(folder), "generator", "guided") == "guided":
             from nrpd_utils.beyond.guided import Guided
 
             return cls(guided=Guided.from_pretrained(folder), glossary=terms, proposer=proposer)
@@ -121,14 +126,17 @@ class Reasoner:
         choice = choose(question, sketch)
         if doubts := sketch.doubts + choice.row_doubts:
             raise DescriptionError(doubts[0])
-        found = self._fill(question, sketch, choice)
-        if chance is not None:
-            found = replace(found, confidence=chance * found.confidence, method=f"proposer and {found.method}")
-            if self.guided and not self.proposer:
-                found = replace(
-                    found, confidence=self.guided.proposal_calibration(found.confidence), method="self_described"
-                )
-        return _answer(table, question, sketch, choice, found, chance is not None)
+        found = self._fill(question, choice)
+        return _answer(table, question, choice, found, *self._graded(found, chance), chance is not None)
+
+    def _graded(self, found: _Found, chance: float | None) -> tuple[float, str]:
+        """The confidence, and the method's name. Each calibration was fitted on raw probabilities."""
+        if chance is not None and self.guided and not self.proposer:
+            return self.guided.proposal_calibration(chance * found.probability), "self_described"
+        confidence = found.probability
+        if self.guided and found.method == "guided":
+            confidence = self.guided.calibration(confidence)
+        return (confidence, found.method) if chance is None else (chance * confidence, f"proposer and {found.method}")
 
     def _sketch(self, table: Table, question: str, description: str | None) -> tuple[Sketch, float | None]:
         """With the proposer's probability for it, if it was proposed."""
@@ -148,7 +156,8 @@ class Reasoner:
                 raise
             return replace(sketch, axes=axes if sketch.axes.table == table else axes.flipped), chance
 
-    def _fill(self, question: str, sketch: Sketch, choice: Choice) -> _Found:
+    def _fill(self, question: str, choice: Choice) -> _Found:
+        sketch = choice.sketch
         columns, pinned = sketch.axes.columns, [bool(slot.pin) for slot in sketch.slots]
         # A model is for choosing cells. It is not asked where they are pinned, or where a sum has to skip some.
         settled = all(pinned) or any(whole_slots(sketch.formula))
@@ -158,26 +167,26 @@ class Reasoner:
         may_know_better = (guided or generator) and not any(column in columns.periods for column in columns.plain)
         if choice.column_doubts and not may_know_better:
             raise QuestionError(choice.column_doubts[0])
-        by_rule = None if choice.column_doubts else _by_rule(sketch, choice)  # It refuses an empty cell.
+        by_rule = None if choice.column_doubts else _by_rule(choice)  # It refuses an empty cell.
         if guided:
-            best = _clear_winner(guided.complete(question, sketch, choice.rows))
+            best = _clear_winner(guided.complete(question, sketch, choice))
             program = sketch.program([number_at(sketch.axes, *place) for place in best.places])
-            return _Found(program, best.places, guided.calibration(best.probability), "guided")
+            return _Found(program, best.places, best.probability, "guided")
         if generator:
-            return _by_generator(generator, question, sketch, choice)
-        return by_rule or _by_rule(sketch, choice)
+            return _by_generator(generator, question, choice)
+        return by_rule or _by_rule(choice)
 
 
-def _by_generator(model: "ProgramGenerator", question: str, sketch: Sketch, choice: Choice) -> _Found:
+def _by_generator(model: "ProgramGenerator", question: str, choice: Choice) -> _Found:
     from nrpd_utils.beyond.generator import written
     from nrpd_utils.model.hardware import choose_hardware
 
-    rows, whole = sorted(set(choice.rows)), sketch.axes.table
+    sketch, rows = choice.sketch, sorted(set(choice.rows))
     # It reads a few hundred tokens, so of a wide table it is shown the columns round those that the rule takes.
     taken = {columns[0] for columns in choice.columns}
     nearest = sorted(sketch.axes.columns.places, key=lambda c: min(abs(c - other) for other in taken))
     columns = [0, *sorted(nearest[: max(8, len(taken))])]
-    part = in_finqa_style(Table(tuple(tuple(whole.rows[r][c] for c in columns) for r in (0, *rows))))
+    part = in_finqa_style(sketch.axes.table.cut([0, *rows], columns))
     description = sketch.text([part.name(rows.index(row) + 1) for row in choice.rows])
     example = Example("", spaced(question), part, description=description, rows=tuple(range(1, len(part.rows))))
     program, probability = written(model, example, choose_hardware(precision="fp32"))
@@ -189,7 +198,10 @@ def _by_generator(model: "ProgramGenerator", question: str, sketch: Sketch, choi
     return _Found(program, places, probability, "program generator")
 
 
-def _answer(table: Table, question: str, sketch: Sketch, choice: Choice, found: _Found, proposed: bool) -> Answer:
+def _answer(
+    table: Table, question: str, choice: Choice, found: _Found, confidence: float, method: str, proposed: bool
+) -> Answer:
+    sketch = choice.sketch
     try:
         value = found.program.execute(table)
     except ProgramError as error:
@@ -206,13 +218,5 @@ def _answer(table: Table, question: str, sketch: Sketch, choice: Choice, found: 
     pinned = [f"{name}[{slot.pin}]" if slot.pin else name for slot, name in zip(sketch.slots, names, strict=True)]
     description = sketch.text(pinned)
     return Answer(
-        value,
-        found.program,
-        cells,
-        found.confidence,
-        description,
-        found.method,
-        tuple(dict.fromkeys(notes)),
-        question,
-        table,
+        value, found.program, cells, confidence, description, method, tuple(dict.fromkeys(notes)), question, table
     )

@@ -22,6 +22,7 @@ from nrpd_utils.data.synthesis.formulas import Formula, Node
 class Choice:
     """For each slot its row, and its column or (for a whole row) its columns."""
 
+    sketch: Sketch
     rows: tuple[int, ...]
     columns: tuple[tuple[int, ...], ...]
     certainty: float
@@ -106,7 +107,7 @@ def choose(question: str, sketch: Sketch) -> Choice:
         return (pins[k][0] if pins[k] else played[False][min(taken[k], len(played[False]) - 1)],)
 
     chosen = tuple(map(columns, range(len(slots))))
-    return Choice(rows, chosen, certainty, tuple(filter(None, row_doubts)), tuple(filter(None, doubts)))
+    return Choice(sketch, rows, chosen, certainty, tuple(filter(None, row_doubts)), tuple(filter(None, doubts)))
 
 
 def best_guess(question: str, sketch: Sketch) -> tuple[Program, float]:

@@ -34,7 +34,7 @@ from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.study import runner
 from nrpd_utils.study.datasets import token_pool
 from nrpd_utils.study.records import Result
-from nrpd_utils.study.runs import RETESTED, Run
+from nrpd_utils.study.runs import NEW_METHODS, Run, parent
 from nrpd_utils.study.study import Study
 
 VIEWS = {"baseline_whole_table": whole_table, "nrpd_named_rows": named_rows}
@@ -76,12 +76,12 @@ def _with_variants(study: Study, labelled: list[Example]) -> list[Example]:
 def _learn(study: Study, run: Run, dev: list[Example]) -> tuple[Answerer, int]:
     s, labelled = study.settings, runner.training_examples(study, run)
     how = Schooling(s.guided_pickers, epochs=s.guided_epochs, seed=run.seed)
-    if run.method == "guided":
+    if not (start := parent(run, s)):
         taught, halved = _with_variants(study, labelled), replace(how, epochs=math.ceil(how.epochs / 2))
         model = train_guided(WordVectors.from_encoder(s.guided_encoder), _generated(study), taught, dev, halved)
         runner.keep_weights(study, run, model)
         return answerer(with_description(model), model.calibration), len(labelled)
-    model, _ = runner.weights_of(study, replace(run, method="guided"), Guided.from_pretrained, make)
+    model, _ = runner.weights_of(study, start, Guided.from_pretrained, make)
     if s.guided_proposer:
         from nrpd_utils.beyond.chat import ChatProposer
 
@@ -131,11 +131,9 @@ def _make_new(study: Study, run: Run, notes: list[str]) -> Result:
 def make(study: Study, run: Run, notes: list[str]) -> Result:
     if run.method in VIEWS:
         return runner.make(study, run, notes, VIEWS[run.method])
-    if not run.method.startswith(RETESTED):
+    if run.method in NEW_METHODS or not (start := parent(run, study.settings)):
         return _make_new(study, run, notes)
-    model, earlier = runner.weights_of(
-        study, replace(run, method=run.base_method), ProgramGenerator.from_pretrained, runner.make
-    )
+    model, earlier = runner.weights_of(study, start, ProgramGenerator.from_pretrained, runner.make)
     started, facts = time.perf_counter(), {key: earlier.record[key] for key in ("notes", "train_examples", "dev")}
     return runner.write_up(study, run, started, runner.test_generator(study, run, model), facts)
 

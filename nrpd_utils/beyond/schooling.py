@@ -15,6 +15,7 @@ from nrpd_utils.beyond.proposing import Proposer
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.errors import DescriptionError, TrainingError
 from nrpd_utils.core.example import Example
+from nrpd_utils.data.synthesis.formulas import Formula
 
 PRETRAINING_RATE, FURTHER_RATE = 3e-3, 1.5e-3
 Method = Callable[[Example], list[Completion]]
@@ -31,24 +32,38 @@ class Schooling:
     seed: int = 0
 
 
-def pretrained(generated: Sequence[Lesson], sample: Sequence[Lesson], shapes: int, how: Schooling) -> Picker:
-    if not sample:
+@dataclass(frozen=True)
+class Course:
+    """A pretrained picker, and the lessons that a team goes on to learn from it."""
+
+    start: Picker
+    practice: list[Lesson]
+    taught: list[Lesson]
+
+    def team(self, how: Schooling) -> list[Picker]:
+        """The last generated examples stay in the mix, so that it keeps kinds of table that the labelled ones lack."""
+        mixed = [*self.taught, *self.practice[::-1][: round(how.rehearsal * len(self.taught))]]
+        team = [deepcopy(self.start) for _ in range(how.pickers)]
+        for number, picker in enumerate(team):
+            teach(picker, mixed, how.epochs, FURTHER_RATE, 1000 * how.seed + number)
+        return team
+
+
+def pretrained(
+    vectors: WordVectors,
+    generated: Sequence[Example],
+    labelled: Sequence[Example],
+    how: Schooling,
+    shapes: Sequence[Formula] | None = None,
+) -> Course:
+    """With `shapes` to choose among, it is a proposer's course."""
+    practice, taught = lessons(generated, vectors, shapes), lessons(labelled, vectors, shapes)
+    if not taught:
         raise TrainingError("No training example has a description that parses and operands that are cells.")
     torch.manual_seed(how.seed)
-    picker = Picker(sizes_of(sample[0], shapes))
-    teach(picker, generated, how.pretrain_epochs, PRETRAINING_RATE, how.seed)
-    return picker
-
-
-def further_trained(
-    start: Picker, generated: Sequence[Lesson], labelled: Sequence[Lesson], how: Schooling
-) -> list[Picker]:
-    """The last generated examples stay in the mix, so that it keeps kinds of table that the labelled ones lack."""
-    mixed = [*labelled, *generated[::-1][: round(how.rehearsal * len(labelled))]]
-    team = [deepcopy(start) for _ in range(how.pickers)]
-    for number, picker in enumerate(team):
-        teach(picker, mixed, how.epochs, FURTHER_RATE, 1000 * how.seed + number)
-    return team
+    picker = Picker(sizes_of(taught[0], len(shapes or ())))
+    teach(picker, practice, how.pretrain_epochs, PRETRAINING_RATE, how.seed)
+    return Course(picker, practice, taught)
 
 
 def with_description(model: Guided) -> Method:
@@ -81,8 +96,7 @@ def train_guided(
     dev: Sequence[Example],
     how: Schooling,
 ) -> Guided:
-    practice, taught = lessons(generated, vectors), lessons(labelled, vectors)
-    model = Guided(vectors, further_trained(pretrained(practice, taught, 0, how), practice, taught, how))
+    model = Guided(vectors, pretrained(vectors, generated, labelled, how).team(how))
     return replace(model, calibration=calibrated(with_description(model), dev))
 
 
@@ -91,9 +105,6 @@ def add_proposers(
 ) -> Guided:
     """The same model, able to do without a description."""
     shapes = common_shapes(labelled, generated)
-    practice, taught = lessons(generated, model.vectors, shapes), lessons(labelled, model.vectors, shapes)
-    start = pretrained(practice, taught, len(shapes), how)
-    model = replace(
-        model, proposers=further_trained(start, practice, taught, replace(how, rehearsal=0.1)), shapes=shapes
-    )
+    course = pretrained(model.vectors, generated, labelled, how, shapes)
+    model = replace(model, proposers=course.team(replace(how, rehearsal=0.1)), shapes=shapes)
     return replace(model, proposal_calibration=calibrated(without_description(model), dev))

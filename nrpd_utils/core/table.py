@@ -1,6 +1,6 @@
 """A table: text cells under a header row, with each row's header in the first column."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
@@ -46,6 +46,10 @@ class Table:
 
     def transposed(self) -> "Table":
         return Table(tuple(zip(*self.rows, strict=True)), self.notes)
+
+    def cut(self, rows: Iterable[int], columns: Sequence[int]) -> "Table":
+        """These rows and columns alone, without the notes."""
+        return Table(tuple(tuple(self.rows[row][column] for column in columns) for row in rows))
 
     @property
     def columns(self) -> tuple[str, ...]:

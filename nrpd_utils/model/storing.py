@@ -15,10 +15,8 @@ def write_config(folder: Path, config: dict[str, Any]) -> None:
     write_json(folder / "config.json", {"nrpd_format": FORMAT, "weights_digest": checksum, **config})
 
 
-def read_config(folder: Path, *kinds: str) -> dict[str, Any]:
-    """The config of a whole, undamaged model of one of these kinds: `generator` or `guided`."""
-    weights = folder / "model.safetensors"
-    for needed in (weights, folder / "config.json", folder / "tokenizer.json"):
+def _checked_config(folder: Path, kinds: tuple[str, ...]) -> dict[str, Any]:
+    for needed in (folder / "model.safetensors", folder / "config.json", folder / "tokenizer.json"):
         if not needed.is_file():
             raise MissingInputError(
                 f"There is no checkpoint at {needed}. 06_pretrain makes pretrained checkpoints, "
@@ -29,6 +27,17 @@ def read_config(folder: Path, *kinds: str) -> dict[str, Any]:
         raise StorageError(
             f"{folder} is not a {' or '.join(kinds)} model in a format that this version knows. Upgrade nrpd."
         )
+    return stored
+
+
+def kind_of(folder: Path, *kinds: str) -> str:
+    """Which of these kinds of model a folder holds. The weights are not read."""
+    return next(filter(_checked_config(folder, kinds).__contains__, kinds))
+
+
+def read_config(folder: Path, *kinds: str) -> dict[str, Any]:
+    """The config of a whole, undamaged model of one of these kinds: `generator` or `guided`."""
+    stored, weights = _checked_config(folder, kinds), folder / "model.safetensors"
     if file_digest(weights) != stored.get("weights_digest"):
         raise StorageError(f"{weights} is damaged: its checksum has changed. Copy or train it again.")
     return stored
