@@ -29,5 +29,5 @@ further_decoder_lr: 0.0005
 further_dropout: 0.0
 dev_checks: 1
 guided_generated: 600
-guided_epochs: 3
+guided_epochs: 2
 guided_pickers: 1

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import re
 import shutil
 from dataclasses import replace
 
@@ -17,10 +18,13 @@ from nrpd_utils.beyond.calibration import Calibration
 from nrpd_utils.beyond.chat import ChatProposer
 from nrpd_utils.beyond.generator import named_rows, whole_table
 from nrpd_utils.beyond.guided import Guided
+from nrpd_utils.beyond.parser import parse_description
 from nrpd_utils.beyond.practice import invented_examples
+from nrpd_utils.beyond.rule import choose
 from nrpd_utils.beyond.schooling import Schooling, add_proposers, train_guided, with_description, without_description
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.files import read_json, write_json
+from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.score import judge
 from nrpd_utils.data.finqa import is_table_only, read_finqa, table_only
 from nrpd_utils.study.records import read_result
@@ -119,6 +123,28 @@ def test_a_known_term_needs_no_learning(model):
     assert [found.sketch.text("abc") for found in model.self_described(SHOWCASE[1].question, SHOWCASE[1].table)][
         :1
     ] == ["[ a - b ] / c"]
+
+
+def test_ask_gives_a_proposed_answer_the_confidence_that_the_study_measures(model, monkeypatch):
+    model = replace(model, calibration=Calibration(0.5, -2.0), proposal_calibration=Calibration(1.0, 1.0))
+    monkeypatch.setattr(model, "propose", lambda *_: {"nurses / doctors": 0.8})
+    monkeypatch.setattr("nrpd_utils.beyond.reasoner.CLOSE_SECOND", 2)
+    question = "what was the staffing index for women?"
+    answer = nrpd.Reasoner(model).ask(STAFF, question)
+    sketch = parse_description("nurses / doctors", STAFF)
+    raw = model.complete(question, sketch, choose(question, sketch))[0].probability
+    assert (answer.method, answer.confidence) == ("self_described", pytest.approx(Calibration(1.0, 1.0)(0.8 * raw)))
+    assert nrpd.Reasoner(model).ask(STAFF, question, "nurses / doctors").confidence == model.calibration(raw)
+
+
+def test_invented_questions_take_amounts_and_never_dates_or_changes():
+    examples = invented_examples(300, 1)
+    assert {"thereafter", "maturity", "change"} <= {column for e in examples for column in e.table.columns}
+    for example in examples:
+        table = example.table
+        amounts = [c for c, header in enumerate(table.columns, 1) if not re.search("change|growth|%", header)]
+        offered = {spellings(row[c])[0] for row in table.rows[1:] for c in amounts if not row[c][0].isalpha()}
+        assert set(example.gold.literals) <= offered
 
 
 def test_calibration_undoes_overconfidence():

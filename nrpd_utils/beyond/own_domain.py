@@ -79,7 +79,7 @@ def _guided(
     generated = [*invented_examples(count // 3, seed), *examples_over(tables, count - count // 3, seed)]
     dev = labelled[: len(labelled) // 5 * (len(labelled) >= FEWEST_TO_CALIBRATE)]
     shapes = common_shapes(labelled, generated)
-    how = Schooling(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), rehearsal=0.5, seed=seed)
+    how = Schooling(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), seed=seed)
     picking, proposing = (pretrained(vectors, generated, labelled[len(dev) :], how, these) for these in (None, shapes))
     yield Reasoner(Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes))
     model = Guided(vectors, picking.team(how), proposers=proposing.team(how), shapes=shapes)

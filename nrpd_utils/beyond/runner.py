@@ -1,9 +1,7 @@
 """Carrying out the runs of the exhibit `beyond`."""
 
-import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from statistics import median
 from typing import Any
 
@@ -60,8 +58,8 @@ def answerer(method: Method, calibration: Calibration) -> Answerer:
 def _generated(study: Study) -> list[Example]:
     count = study.settings.guided_generated
     return [
-        *study.data.load("numreason", "train", count - count // 3),
-        *invented_examples(count // 3, study.settings.data_seed),
+        *study.data.load("numreason", "train", count - count // 2),
+        *invented_examples(count // 2, study.settings.data_seed),
     ]
 
 
@@ -77,8 +75,8 @@ def _learn(study: Study, run: Run, dev: list[Example]) -> tuple[Answerer, int]:
     s, labelled = study.settings, runner.training_examples(study, run)
     how = Schooling(s.guided_pickers, epochs=s.guided_epochs, seed=run.seed)
     if not (start := parent(run, s)):
-        taught, halved = _with_variants(study, labelled), replace(how, epochs=math.ceil(how.epochs / 2))
-        model = train_guided(WordVectors.from_encoder(s.guided_encoder), _generated(study), taught, dev, halved)
+        vectors, taught = WordVectors.from_encoder(s.guided_encoder), _with_variants(study, labelled)
+        model = train_guided(vectors, _generated(study), taught, dev, how)
         runner.keep_weights(study, run, model)
         return answerer(with_description(model), model.calibration), len(labelled)
     model, _ = runner.weights_of(study, start, Guided.from_pretrained, make)

@@ -28,7 +28,7 @@ class Schooling:
     pickers: int = 3
     pretrain_epochs: int = 2
     epochs: int = 8
-    rehearsal: float = 0.25  # Generated examples for each labelled one, in further training.
+    rehearsal: float = 0.5  # Generated examples for each labelled one, in further training.
     seed: int = 0
 
 

@@ -92,7 +92,7 @@ class Method(BaseModel):
     test_examples: Count | None = None
 
     guided_encoder: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L6-v2"
-    guided_generated: Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)] = 6000
+    guided_generated: Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)] = 12000
     guided_epochs: Count = 8
     guided_pickers: Count = 3
     guided_proposer: str | None = None

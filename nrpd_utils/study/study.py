@@ -15,7 +15,7 @@ from nrpd_utils.study.settings import Method, Settings, load_settings
 
 DEFAULTS = Method().model_dump(mode="json")
 TRAINING_VERSION = 1  # Raise it when the same settings and data would train or test another way.
-GUIDED_VERSION = 1  # The same for `rule`, `guided` and `self_described`.
+GUIDED_VERSION = 2  # The same for `rule`, `guided` and `self_described`.
 
 
 def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
