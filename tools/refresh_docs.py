@@ -29,7 +29,7 @@ def headline(report: Report) -> str:
 def headline_beyond(report: Report) -> str:
     tables = [beyond.beyond_table(report, name).droplevel("train_set") for name in ("descriptions", "tatqa")]
     frame = pd.concat([tables[0][["finqa", "finqa_reworded"]], tables[1][["tatqa"]]], axis=1)
-    return markdown(frame.query("method in ('rule', 'guided', 'self_described')"))
+    return markdown(frame.query("method in ('baseline', 'nrpd', 'rule', 'guided', 'self_described')"))
 
 
 def _missing(report: Report) -> tuple[list[Run], int]:
