@@ -132,7 +132,7 @@ def test_ask_gives_a_proposed_answer_the_confidence_that_the_study_measures(mode
     question = "what was the staffing index for women?"
     answer = nrpd.Reasoner(model).ask(STAFF, question)
     sketch = parse_description("nurses / doctors", STAFF)
-    raw = model.complete(question, sketch, choose(question, sketch))[0].probability
+    raw = model.reconsider(question, choose(question, sketch))[0].probability
     assert (answer.method, answer.confidence) == ("self_described", pytest.approx(Calibration(1.0, 1.0)(0.8 * raw)))
     assert nrpd.Reasoner(model).ask(STAFF, question, "nurses / doctors").confidence == model.calibration(raw)
 

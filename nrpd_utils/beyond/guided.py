@@ -73,14 +73,18 @@ class Guided:
     shapes: list[Formula] = field(default_factory=list)
     proposal_calibration: Calibration = field(default_factory=Calibration)
 
-    def complete(self, question: str, sketch: Sketch, settled: Choice | None = None) -> list[Completion]:
-        """The programs that a description may mean. Given the rule's choice as `settled`, they keep to its rows."""
+    def complete(self, question: str, sketch: Sketch) -> list[Completion]:
+        """The programs that a description may mean."""
         if not sketch.axes.columns.places or not sketch.axes.rows.places:
             return []
-        ruled = settled or choose(question, sketch)
+        return self.reconsider(question, choose(question, sketch), keep_rows=False)
+
+    def reconsider(self, question: str, ruled: Choice, keep_rows: bool = True) -> list[Completion]:
+        """The same, from the rule's choice. Its rows are kept, unless `keep_rows` is false."""
+        sketch = ruled.sketch
         scene = scene_of(question, sketch.axes, self.vectors, ruled)
         slots = openings(scene, sketch.formula, ruled)
-        for k, row in enumerate(settled.rows if settled else ()):
+        for k, row in enumerate(ruled.rows if keep_rows else ()):
             kept = np.array([scene.place(cell)[0] == row for cell in slots[k].cells], bool)
             slots[k] = Opening(slots[k].features, slots[k].cells[kept], slots[k].fits[kept], slots[k].namesake)
         found = []

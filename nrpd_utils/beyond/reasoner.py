@@ -29,6 +29,7 @@ from nrpd_utils.data.reading.tables import read_table
 from nrpd_utils.model.storing import kind_of
 
 if TYPE_CHECKING:
+    from nrpd_utils.beyond.calibration import Calibration
     from nrpd_utils.beyond.guided import Completion, Guided
     from nrpd_utils.model.generator import ProgramGenerator
 
@@ -44,6 +45,12 @@ class _Found:
     places: Sequence[Place]
     probability: float
     method: str
+    calibration: "Calibration | None" = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def confidence(self) -> float:
+        return self.calibration(self.probability) if self.calibration else self.probability
 
 
 def _prepared(table: Any) -> Table:
@@ -127,16 +134,17 @@ class Reasoner:
         if doubts := sketch.doubts + choice.row_doubts:
             raise DescriptionError(doubts[0])
         found = self._fill(question, choice)
-        return _answer(table, question, choice, found, *self._graded(found, chance), chance is not None)
+        return _answer(table, question, choice, found if chance is None else self._as_proposed(found, chance))
 
-    def _graded(self, found: _Found, chance: float | None) -> tuple[float, str]:
-        """The confidence, and the method's name. Each calibration was fitted on raw probabilities."""
-        if chance is not None and self.guided and not self.proposer:
-            return self.guided.proposal_calibration(chance * found.probability), "self_described"
-        confidence = found.probability
-        if self.guided and found.method == "guided":
-            confidence = self.guided.calibration(confidence)
-        return (confidence, found.method) if chance is None else (chance * confidence, f"proposer and {found.method}")
+    def _as_proposed(self, found: _Found, chance: float) -> _Found:
+        """Weighed by the chance of its description. Each calibration was fitted on raw probabilities."""
+        found = replace(found, notes=("The description was proposed by a model: check it.",))
+        if self.guided and not self.proposer:
+            probability, calibration = chance * found.probability, self.guided.proposal_calibration
+            return replace(found, probability=probability, method="self_described", calibration=calibration)
+        return replace(
+            found, probability=chance * found.confidence, method=f"proposer and {found.method}", calibration=None
+        )
 
     def _sketch(self, table: Table, question: str, description: str | None) -> tuple[Sketch, float | None]:
         """With the proposer's probability for it, if it was proposed."""
@@ -169,9 +177,9 @@ class Reasoner:
             raise QuestionError(choice.column_doubts[0])
         by_rule = None if choice.column_doubts else _by_rule(choice)  # It refuses an empty cell.
         if guided:
-            best = _clear_winner(guided.complete(question, sketch, choice))
+            best = _clear_winner(guided.reconsider(question, choice))
             program = sketch.program([number_at(sketch.axes, *place) for place in best.places])
-            return _Found(program, best.places, best.probability, "guided")
+            return _Found(program, best.places, best.probability, "guided", guided.calibration)
         if generator:
             return _by_generator(generator, question, choice)
         return by_rule or _by_rule(choice)
@@ -198,9 +206,7 @@ def _by_generator(model: "ProgramGenerator", question: str, choice: Choice) -> _
     return _Found(program, places, probability, "program generator")
 
 
-def _answer(
-    table: Table, question: str, choice: Choice, found: _Found, confidence: float, method: str, proposed: bool
-) -> Answer:
+def _answer(table: Table, question: str, choice: Choice, found: _Found) -> Answer:
     sketch = choice.sketch
     try:
         value = found.program.execute(table)
@@ -214,9 +220,6 @@ def _answer(
         for slot, row, name in zip(sketch.slots, choice.rows, names, strict=True)
         if slot.rows.get(row, 0) < SAME_WORDS
     ]
-    notes += ["The description was proposed by a model: check it."] * proposed
     pinned = [f"{name}[{slot.pin}]" if slot.pin else name for slot, name in zip(sketch.slots, names, strict=True)]
-    description = sketch.text(pinned)
-    return Answer(
-        value, found.program, cells, confidence, description, method, tuple(dict.fromkeys(notes)), question, table
-    )
+    description, said = sketch.text(pinned), tuple(dict.fromkeys([*notes, *found.notes]))
+    return Answer(value, found.program, cells, found.confidence, description, found.method, said, question, table)
