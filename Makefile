@@ -21,7 +21,7 @@ lint: $(INSTALLED)
 # nbval takes no parameters, so the profile and throw-away folders go by the environment.
 test-notebooks: $(INSTALLED)
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
-	OMP_NUM_THREADS=1 NRPD_PROFILE=smoke NRPD_WORK="$$scratch/work" NRPD_FIGURES="$$scratch/figures" \
+	OMP_NUM_THREADS=1 NRPD_DEVICE=cpu NRPD_PROFILE=smoke NRPD_WORK="$$scratch/work" NRPD_FIGURES="$$scratch/figures" \
 	$(BIN)/pytest --nbval --nbval-current-env notebooks
 
 lab: $(INSTALLED)

@@ -12,7 +12,8 @@ REAL_DATA = Path(os.environ["NRPD_DATA"]).resolve() if os.environ.get("NRPD_DATA
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 # One thread, so that two test processes share two cores and sums come out the same in each.
-os.environ |= {"OMP_NUM_THREADS": "1", "MPLBACKEND": "agg", "NRPD_PROFILE": "smoke"}
+# Only test_gpu.py, which names its device, leaves the CPU.
+os.environ |= {"OMP_NUM_THREADS": "1", "NRPD_DEVICE": "cpu", "MPLBACKEND": "agg", "NRPD_PROFILE": "smoke"}
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -106,6 +106,11 @@ def test_a_retest_agrees_with_the_run_that_it_retests(smoke):
     assert set(results.query("run == 'retested_nrpd-finqa-100-s0'").method) == {"nrpd"}
 
 
+def test_the_new_methods_record_the_hardware_that_they_use_and_not_the_generators(with_data):
+    record = runner.carry_out(with_data(precision="bf16"), Run("rule", "finqa", "0%")).record
+    assert (record["hardware"]["device"], record["hardware"]["precision"]) == ("cpu", "fp32")
+
+
 def test_guided_does_not_depend_on_the_generators_settings(with_data):
     run = Run("guided", "finqa")
     assert (

@@ -16,7 +16,7 @@ from nrpd_utils.model import training
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import Encoded, collate
 from nrpd_utils.model.generator import GeneratorConfig
-from nrpd_utils.model.hardware import Hardware, best_precision, choose_hardware
+from nrpd_utils.model.hardware import Hardware, best_precision, choose_device, choose_hardware
 from nrpd_utils.model.training import Recipe, make_optimizer, passes, rate_factor, schedule, train_step
 from nrpd_utils.study.settings import load_settings
 
@@ -116,13 +116,8 @@ def test_a_training_step_never_reads_a_value_back_from_the_device(generated, kin
     """Tensors on the meta device have no values, so anything that would make a GPU wait raises."""
     model, recipe = tiny(kind), Recipe(clip=1, tokens_per_pass=300)
     examples = model.encode(generated[:6])
-    accelerator = SimpleNamespace(
-        device=torch.device("meta"),
-        backward=torch.Tensor.backward,
-        prepare=lambda optimizer: optimizer,
-        clip_grad_norm_=torch.nn.utils.clip_grad_norm_,
-    )
-    hardware = Hardware(accelerator, "fp32")
+    accelerator = SimpleNamespace(backward=torch.Tensor.backward, prepare=lambda optimizer: optimizer, scaler=None)
+    hardware = Hardware(accelerator, torch.device("meta"), "fp32")
     loss = train_step(model.train(), make_optimizer(model, recipe, hardware), examples, recipe, hardware)
     assert loss.is_meta
 
@@ -143,24 +138,30 @@ def test_the_loss_scaler_is_used_saved_and_restored(generated, tmp_path):
     def run():
         hardware = choose_hardware("cpu", "fp32")
         hardware.accelerator.scaler = torch.amp.GradScaler("cpu", init_scale=4.0, growth_interval=1)
-        nrpd.train(
-            model := tiny(),
-            generated[:8],
-            replace(RECIPE, clip=None),
-            hardware=hardware,
-            checkpoints=Checkpoints(tmp_path, 0),
-        )
+        nrpd.train(model := tiny(), generated[:8], RECIPE, hardware=hardware, checkpoints=Checkpoints(tmp_path, 0))
         return model, hardware.accelerator.scaler.get_scale()
 
     (whole, scale), (resumed, resumed_scale) = run(), run()
     assert scale == resumed_scale == 4 * 2**4
     assert same_weights(whole, resumed)
+    nrpd.train(unscaled := tiny(), generated[:8], RECIPE)
+    assert same_weights(whole, unscaled)  # Powers of two lose nothing, if they are taken out before clipping.
 
 
 @pytest.mark.parametrize(("capability", "precision"), [((7, 5), "fp16"), ((8, 0), "bf16"), ((9, 0), "bf16")])
 def test_a_t4_gets_fp16(monkeypatch, capability, precision):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
     assert best_precision("cuda") == precision
+
+
+def test_the_environment_says_what_auto_means(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert (choose_device(), choose_device("cuda")) == ("cpu", "cuda")
+    monkeypatch.delenv("NRPD_DEVICE")
+    assert choose_device() == "cuda"
+    monkeypatch.setenv("NRPD_DEVICE", "gpu")
+    with pytest.raises(SettingsError, match=r"'gpu'.*NRPD_DEVICE"):
+        choose_device()
 
 
 def test_hardware_that_is_not_there_is_refused(monkeypatch):

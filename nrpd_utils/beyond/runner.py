@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
@@ -29,6 +30,7 @@ from nrpd_utils.core.progress import progress
 from nrpd_utils.data.renaming import TRAINING_IDS, at_random, rename
 from nrpd_utils.data.rewording import rewritten
 from nrpd_utils.model.generator import ProgramGenerator
+from nrpd_utils.model.hardware import choose_hardware
 from nrpd_utils.study import runner
 from nrpd_utils.study.datasets import token_pool
 from nrpd_utils.study.records import Result
@@ -91,8 +93,10 @@ def _learn(study: Study, run: Run, dev: list[Example]) -> tuple[Answerer, int]:
 
 
 def _make_new(study: Study, run: Run, notes: list[str]) -> Result:
-    started, dev = time.perf_counter(), study.data.load(run.train_set, "dev", study.settings.dev_examples)
-    runner.hardware_for(study.settings)  # It sets the number of threads.
+    s, started = study.settings, time.perf_counter()
+    dev = study.data.load(run.train_set, "dev", s.dev_examples)
+    chats = s.guided_proposer and run.method == "self_described"  # All else here runs on the CPU.
+    hardware = choose_hardware(s.device if chats else "cpu", "fp32", s.threads)
     answer, count = (by_rule, 0) if run.method == "rule" else _learn(study, run, dev)
     training_seconds, outcomes = time.perf_counter() - started, {}
     known: dict[Example, tuple[Program, float]] = {}
@@ -115,6 +119,7 @@ def _make_new(study: Study, run: Run, notes: list[str]) -> Result:
     right = sum(example.gold.equivalent(blind(example)[0]) for example in dev)
     facts: dict[str, Any] = {
         "notes": notes,
+        "hardware": hardware.describe(),
         "train_examples": count,
         "dev": {"n": len(dev), "program_accuracy": 100 * right / len(dev)},
         "training_seconds": round(training_seconds, 1),
@@ -126,14 +131,18 @@ def _make_new(study: Study, run: Run, notes: list[str]) -> Result:
     return runner.write_up(study, run, started, outcomes, facts)
 
 
-def make(study: Study, run: Run, notes: list[str]) -> Result:
-    if run.method in VIEWS:
-        return runner.make(study, run, notes, VIEWS[run.method])
-    if run.method in NEW_METHODS or not (start := parent(run, study.settings)):
-        return _make_new(study, run, notes)
+def _retest(study: Study, run: Run, start: Run) -> Result:
     model, earlier = runner.weights_of(study, start, ProgramGenerator.from_pretrained, runner.make)
     started, facts = time.perf_counter(), {key: earlier.record[key] for key in ("notes", "train_examples", "dev")}
     return runner.write_up(study, run, started, runner.test_generator(study, run, model), facts)
+
+
+def make(study: Study, run: Run, notes: list[str]) -> Result:
+    if run.method in VIEWS:
+        return runner.make(study, run, notes, VIEWS[run.method])
+    if run.method in NEW_METHODS:
+        return _make_new(study, run, notes)
+    return _retest(study, run, replace(run, method=run.base_method))
 
 
 def carry_out(study: Study, run: Run) -> Result:

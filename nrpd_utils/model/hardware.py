@@ -1,6 +1,7 @@
 """Choosing the device and the precision."""
 
 import ctypes
+import os
 import platform
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +17,11 @@ DTYPES = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 @dataclass(frozen=True)
 class Hardware:
-    accelerator: Accelerator
-    precision: str
+    """accelerate shares its device and precision within a process, so we keep our own, and ask it for neither."""
 
-    @property
-    def device(self) -> torch.device:
-        return self.accelerator.device
+    accelerator: Accelerator
+    device: torch.device
+    precision: str
 
     @property
     def dtype(self) -> torch.dtype | None:
@@ -66,9 +66,11 @@ def reuse_freed_memory() -> None:
 def choose_device(device: str = "auto") -> str:
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if device == "auto":
+        device = os.environ.get("NRPD_DEVICE") or "auto"
+    if device == "auto":
         return next(name for name, there in available.items() if there)
     if not available.get(device):
-        raise SettingsError(f"device is {device!r}, but torch finds no such device here. Set device=auto.")
+        raise SettingsError(f"device is {device!r}, but torch finds no such device here. Check device and NRPD_DEVICE.")
     return device
 
 
@@ -84,6 +86,6 @@ def choose_hardware(device: str = "auto", precision: str = "auto", threads: int 
     # accelerate keeps one state for the process, and refuses another precision until that is reset.
     AcceleratorState._reset_state(reset_partial_state=True)
     # It is told of fp16 alone, for the loss scaler: the generator itself decides which parts run in half precision.
-    return Hardware(
-        Accelerator(cpu=device == "cpu", mixed_precision="fp16" if precision == "fp16" else "no"), precision
-    )
+    scaling = "fp16" if precision == "fp16" else "no"
+    accelerator = Accelerator(cpu=device == "cpu", mixed_precision=scaling, device_placement=False)
+    return Hardware(accelerator, accelerator.device, precision)

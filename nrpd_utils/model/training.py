@@ -95,7 +95,9 @@ def train_step(
         hardware.accelerator.backward(loss)
         losses.append(loss.detach())
     if recipe.clip:
-        hardware.accelerator.clip_grad_norm_(model.parameters(), recipe.clip)
+        if scaler := hardware.accelerator.scaler:
+            scaler.unscale_(optimizer.optimizer)
+        torch.nn.utils.clip_grad_norm_(model.parameters(), recipe.clip)
     optimizer.step()
     optimizer.zero_grad()
     return torch.stack(losses).sum()
