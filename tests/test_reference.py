@@ -1,5 +1,6 @@
 """The committed study opens, agrees with itself, and is what the README and the docs quote."""
 
+import math
 import re
 import runpy
 import shutil
@@ -35,6 +36,8 @@ def test_the_readmes_headline_is_results_csv():
     for method in ("baseline", "nrpd"):
         rows = [results.loc[f"{method}-finance-10-s0", test_set] for test_set in (*DOMAIN_TESTS, "average")]
         assert f"| {method} | 10% | " + " | ".join(f"{r.program_accuracy:.1f} ({r.paper:.1f})" for r in rows) in readme
+    margin = max((results.high - results.program_accuracy).max(), (results.program_accuracy - results.low).max())
+    assert f"up to {math.ceil(margin)} points either way" in readme
 
 
 def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():

@@ -11,7 +11,7 @@ from nrpd_utils.report.claims import claims_frame
 from nrpd_utils.report.results import Report, by_cause, by_seed, read_report, results_frame
 from nrpd_utils.report.tables import TITLES, markdown, table
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Run, parent
+from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Run, parent
 from nrpd_utils.study.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -94,6 +94,12 @@ def paper_steps(report: Report) -> str:
     )
 
 
+def curves(report: Report) -> str:
+    lines = results_frame(report).query("exhibit == 'figure3' and method != 'baseline'")
+    frame = lines.pivot(index=["test_set", "method"], columns="train_size", values="program_accuracy")
+    return markdown(frame[list(CURVE_SIZES)].map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}"))
+
+
 def errors(report: Report) -> str:
     runs = [*(Run(method, "finance", "10%") for method in METHODS), Run("baseline", "finance"), Run("nrpd", "finance")]
     return markdown(by_cause(report, runs, "finance"))
@@ -106,6 +112,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     },
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
+    "curves": curves,
     "seeds": lambda report: markdown(by_seed(report, "finance")),
     "claims": lambda report: markdown(claims_frame(report)),
     "comparisons": lambda report: markdown(beyond.comparisons(report)),
