@@ -48,6 +48,17 @@ def not_run(report: Report) -> str:
     return "Not run: " + ", ".join(f"`{run.name}`" for run in missing) + "." if missing else "Every run has been made."
 
 
+def machines(report: Report) -> str:
+    """What made the runs. A resumed run's time is that of its training, since `seconds` has its last sitting alone."""
+    frame = pd.DataFrame(
+        r.record["hardware"]
+        | {"hours": max(r.record["seconds"], r.record.get("training", {}).get("seconds", 0)) / 3600}
+        for r in report.results.values()
+    )
+    totals = frame.groupby(["name", "precision", "threads"]).hours.agg(runs="size", hours="sum").round(1)
+    return markdown(totals.rename_axis(index={"name": "processor"}))
+
+
 def sizes(report: Report) -> str:
     """Of the test sets, with the ceiling that retrieval sets the paper's methods."""
     frame = results_frame(report).dropna(subset="n").query("test_set != 'average'").groupby("test_set", sort=False)
@@ -113,6 +124,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "curves": curves,
+    "machines": machines,
     "seeds": lambda report: markdown(by_seed(report, "finance")),
     "claims": lambda report: markdown(claims_frame(report)),
     "comparisons": lambda report: markdown(beyond.comparisons(report)),

@@ -143,9 +143,8 @@ def figure3(report: Report) -> Figure:
 def heat_map(report: Report) -> Figure:
     lines = exhibit_rows(report, "table3")
     figure, panels = plt.subplots(1, 2, figsize=(10, 5.2), sharey=True, layout="constrained")
-    for axes, (column, title) in zip(
-        panels, {"program_accuracy": "Ours (grey: missing)", "paper": "The paper's"}.items(), strict=True
-    ):
+    ours = "Ours (grey: missing)" if lines.program_accuracy.isna().any() else "Ours"
+    for axes, (column, title) in zip(panels, {"program_accuracy": ours, "paper": "The paper's"}.items(), strict=True):
         values = spread(lines, list(lines[column])).astype(float)
         values.index = pd.Index([", ".join(keys) for keys in values.index])
         bar = {"label": "Program accuracy (%)"}
