@@ -114,11 +114,16 @@ def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
 
 
 def attend_each(qkv: list[Tensor], heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
-    """One call for each example: on a CPU, calls are cheap and padding is not."""
-    outputs = []
-    for example in zip(*(part.unflatten(-1, heads).split(batch.lengths) for part in qkv), strict=True):
-        q, k, v = (part.transpose(0, 1).unsqueeze(0) for part in example)
-        outputs.append(functional.scaled_dot_product_attention(q, k, v, dropout_p=rate).squeeze(0).transpose(0, 1))
+    """One call for each example: on a CPU, calls are cheap and padding is not.
+
+    It runs in fp32 at least, since torch's backward pass of attention is several times slower in bf16 on a CPU.
+    """
+    outputs, wide = [], torch.promote_types(qkv[0].dtype, torch.float32)
+    with torch.autocast("cpu", enabled=False):
+        for example in zip(*(part.to(wide).unflatten(-1, heads).split(batch.lengths) for part in qkv), strict=True):
+            q, k, v = (part.transpose(0, 1).unsqueeze(0) for part in example)
+            output = functional.scaled_dot_product_attention(q, k, v, dropout_p=rate)
+            outputs.append(output.squeeze(0).transpose(0, 1))
     return torch.cat(outputs).flatten(1)
 
 
