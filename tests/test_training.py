@@ -132,6 +132,19 @@ def test_bf16_follows_fp32_closely(generated):
     assert losses[0] == pytest.approx(losses[1], rel=0.03)
 
 
+def test_attention_on_a_cpu_stays_in_fp32_under_bf16(generated, monkeypatch):
+    attend, seen = torch.nn.functional.scaled_dot_product_attention, set()
+
+    def watched(*arguments, **options):
+        output = attend(*arguments, **options)
+        seen.add(output.dtype)
+        return output
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
+    nrpd.train(tiny(), generated[:4], RECIPE, hardware=choose_hardware("cpu", "bf16"))
+    assert seen == {torch.float32}
+
+
 def test_the_loss_scaler_is_used_saved_and_restored(generated, tmp_path):
     """fp16's path, with a CPU's scaler in place of a GPU's."""
 
