@@ -8,7 +8,8 @@ import shutil
 import pandas as pd
 from conftest import ROOT
 
-from nrpd_utils.report.results import check_results_file, read_report
+from nrpd_utils.report.claims import SIGNIFICANCE
+from nrpd_utils.report.results import check_results_file, p_value, read_report
 from nrpd_utils.study.runs import DOMAIN_TESTS, Run
 from nrpd_utils.study.settings import load_settings
 
@@ -46,6 +47,12 @@ def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
         folders = (REFERENCE / "tuning" / "a", REFERENCE / "ablation" / ablation)
         on, off = (read_report(f).results[Run(method, "finance", "10%")].record["dev"] for f in folders)
         assert f"| {on['program_accuracy']:.1f} | {off['program_accuracy']:.1f} |" in text
+
+
+def test_the_docs_are_right_that_anonymized_pretraining_shows_no_gain_on_real_questions():
+    report, runs = read_report(REFERENCE), [Run(m, "finance", "10%") for m in ("nrpd", "nrpd_no_anonymization")]
+    for test_set in DOMAIN_TESTS:
+        assert p_value(*(report.per_example(run, test_set) for run in runs)) >= SIGNIFICANCE
 
 
 def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):
