@@ -1,5 +1,6 @@
 """The `nrpd` command. Each subcommand imports what it needs, so that the light ones start at once."""
 
+import io
 import json
 import os
 import sys
@@ -193,6 +194,9 @@ def copy(folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Pa
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A table's names may have letters that the terminal's encoding, or a Windows pipe's, lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except NrpdError as error:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import subprocess
 import sys
@@ -216,6 +217,16 @@ def test_the_command_prints_the_answer(cli):
     assert json.loads(cli(*arguments, "--json")[1])["cells"][1] == {"row": "Rent", "column": "2022", "value": 12500}
     status, out, err = cli("ask", XLSX, "What was rent in 2019?")
     assert (status, out, err.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("utf-8", "café"), ("ascii", r"caf\xe9")])
+def test_a_letter_that_the_output_cannot_hold_is_escaped(tmp_path, encoding, name):
+    (tmp_path / "table.csv").write_text(",2023,2022\ncafé,30,10\nrent,5,4\n", encoding="utf-8")
+    (tmp_path / "questions.csv").write_text("question\nWhat was the average café?\n", encoding="utf-8")
+    command = [sys.executable, "-m", "nrpd_utils.cli", "ask", "table.csv", "--questions", "questions.csv"]
+    output = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": encoding})
+    (answer,) = csv.DictReader(output.decode(encoding).splitlines())
+    assert (answer["question"], float(answer["value"])) == (f"What was the average {name}?", 20)
 
 
 def test_asking_imports_no_heavy_library():
