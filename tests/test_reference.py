@@ -6,6 +6,7 @@ import runpy
 import shutil
 
 import pandas as pd
+import pytest
 from conftest import ROOT
 
 from nrpd_utils.report.claims import SIGNIFICANCE
@@ -49,8 +50,9 @@ def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
         assert f"| {on['program_accuracy']:.1f} | {off['program_accuracy']:.1f} |" in text
 
 
-def test_the_docs_are_right_that_anonymized_pretraining_shows_no_gain_on_real_questions():
-    report, runs = read_report(REFERENCE), [Run(m, "finance", "10%") for m in ("nrpd", "nrpd_no_anonymization")]
+@pytest.mark.parametrize("control", ["nrpd_no_anonymization", "nrpd_uniform_programs"])
+def test_the_docs_are_right_that_the_controls_do_not_differ_from_nrpd_on_real_questions(control):
+    report, runs = read_report(REFERENCE), [Run(method, "finance", "10%") for method in ("nrpd", control)]
     for test_set in DOMAIN_TESTS:
         assert p_value(*(report.per_example(run, test_set) for run in runs)) >= SIGNIFICANCE
 
