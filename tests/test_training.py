@@ -157,7 +157,7 @@ def test_the_loss_scaler_is_used_saved_and_restored(generated, tmp_path):
     (whole, scale), (resumed, resumed_scale) = run(), run()
     assert scale == resumed_scale == 4 * 2**4
     assert same_weights(whole, resumed)
-    nrpd.train(unscaled := tiny(), generated[:8], RECIPE)
+    nrpd.train(unscaled := tiny(), generated[:8], RECIPE, hardware=choose_hardware("cpu", "fp32"))
     assert same_weights(whole, unscaled)  # Powers of two lose nothing, if they are taken out before clipping.
 
 
