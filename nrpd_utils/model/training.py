@@ -1,7 +1,7 @@
 """The one training loop, for pretraining and for further training."""
 
+import copy
 import math
-import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
@@ -19,33 +19,12 @@ from nrpd_utils.model.encoding import Encoded, decisions, training_batch
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
 from nrpd_utils.model.prediction import evaluate
+from nrpd_utils.model.recipe import Recipe, check_steps, has_converged, rate_factor, schedule
 
 # Given an example and the epoch, the example to train on. Anonymization is one.
 Augment = Callable[[Example, int], Example]
+Weights = dict[str, Tensor]
 STEPS_BETWEEN_READINGS = 20
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to train. The defaults are FinQANet's: plain Adam at a constant rate."""
-
-    epochs: int = 1
-    max_examples: int | None = None  # Stop after this many, even in mid-epoch.
-    batch_size: int = 16
-    encoder_lr: float = 2e-5
-    decoder_lr: float = 2e-5
-    warmup: float | None = None  # The share of steps over which the rate rises, before it falls to zero.
-    clip: float | None = None
-    freeze_embeddings: bool = False
-    dropout: float | None = None  # None keeps the model's own rate.
-    attention_dropout: float | None = None
-    tokens_per_pass: int = 8192  # A batch with more is split, and its gradients are added up.
-    dev_checks: int = 1
-    seed: int = 0
-
-    def budget(self, size: int) -> int:
-        """How many examples are trained on, when there are `size` different ones."""
-        return min(self.epochs * size, self.max_examples or self.epochs * size)
 
 
 @dataclass
@@ -60,6 +39,8 @@ class History:
     losses: list[tuple[int, float]] = field(default_factory=list)  # (examples seen, mean loss since the last)
     dev: list[tuple[int, float]] = field(default_factory=list)  # (examples seen, program accuracy)
     resumed_at: list[int] = field(default_factory=list)
+    dev_seconds: float = 0.0
+    stopped: str = "cap"  # Or `patience`, if dev accuracy stopped rising before the budget ran out.
 
 
 def make_optimizer(model: ProgramGenerator, recipe: Recipe, hardware: Hardware) -> Any:
@@ -103,41 +84,32 @@ def train_step(
     return torch.stack(losses).sum()
 
 
-def schedule(recipe: Recipe, size: int) -> list[tuple[int, list[int]]]:
-    """The epoch and the examples of every step. It follows from the seed, so a checkpoint need only count steps."""
-    steps, left = [], recipe.budget(size)
-    for epoch in range(recipe.epochs):
-        order = random.Random(f"order {recipe.seed} {epoch}").sample(range(size), min(size, left))
-        steps += [(epoch, order[at : at + recipe.batch_size]) for at in range(0, len(order), recipe.batch_size)]
-        left -= len(order)
-    return steps
+@torch.no_grad()
+def _follow(average: ProgramGenerator, model: ProgramGenerator, weight: float) -> None:
+    """Move an exponential moving average of the weights towards the model's."""
+    for mean, parameter in zip(average.parameters(), model.parameters(), strict=True):
+        if parameter.requires_grad:
+            mean.lerp_(parameter, weight)
 
 
-def rate_factor(step: int, total: int, warmup: float | None) -> float:
-    if warmup is None:
-        return 1.0
-    rising = max(1, round(warmup * total))
-    return min((step + 1) / rising, (total - step) / max(1, total - rising))
-
-
-def _save(to: Checkpoints, model: ProgramGenerator, optimizer: Any, best: dict[str, Tensor], history: History) -> None:
-    tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
-    tensors |= {f"best/{name}": value for name, value in best.items()}
+def _save(to: Checkpoints, weights: dict[str, Weights], optimizer: Any, history: History) -> None:
+    tensors = {f"{kind}/{name}": value for kind, state in weights.items() for name, value in state.items()}
     for index, state in optimizer.state_dict()["state"].items():
         tensors |= {f"adam/{index}/{name}": value for name, value in state.items()}
     scaler = optimizer.scaler.state_dict() if optimizer.scaler else None
     to.save(history.step, tensors, {"history": asdict(history), "scaler": scaler})
 
 
-def _resume(source: Checkpoints | None, model: ProgramGenerator, optimizer: Any) -> tuple[dict[str, Tensor], History]:
+def _resume(source: Checkpoints | None, models: dict[str, ProgramGenerator], optimizer: Any) -> tuple[Weights, History]:
     if source is None or (found := source.latest()) is None:
         return {}, History()
     tensors, note = found
 
-    def under(prefix: str) -> dict[str, Tensor]:
+    def under(prefix: str) -> Weights:
         return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
 
-    model.load_state_dict(under("model/"))
+    for kind, model in models.items():
+        model.load_state_dict(under(f"{kind}/"))
     indices = {int(name.partition("/")[0]) for name in under("adam/")}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": {i: under(f"adam/{i}/") for i in indices}})
     if optimizer.scaler and note["scaler"]:
@@ -174,9 +146,12 @@ def train(
     """Train in place, and leave the model with the weights that did best on `dev` (or the last ones)."""
     hardware = hardware or choose_hardware()
     optimizer = make_optimizer(model, recipe, hardware)
-    best, history = _resume(checkpoints, model, optimizer)
-    steps = schedule(recipe, len(examples))
-    checks = {math.ceil(len(steps) * (k + 1) / recipe.dev_checks) for k in range(recipe.dev_checks)} if dev else set()
+    if recipe.patience and not dev:
+        raise TrainingError("The recipe's patience needs dev examples to watch. Give some, or leave patience unset.")
+    checked = copy.deepcopy(model, {id(model.tokenizer): model.tokenizer}) if recipe.patience else model
+    models = {"model": model, "average": checked} if recipe.patience else {"model": model}
+    best, history = _resume(checkpoints, models, optimizer)
+    steps, checks = schedule(recipe, len(examples)), check_steps(recipe, len(examples)) if dev else []
     encoded = [] if augment else model.encode(examples)
     pending: list[Tensor] = []
     done, total = (sum(len(chosen) for _, chosen in part) for part in (steps[: history.step], steps))
@@ -191,9 +166,15 @@ def train(
             if usable:
                 # Dropout's random state follows from the seed and the step, so it survives any interruption.
                 torch.manual_seed(recipe.seed * 1_000_003 + history.step)
+                if recipe.patience:
+                    factor = min(1, (history.step + 1) / checks[0])
+                else:
+                    factor = rate_factor(history.step, len(steps), recipe.warmup)
                 for group, rate in zip(optimizer.param_groups, (recipe.encoder_lr, recipe.decoder_lr), strict=True):
-                    group["lr"] = rate * rate_factor(history.step, len(steps), recipe.warmup)
+                    group["lr"] = rate * factor
                 pending.append(train_step(model.train(), optimizer, usable, recipe, hardware))
+                if recipe.patience:  # The average looks back about one check's steps, and less at the start.
+                    _follow(checked, model, min(1, max(1 / checks[0], 4 / (history.step + 1))))
             history.step += 1
             history.examples += len(usable)
             history.skipped += len(batch) - len(usable)
@@ -205,12 +186,18 @@ def train(
                 bar.set_postfix(loss=history.losses[-1][1] if history.losses else None, refresh=False)
             history.seconds += time.perf_counter() - started
             if history.step in checks:
-                accuracy = evaluate(model, dev, hardware).program_accuracy
+                started = time.perf_counter()
+                accuracy = evaluate(checked, dev, hardware).program_accuracy
                 if all(accuracy >= earlier for _, earlier in history.dev):
-                    best = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
+                    best = {name: value.to("cpu", copy=True) for name, value in checked.state_dict().items()}
                 history.dev.append((history.examples, accuracy))
+                history.dev_seconds += time.perf_counter() - started
+                if has_converged([accuracy for _, accuracy in history.dev], recipe.patience):
+                    history.stopped = "patience"
+                    break
             if checkpoints and saving:
-                _save(checkpoints, model, optimizer, best, history)
+                weights = {kind: each.state_dict() for kind, each in models.items()}
+                _save(checkpoints, weights | {"best": best}, optimizer, history)
             bar.update(len(chosen))
 
     if not history.examples:

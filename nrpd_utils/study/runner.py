@@ -54,7 +54,7 @@ def recipe_for(run: Run, settings: Settings) -> Recipe:
     values["batch_size"] = values["batch_size"] or settings.batch_size
     if not values.get("shortcuts", True):
         values |= {"freeze_embeddings": False, "attention_dropout": None}
-    return Recipe(**{field.name: values[field.name] for field in fields(Recipe)})
+    return Recipe(**{field.name: values[field.name] for field in fields(Recipe) if field.name in values})
 
 
 def new_generator(settings: Settings, descriptions: bool = True, seed: int = 0) -> ProgramGenerator:
@@ -207,6 +207,8 @@ def make(study: Study, run: Run, notes: list[str], view: View = as_it_is) -> Res
         "notes": notes,
         "train_examples": len(examples),
         "dev": {"n": len(dev), "program_accuracy": max(accuracy for _, accuracy in history.dev)},
+        "dev_curve": history.dev,
+        "stopped": history.stopped,
         "showcase": list(map(str, shown)),
         "training": asdict(history),
     }

@@ -77,6 +77,8 @@ class Method(BaseModel):
     pretrain_dropout: Share | None = None
     further_epochs: Count = 100
     further_examples: Count | None = None
+    further_patience: Count | None = None
+    further_check_every: Count = 1000
     further_batch_size: Count | None = None
     further_encoder_lr: Positive = 2e-5
     further_decoder_lr: Positive = 2e-5
