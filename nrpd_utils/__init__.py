@@ -6,25 +6,27 @@ Importing this does not import torch or pandas: the heavier names are loaded whe
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import nrpd_utils._moved
 import nrpd_utils.core.progress  # noqa: F401 (its warning filter must be set before transformers is imported)
-from nrpd_utils.core.description import describe
 from nrpd_utils.core.errors import NrpdError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
+from nrpd_utils.paper.descriptions import describe
 
 if TYPE_CHECKING:
     from nrpd_utils.beyond.own_domain import train_on_own
     from nrpd_utils.beyond.reasoner import Reasoner
-    from nrpd_utils.data.reading.tables import read_table
     from nrpd_utils.data.sec.facts import read_statements
     from nrpd_utils.model.generator import ProgramGenerator
     from nrpd_utils.model.prediction import evaluate, predict
-    from nrpd_utils.model.training import Recipe, train
+    from nrpd_utils.model.recipe import Recipe
+    from nrpd_utils.model.training import train
     from nrpd_utils.study.study import open_study
+    from nrpd_utils.tables.tables import read_table
 
 _LAZY = {
-    "read_table": "data.reading.tables",
+    "read_table": "tables.tables",
     "Reasoner": "beyond.reasoner",
     "train_on_own": "beyond.own_domain",
     "read_statements": "data.sec.facts",

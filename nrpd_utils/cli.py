@@ -91,7 +91,7 @@ def ask(
     """Answer a question about a table, or a file of questions."""
     from nrpd_utils.beyond.batch import answer_file
     from nrpd_utils.beyond.reasoner import Reasoner
-    from nrpd_utils.data.reading.tables import read_table
+    from nrpd_utils.tables.tables import read_table
 
     if (question is None) == (questions is None) or (questions and description) or (out and not questions):
         raise SettingsError("Give a question, with --description if need be, or else --questions FILE and --out FILE.")

@@ -86,7 +86,7 @@ def statements(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def generated(statements):
-    from nrpd_utils.data.synthesis.generate import generate
+    from nrpd_utils.paper.generation.generate import generate
 
     return generate(statements, "numreason", 300, 0) + generate(statements, "uniform", 100, 0)
 

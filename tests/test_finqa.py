@@ -7,21 +7,13 @@ from dataclasses import replace
 import pytest
 
 import nrpd_utils as nrpd
-from nrpd_utils.core.context import model_input, row_text, short_columns, within_reach
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example, read_examples, write_examples
 from nrpd_utils.core.program import CONSTANTS, Program
-from nrpd_utils.data.finqa import (
-    Record,
-    described,
-    is_table_only,
-    read_finqa,
-    table_only,
-    training_sample,
-    with_context,
-)
-from nrpd_utils.data.renaming import can_shift
-from nrpd_utils.data.retrieval import lexical_rows
+from nrpd_utils.data.finqa import Record, is_table_only, read_finqa, training_sample
+from nrpd_utils.paper.anonymization import can_shift
+from nrpd_utils.paper.context import lexical_rows, model_input, row_text, short_columns, with_context, within_reach
+from nrpd_utils.paper.descriptions import described, table_only
 
 ROWS = [
     ["", "2011", "2010"],

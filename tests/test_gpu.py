@@ -12,7 +12,8 @@ import nrpd_utils as nrpd
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import training_batch
 from nrpd_utils.model.hardware import choose_hardware
-from nrpd_utils.model.training import Recipe, make_optimizer, train_step
+from nrpd_utils.model.recipe import Recipe
+from nrpd_utils.model.training import make_optimizer, train_step
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 PRECISIONS = ("fp32", "bf16", "fp16")

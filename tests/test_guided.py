@@ -26,7 +26,8 @@ from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.score import judge
-from nrpd_utils.data.finqa import is_table_only, read_finqa, table_only
+from nrpd_utils.data.finqa import is_table_only, read_finqa
+from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.study.records import read_result
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.showcase import SHOWCASE

@@ -11,13 +11,13 @@ from transformers import AutoConfig
 
 import nrpd_utils as nrpd
 from nrpd_utils.bench.baseline import run_baseline
-from nrpd_utils.core.context import model_input
 from nrpd_utils.core.errors import MissingInputError, SettingsError, StorageError
 from nrpd_utils.model import encoder as encoders
 from nrpd_utils.model.encoder import CheapDropout, blank_encoder, load_tokenizer, set_dropout
 from nrpd_utils.model.encoding import collate, separator, training_batch
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.options import RESERVED
+from nrpd_utils.paper.context import model_input
 from nrpd_utils.study.showcase import SHOWCASE
 
 BERT_SIZES = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}

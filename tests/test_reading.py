@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.data.reading import limits, workbook
+from nrpd_utils.tables import limits, workbook
 
 CLEAN = pd.DataFrame({"2023": [1201.5, -1234.0], "2022": [125.0, 0.12]}, index=["Rent", "Café"])
 PLAIN = "Item,2023,2022\nRent,1201.5,125\nCafé,-1234,12%\n"

@@ -6,13 +6,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nrpd_utils as nrpd
-from nrpd_utils.core.context import model_input, within_reach
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.words import WORD, stem
-from nrpd_utils.data.finqa import table_only
-from nrpd_utils.data.lexicons import LEXICONS
-from nrpd_utils.data.renaming import KEPT_WORDS, TEST_IDS, TRAINING_IDS, at_random, from_lexicon, rename, token_pool
 from nrpd_utils.model.encoder import load_tokenizer
+from nrpd_utils.paper.anonymization import (
+    KEPT_WORDS,
+    TEST_IDS,
+    TRAINING_IDS,
+    at_random,
+    from_lexicon,
+    rename,
+    token_pool,
+)
+from nrpd_utils.paper.context import model_input, within_reach
+from nrpd_utils.paper.descriptions import table_only
+from nrpd_utils.paper.lexicons import LEXICONS
 
 WORDS = LEXICONS["biology"]
 TABLE = nrpd.Table.from_rows(

@@ -6,17 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from resolver import resolve
 
-from nrpd_utils.core.context import within_reach
-from nrpd_utils.core.description import infix
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.formulas import cell_rows, parse_formula, to_program
 from nrpd_utils.core.program import CONSTANTS, OPERATIONS
 from nrpd_utils.core.score import judge
 from nrpd_utils.data.sec.ingest import fact_files, ingest
 from nrpd_utils.data.sec.line_items import BY_NAME
-from nrpd_utils.data.synthesis.formulas import cell_rows, parse_formula, random_formula, to_program
-from nrpd_utils.data.synthesis.generate import generate, split_by_company
-from nrpd_utils.data.synthesis.glossary import GLOSSARY
-from nrpd_utils.data.synthesis.jargon import jargon_set, unseen_terms
+from nrpd_utils.paper.context import within_reach
+from nrpd_utils.paper.descriptions import infix
+from nrpd_utils.paper.generation.generate import generate, split_by_company
+from nrpd_utils.paper.generation.glossary import GLOSSARY
+from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
+from nrpd_utils.paper.generation.shapes import random_formula
 
 
 def check(examples):

@@ -10,14 +10,15 @@ from transformers import AutoConfig
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import SettingsError, TrainingError
-from nrpd_utils.data.synthesis.generate import generate
 from nrpd_utils.model import encoder as encoders
 from nrpd_utils.model import training
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import Encoded, collate
 from nrpd_utils.model.generator import GeneratorConfig
 from nrpd_utils.model.hardware import Hardware, best_precision, choose_device, choose_hardware
-from nrpd_utils.model.training import Recipe, make_optimizer, passes, rate_factor, schedule, train_step
+from nrpd_utils.model.recipe import Recipe, rate_factor, schedule
+from nrpd_utils.model.training import make_optimizer, passes, train_step
+from nrpd_utils.paper.generation.generate import generate
 from nrpd_utils.study.settings import load_settings
 
 RECIPE = Recipe(epochs=2, batch_size=4, encoder_lr=1e-3, decoder_lr=1e-2, warmup=0.2, clip=1, dev_checks=2)

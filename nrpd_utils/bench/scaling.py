@@ -15,11 +15,11 @@ from nrpd_utils.core.files import read_bytes
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.score import score
 from nrpd_utils.data.finqa import SPLITS, read_finqa
-from nrpd_utils.data.reading.tables import read_table
 from nrpd_utils.data.sec.ingest import fact_files, ingest
-from nrpd_utils.data.synthesis.generate import generate
+from nrpd_utils.paper.generation.generate import generate
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.settings import Settings
+from nrpd_utils.tables.tables import read_table
 
 ROWS = 10_000
 

@@ -9,15 +9,15 @@ import torch
 
 from nrpd_utils.bench.baseline import run_baseline
 from nrpd_utils.bench.process import in_fresh_process, peak_memory
-from nrpd_utils.core.context import model_input, within_reach
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.progress import notice
-from nrpd_utils.data.finqa import table_only
 from nrpd_utils.model.encoding import decisions, training_batch
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import best_precision, choose_device
 from nrpd_utils.model.prediction import predict
 from nrpd_utils.model.training import make_optimizer, train_step
+from nrpd_utils.paper.context import model_input, within_reach
+from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.runner import hardware_for, new_generator, recipe_for
 from nrpd_utils.study.runs import Run

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from nrpd_utils.beyond.axes import Axes
 from nrpd_utils.beyond.sketch import Place, Sketch, constant, slot_number
 from nrpd_utils.core.errors import QuestionError
+from nrpd_utils.core.formulas import Formula
 from nrpd_utils.core.markup import table_html
 from nrpd_utils.core.numbers import cell_number, operand_value
 from nrpd_utils.core.program import AGGREGATES, Program, Step
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.synthesis.formulas import Formula
 
 
 class Cell(NamedTuple):

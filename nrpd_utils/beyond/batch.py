@@ -11,8 +11,8 @@ from nrpd_utils.core.errors import DataError, NrpdError, QuestionError, Settings
 from nrpd_utils.core.files import write_bytes
 from nrpd_utils.core.markup import csv_text
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.reading.records import FAULT, read_records
-from nrpd_utils.data.reading.text import decoded
+from nrpd_utils.tables.records import FAULT, read_records
+from nrpd_utils.tables.text import decoded
 
 COLUMNS = ("line", "question", "value", "program", "cells", "confidence", "description", "method", "notes", "refused")
 

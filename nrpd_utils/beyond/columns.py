@@ -13,9 +13,9 @@ from nrpd_utils.beyond.axes import Axis, periods_asked
 from nrpd_utils.beyond.names import Word, content, folded, listed, words
 from nrpd_utils.beyond.sketch import Sketch, is_slot
 from nrpd_utils.beyond.vocabulary import is_plain_word
+from nrpd_utils.core.formulas import Node, nodes
 from nrpd_utils.core.periods import without_periods
 from nrpd_utils.core.program import AGGREGATES
-from nrpd_utils.data.synthesis.formulas import Node, nodes
 
 ASSUMED, GUESSED = 0.9, 0.5  # The certainty of a column that the question only implies, and of one that is a guess.
 _LATEST = re.compile(r"\b(?:latest|most recent|newest|(?:last|this|current) (?:year|quarter|month|period)|now)\b")

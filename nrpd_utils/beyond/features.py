@@ -16,10 +16,10 @@ from nrpd_utils.beyond.names import Word, best, content, folded, words
 from nrpd_utils.beyond.rule import Choice, offsets
 from nrpd_utils.beyond.sketch import is_slot, paths, whole_slots
 from nrpd_utils.beyond.vectors import WordVectors
+from nrpd_utils.core.formulas import Formula, Node, nodes
 from nrpd_utils.core.numbers import face_value, is_year, numbers_in, spellings
 from nrpd_utils.core.periods import Mention
 from nrpd_utils.core.program import OPERATIONS
-from nrpd_utils.data.synthesis.formulas import Formula, Node, nodes
 
 VERSION = 1  # Raise it when a feature changes: stored pickers were trained on the old ones.
 MAX_WORDS, MAX_LINES = 64, 30

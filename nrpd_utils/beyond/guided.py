@@ -23,9 +23,9 @@ from nrpd_utils.beyond.sketch import Place, Sketch, text_of
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.errors import StorageError
 from nrpd_utils.core.files import write_bytes
+from nrpd_utils.core.formulas import Formula, Node
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.synthesis.formulas import Formula, Node
 from nrpd_utils.model.storing import read_config, write_config
 
 SHAPES_TRIED, PROPOSALS = 4, 4

@@ -13,10 +13,10 @@ from nrpd_utils.beyond.sketch import Sketch, Slot, chained, is_slot, mean_of, re
 from nrpd_utils.beyond.terms import Glossary, define, find_term, with_outflows_positive
 from nrpd_utils.beyond.vocabulary import ASKS, is_plain_word
 from nrpd_utils.core.errors import QuestionError
+from nrpd_utils.core.formulas import Formula, Node
 from nrpd_utils.core.periods import without_periods
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import FUNCTION_WORDS, stem
-from nrpd_utils.data.synthesis.formulas import Formula, Node
 
 MAX_NAME_WORDS = 12
 _YES_OR_NO = re.compile(r"\s*(?:did|does|do|was|were|is|are|has|have)\b")

@@ -7,9 +7,9 @@ from dataclasses import replace
 from nrpd_utils.core.periods import MONTHS
 from nrpd_utils.core.table import Table
 from nrpd_utils.data.sec.line_items import LINE_ITEMS
-from nrpd_utils.data.synthesis.cells import amount, date_labels
-from nrpd_utils.data.synthesis.layouts import Sheet
-from nrpd_utils.data.synthesis.questions import made_up_term
+from nrpd_utils.paper.generation.cells import amount, date_labels
+from nrpd_utils.paper.generation.layouts import Sheet
+from nrpd_utils.paper.generation.questions import made_up_term
 
 # Model-written.
 GROUPS = tuple(

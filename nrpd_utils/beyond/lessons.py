@@ -17,10 +17,10 @@ from nrpd_utils.beyond.sketch import formula_of
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.example import Example
+from nrpd_utils.core.formulas import Formula
 from nrpd_utils.core.numbers import face_value
 from nrpd_utils.core.progress import progress
-from nrpd_utils.data.synthesis.formulas import Formula
-from nrpd_utils.model.training import rate_factor
+from nrpd_utils.model.recipe import rate_factor
 
 BATCH_SIZE = 32
 

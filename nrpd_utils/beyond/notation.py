@@ -3,7 +3,7 @@
 import re
 
 from nrpd_utils.core.errors import DescriptionError
-from nrpd_utils.data.synthesis.formulas import Formula, Node
+from nrpd_utils.core.formulas import Formula, Node
 
 TOKEN = re.compile(r"\"[^\"]+\"|\u201c[^\u201d]+\u201d|(?:\d[\d,]*\d|\d)(?:\.\d+)?%?(?!\w)|\.\d+|\w+|\*\*|\S")
 CLOSES = {"[": "]", "(": ")", "{": "}"}

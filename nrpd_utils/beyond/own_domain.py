@@ -21,7 +21,8 @@ from nrpd_utils.core.files import atomic, write_json
 from nrpd_utils.core.progress import notice
 from nrpd_utils.core.table import Table
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
-from nrpd_utils.model.training import Recipe, train
+from nrpd_utils.model.recipe import Recipe
+from nrpd_utils.model.training import train
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 8000, 100

@@ -9,15 +9,15 @@ from nrpd_utils.beyond.axes import axes_of
 from nrpd_utils.beyond.parser import parse_description
 from nrpd_utils.beyond.reasoner import Reasoner
 from nrpd_utils.beyond.refusals import check_question
-from nrpd_utils.core.context import in_finqa_style, spaced
-from nrpd_utils.core.description import cells_holding, infix, locate
 from nrpd_utils.core.errors import DataError, NrpdError, ProgramError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.program import OPERATIONS, Program, Step
-from nrpd_utils.core.table import Table
-from nrpd_utils.data.reading.records import FAULT, read_records
-from nrpd_utils.data.reading.tables import SUFFIXES, read_table
+from nrpd_utils.core.table import Table, cells_holding
+from nrpd_utils.data.finqa import in_finqa_style, spaced
+from nrpd_utils.paper.descriptions import infix, locate
+from nrpd_utils.tables.records import FAULT, read_records
+from nrpd_utils.tables.tables import SUFFIXES, read_table
 
 _PROGRAM = re.compile(rf"\s*(?:{'|'.join(OPERATIONS)})\s*\(")
 

@@ -15,10 +15,10 @@ from nrpd_utils.beyond.names import BUT_FOR_FILLERS, FOUND, best, folded, listed
 from nrpd_utils.beyond.notation import CLOSES, FUNCTIONS, JOINS, OPERATORS, RANKS, TOKEN, by_precedence, in_language
 from nrpd_utils.beyond.sketch import Sketch, Slot, chained, constant, mean_of, renumbered, replaced, terms
 from nrpd_utils.core.errors import DescriptionError
+from nrpd_utils.core.formulas import Formula, Node
 from nrpd_utils.core.numbers import is_number, is_year
 from nrpd_utils.core.program import CONSTANTS
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.synthesis.formulas import Formula, Node
 
 MAX_LENGTH, MAX_NESTING, MAX_OPERANDS = 4000, 32, 100
 MAX_NAME_TOKENS = 80

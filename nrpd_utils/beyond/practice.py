@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from nrpd_utils.beyond.axes import axes_of
 from nrpd_utils.beyond.invented import invented_sheet
-from nrpd_utils.core.context import in_finqa_style
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.synthesis.generate import Kind, generate_over
-from nrpd_utils.data.synthesis.layouts import Sheet
+from nrpd_utils.data.finqa import in_finqa_style
+from nrpd_utils.paper.generation.generate import Kind, generate_over
+from nrpd_utils.paper.generation.layouts import Sheet
 
 MAX_ROWS, MAX_COLUMNS = 8, 6
 

@@ -16,17 +16,16 @@ from nrpd_utils.beyond.refusals import check_question
 from nrpd_utils.beyond.rule import Choice, choose
 from nrpd_utils.beyond.sketch import Place, Sketch, whole_slots
 from nrpd_utils.beyond.terms import Glossary, read_glossary
-from nrpd_utils.core.context import in_finqa_style, spaced
-from nrpd_utils.core.description import cells_holding
 from nrpd_utils.core.errors import DataError, DescriptionError, ProgramError, QuestionError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.layout import lay_out
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.program import Program
-from nrpd_utils.core.table import Table
-from nrpd_utils.data.reading.limits import check_cells
-from nrpd_utils.data.reading.tables import read_table
+from nrpd_utils.core.table import Table, cells_holding
+from nrpd_utils.data.finqa import in_finqa_style, spaced
 from nrpd_utils.model.storing import kind_of
+from nrpd_utils.tables.limits import check_cells
+from nrpd_utils.tables.tables import read_table
 
 if TYPE_CHECKING:
     from nrpd_utils.beyond.calibration import Calibration

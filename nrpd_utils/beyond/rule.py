@@ -13,9 +13,9 @@ from nrpd_utils.beyond.axes import Axis
 from nrpd_utils.beyond.columns import Columns
 from nrpd_utils.beyond.names import FOUND, PARTIAL, TIE, best, content, listed
 from nrpd_utils.beyond.sketch import Sketch, is_slot, replaced, slot_number, terms, whole_slots
+from nrpd_utils.core.formulas import Formula, Node
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.program import Program
-from nrpd_utils.data.synthesis.formulas import Formula, Node
 
 
 @dataclass(frozen=True)

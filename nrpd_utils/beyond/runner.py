@@ -22,18 +22,18 @@ from nrpd_utils.beyond.schooling import (
     without_description,
 )
 from nrpd_utils.beyond.vectors import WordVectors
-from nrpd_utils.core.context import within_reach
 from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import progress
-from nrpd_utils.data.renaming import TRAINING_IDS, at_random, rename
-from nrpd_utils.data.rewording import rewritten
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import choose_hardware
+from nrpd_utils.paper.anonymization import TRAINING_IDS, at_random, rename
+from nrpd_utils.paper.context import within_reach
 from nrpd_utils.study import runner
 from nrpd_utils.study.datasets import token_pool
 from nrpd_utils.study.records import Result
+from nrpd_utils.study.rewording import rewritten
 from nrpd_utils.study.runs import NEW_METHODS, Run, parent
 from nrpd_utils.study.study import Study
 

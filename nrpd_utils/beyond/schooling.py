@@ -15,7 +15,7 @@ from nrpd_utils.beyond.proposing import Proposer
 from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.errors import DescriptionError, TrainingError
 from nrpd_utils.core.example import Example
-from nrpd_utils.data.synthesis.formulas import Formula
+from nrpd_utils.core.formulas import Formula
 
 PRETRAINING_RATE, FURTHER_RATE = 3e-3, 1.5e-3
 Method = Callable[[Example], list[Completion]]

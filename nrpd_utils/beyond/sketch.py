@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from nrpd_utils.beyond.axes import Axes
-from nrpd_utils.core.description import infix
+from nrpd_utils.core.formulas import CONSTANT_OF, Formula, Node
 from nrpd_utils.core.numbers import is_number
 from nrpd_utils.core.program import AGGREGATES, Program, Step
-from nrpd_utils.data.synthesis.formulas import CONSTANT_OF, Formula, Node
+from nrpd_utils.paper.descriptions import infix
 
 Place = tuple[int, int]  # A cell's row and column.
 

@@ -10,10 +10,10 @@ from nrpd_utils.beyond.parser import parse_description
 from nrpd_utils.beyond.sketch import Sketch, replaced
 from nrpd_utils.core.errors import DataError, DescriptionError
 from nrpd_utils.core.files import read_bytes
+from nrpd_utils.core.formulas import Node
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.reading.records import FAULT, read_records
-from nrpd_utils.data.synthesis.formulas import Node
-from nrpd_utils.data.synthesis.glossary import GLOSSARY
+from nrpd_utils.paper.generation.glossary import GLOSSARY
+from nrpd_utils.tables.records import FAULT, read_records
 
 Glossary = Mapping[str, str]
 WHOLE_NAME = 0.8  # The user did not choose a built-in definition's names, so `revenue` must not become `other revenue`.

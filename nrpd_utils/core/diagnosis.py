@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import Any
 
-from nrpd_utils.core.description import cells_holding
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import CONSTANTS, Program
+from nrpd_utils.core.table import cells_holding
 
 CAUSES = ("retrieval", "operations", "row", "column", "spelling", "order")
 

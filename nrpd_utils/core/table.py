@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.layout import lay_out
-from nrpd_utils.core.numbers import cell_value
+from nrpd_utils.core.numbers import cell_value, face_value, numbers_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,3 +73,12 @@ class Table:
         index = pd.Index([row[0] for row in self.rows[1:]], name=self.rows[0][0] or None)
         values = [self.values(row) for row in range(1, len(self.rows))]
         return pd.DataFrame(values, index=index, columns=list(self.columns), dtype=float)
+
+
+def cells_holding(literal: str, table: Table) -> list[tuple[int, int]]:
+    """The (row, column) of each cell that spells a number this way or, failing that, has its face value."""
+    words = [
+        (word, (r, c)) for r, row in enumerate(table.rows) for c in range(1, len(row)) for word in numbers_in(row[c])
+    ]
+    spelt = [cell for word, cell in words if word == literal]
+    return spelt or [cell for word, cell in words if face_value(word) == face_value(literal)]

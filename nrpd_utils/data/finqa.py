@@ -1,20 +1,19 @@
-"""FinQA: reading its files, the table-only subset, descriptions, and the nested training samples."""
+"""FinQA: reading its files, the table-only subset, the nested training samples, and its way of printing."""
 
 import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from nrpd_utils.core.description import cells_holding, describe, locate
 from nrpd_utils.core.errors import DataError, NrpdError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import digest, read_json
+from nrpd_utils.core.numbers import cell_number, numbers_in
 from nrpd_utils.core.program import Program
-from nrpd_utils.core.table import Table
-from nrpd_utils.data.retrieval import lexical_rows
+from nrpd_utils.core.table import Table, cells_holding
 
-Retrieval = Literal["lexical", "official"]
 SPLITS = ("train", "dev", "test")
 
 
@@ -27,7 +26,7 @@ class Record:
     retrieved: tuple[tuple[str, str], ...] | None  # The official retriever's (fact id, text) pairs.
 
 
-def _row_numbers(fact_ids: Sequence[str]) -> tuple[int, ...]:
+def row_numbers(fact_ids: Sequence[str]) -> tuple[int, ...]:
     return tuple(sorted({int(fact.removeprefix("table_")) for fact in fact_ids if fact.startswith("table_")}))
 
 
@@ -41,9 +40,9 @@ def _record(raw: dict[str, Any]) -> Record:
         answer=qa.get("exe_ans"),
     )
     retrieved = tuple((fact, text) for fact, text in qa["model_input"]) if "model_input" in qa else None
-    if any(not 0 <= row < len(example.table.rows) for row in _row_numbers([fact for fact, _ in retrieved or ()])):
+    if any(not 0 <= row < len(example.table.rows) for row in row_numbers([fact for fact, _ in retrieved or ()])):
         raise DataError("qa.model_input names a row that the table lacks")
-    return Record(example, _row_numbers(list(qa.get("gold_inds") or ())), retrieved)
+    return Record(example, row_numbers(list(qa.get("gold_inds") or ())), retrieved)
 
 
 def read_finqa(path: Path) -> list[Record]:
@@ -74,45 +73,6 @@ def is_table_only(example: Example) -> bool:
     return in_cells and bool(program.literals or program.row_headers)
 
 
-def with_context(record: Record, retrieval: Retrieval, count: int = 3) -> Example:
-    """The example with the facts that the model will see. The gold program plays no part."""
-    example = record.example
-    if retrieval == "lexical":
-        return replace(example, rows=lexical_rows(example.question, example.table, count))
-    if record.retrieved is None:
-        raise DataError(
-            f"FinQA example {example.id} has no qa.model_input, which retrieval=official needs. "
-            "Use the official FinQA files, or set retrieval=lexical."
-        )
-    # Only the rows' numbers are kept, so that every row is turned into text by one function.
-    rows = _row_numbers([fact for fact, _ in record.retrieved])
-    prose = tuple(" ".join(text.split()) for fact, text in record.retrieved if not fact.startswith("table_"))
-    return replace(example, rows=rows, prose=prose)
-
-
-def described(record: Record, retrieval: Retrieval, training: bool, count: int = 3) -> Example:
-    """A table-only example with its context and description. In training, the context has the operands' rows."""
-    example = with_context(record, retrieval, count)
-    program, table = example.gold, example.table
-    needed = set(locate(program, table, example.question, record.gold_rows).values())
-    needed |= {row for header in program.row_headers if (row := table.find(header)) is not None}
-    rows = set(example.rows)
-    if training:
-        ranked = (row for n in range(1, count + 1) for row in lexical_rows(example.question, table, n))
-        spare = [row for row in dict.fromkeys(ranked) if row not in needed][: max(0, count - len(needed))]
-        rows = needed | (set(spare) if retrieval == "lexical" else rows)
-    description = describe(program, table, example.question, record.gold_rows)
-    return replace(example, description=description, rows=tuple(sorted(rows)), operand_rows=tuple(sorted(needed)))
-
-
-def table_only(path: Path, retrieval: Retrieval, training: bool, count: int = 3) -> list[Example]:
-    """The described table-only subset of one of FinQA's files."""
-    examples = [described(r, retrieval, training, count) for r in read_finqa(path) if is_table_only(r.example)]
-    if not examples:
-        raise DataError(f"{path} has no labelled example that the table alone answers. Replace it with a FinQA file.")
-    return examples
-
-
 def training_sample(examples: Sequence[Example], size: str, seed: int) -> list[Example]:
     """`10%` of the examples, or `SIPP`: one for each distinct sequence of operations.
 
@@ -125,3 +85,20 @@ def training_sample(examples: Sequence[Example], size: str, seed: int) -> list[E
             first.setdefault(tuple(step.op for step in example.gold.steps), example)
         return list(first.values())
     return ordered[: math.ceil(len(ordered) * float(size.removesuffix("%")) / 100)]
+
+
+def spaced(text: str) -> str:
+    """Text as FinQA prints it: lower case, with spaces round brackets and after a currency sign."""
+    return " ".join(re.sub(r"[()$:;]|,(?!\d{3}\b)", r" \g<0> ", text.lower()).split())
+
+
+def in_finqa_style(table: Table) -> Table:
+    """A table as the program generator is used to it: `(1,234)` becomes `-1234 ( 1234 )`."""
+
+    def cell(text: str) -> str:
+        if (number := cell_number(text)) is None or (numbers_in(text)[:1] == [number] and " " in text):
+            return spaced(text)
+        return "$ " * ("$" in text) + number + f" ( {number[1:]} )" * (number[0] == "-")
+
+    header, *body = table.rows
+    return Table((tuple(map(spaced, header)), *((spaced(row[0]), *map(cell, row[1:])) for row in body)), table.notes)

@@ -6,16 +6,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from nrpd_utils.core.context import in_finqa_style, spaced
-from nrpd_utils.core.description import cells_holding, describe, locate
 from nrpd_utils.core.errors import DataError, ProgramError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import read_json
 from nrpd_utils.core.numbers import face_value, spellings
 from nrpd_utils.core.program import CONSTANTS, Program, Step
 from nrpd_utils.core.score import rounded
-from nrpd_utils.core.table import Table
-from nrpd_utils.data.retrieval import lexical_rows
+from nrpd_utils.core.table import Table, cells_holding
+from nrpd_utils.data.finqa import in_finqa_style, spaced
 
 _OPERATIONS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
 
@@ -73,19 +71,15 @@ def _agrees(program: Program, published: float) -> bool:
     return any(abs(value * scale - published) <= 0.051 + 1e-3 * abs(published) for scale in (1, 100))
 
 
-def _example(raw: dict[str, Any], table: Table, count: int) -> Example:
+def _example(raw: dict[str, Any], table: Table) -> Example:
     question, program = spaced(raw["question"]), to_program(raw["derivation"], table)
     if not _agrees(program, float(raw["answer"])):
         raise ProgramError("the program does not give the published answer")
-    rows = tuple(sorted(set(locate(program, table, question).values())))
-    description, context = describe(program, table, question), lexical_rows(question, table, count)
-    return Example(
-        str(raw["uid"]), question, table, program, rounded(program.execute()), description, context, (), rows
-    )
+    return Example(str(raw["uid"]), question, table, program, rounded(program.execute()))
 
 
-def read_tatqa(path: Path, count: int = 3) -> tuple[list[Example], Counter[str]]:
-    """The described examples, with `count` retrieved rows each, and how many were left out for which reason."""
+def read_questions(path: Path) -> tuple[list[Example], Counter[str]]:
+    """The examples, with no description or context yet, and how many were left out for which reason."""
     examples, left_out = [], Counter[str]()
     try:
         for record in read_json(path):
@@ -93,7 +87,7 @@ def read_tatqa(path: Path, count: int = 3) -> tuple[list[Example], Counter[str]]
             for raw in record["questions"]:
                 if (raw["answer_type"], raw["answer_from"]) == ("arithmetic", "table"):
                     try:
-                        examples.append(_example(raw, table, count))
+                        examples.append(_example(raw, table))
                     except ProgramError as error:
                         left_out[str(error)] += 1
     except (KeyError, TypeError, ValueError, AttributeError) as error:

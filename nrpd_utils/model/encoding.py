@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nrpd_utils.core.context import Pointer, RowText, model_input
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.numbers import face_value, is_number
 from nrpd_utils.core.program import Program, Step
 from nrpd_utils.model.options import CLOSE, EOF, INDEX, MAX_STEPS, NUMBER, RESERVED, RESERVED_KINDS, ROW
+from nrpd_utils.paper.context import Pointer, RowText, model_input
 
 Targets = tuple[tuple[int, ...], ...]
 

@@ -12,7 +12,6 @@ from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 from transformers import AutoConfig
 
-from nrpd_utils.core.context import RowText
 from nrpd_utils.core.errors import StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
@@ -20,6 +19,7 @@ from nrpd_utils.model.decoder import Decoder
 from nrpd_utils.model.encoder import blank_encoder, load_encoder, load_tokenizer, pad, token_states
 from nrpd_utils.model.encoding import Batch, Encoded, encode
 from nrpd_utils.model.storing import read_config, write_config
+from nrpd_utils.paper.context import RowText
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,9 @@ def read_report(folder: Path) -> Report:
             newest_data |= data
         else:
             notice(f"{run.name} was made with other settings or data than the study now has, so it counts as missing.")
-    return Report(folder, study["profile"], settings, rows(settings["seed"], study["repeats"]), results)
+    return Report(
+        folder, study["profile"], settings, rows(settings["seed"], study["repeats"], study["edition"]), results
+    )
 
 
 def shows_reference(study: Study) -> bool:

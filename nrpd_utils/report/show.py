@@ -2,9 +2,9 @@
 
 from IPython.display import HTML
 
-from nrpd_utils.core.description import cells_holding
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.markup import table_html
+from nrpd_utils.core.table import cells_holding
 
 HIGHLIGHT = "#f0e442"
 

@@ -10,16 +10,18 @@ import pandas as pd
 from nrpd_utils.core.errors import DataError, MissingInputError
 from nrpd_utils.core.example import Example, read_examples, write_examples
 from nrpd_utils.core.files import digest, file_digest
-from nrpd_utils.data import finqa, renaming, tatqa
+from nrpd_utils.data import finqa, tatqa
 from nrpd_utils.data.download import TATQA_FILE, ensure_finqa, ensure_sec, ensure_tatqa
 from nrpd_utils.data.finqa import SPLITS
-from nrpd_utils.data.lexicons import LEXICONS
-from nrpd_utils.data.rewording import REWRITERS, rewritten
-from nrpd_utils.data.sample import write_sample_finqa, write_sample_tatqa
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest, input_files
-from nrpd_utils.data.synthesis.generate import generate, split_by_company
-from nrpd_utils.data.synthesis.jargon import jargon_set, unseen_terms
+from nrpd_utils.paper import anonymization as renaming
+from nrpd_utils.paper.descriptions import described, table_only
+from nrpd_utils.paper.generation.generate import generate, split_by_company
+from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
+from nrpd_utils.paper.lexicons import LEXICONS
+from nrpd_utils.study.rewording import REWRITERS, rewritten
+from nrpd_utils.study.sample import write_sample_finqa, write_sample_tatqa
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.store import locked, make_once, read_manifest
 from nrpd_utils.study.variation import Variation, load_variation
@@ -34,7 +36,7 @@ VERSIONS = {
     "09_beyond_the_paper": 1,
 }
 
-GENERATED = ("numreason", "descjargon", "uniform", "financial_jargon")
+GENERATED = ("numreason", "descjargon", "uniform", "financial_jargon", "financial_jargon_spelt_out")
 RENAMED_FROM = {
     "finance": "finqa",
     "mechanical": "finqa",
@@ -42,6 +44,9 @@ RENAMED_FROM = {
     "anonymized": "finqa",
     "finqa_anonymized": "finqa",
     "descjargon_anonymized": "descjargon",
+    "anonymized_years_kept": "finqa",
+    "finqa_anonymized_years_kept": "finqa",
+    "descjargon_anonymized_years_kept": "descjargon",
 }
 TATQA = ("tatqa", "tatqa_plain")
 MADE_FROM = RENAMED_FROM | dict.fromkeys(REWRITERS, "finqa") | dict.fromkeys(GENERATED, "statements")
@@ -71,6 +76,12 @@ def token_pool(tokenizer: str, ids: range) -> list[str]:
     from nrpd_utils.model.encoder import load_tokenizer  # Only here, since it imports torch.
 
     return renaming.token_pool(load_tokenizer(tokenizer), ids)
+
+
+def read_tatqa(path: Path, count: int = 3) -> tuple[list[Example], Mapping[str, int]]:
+    """TAT-QA's described examples, with `count` retrieved rows each, and how many were left out for which reason."""
+    examples, left_out = tatqa.read_questions(path)
+    return [described(finqa.Record(example, (), None), "lexical", False, count) for example in examples], left_out
 
 
 def model_identity(name: str) -> str:
@@ -160,13 +171,13 @@ class Datasets:
             inputs = [file_digest(self.tatqa_file()), s.context_rows]
         elif name in REWRITERS:
             inputs = [self.folder("finqa").name, s.data_seed]
-        elif name == "financial_jargon":
+        elif name.startswith("financial_jargon"):
             inputs = [self.folder("statements").name, s.data_seed, s.jargon_size, self._finqa_content]
         elif name in GENERATED:
             inputs = [self.folder("statements").name, s.data_seed, self._sizes(name), *filter(None, [s.max_words])]
         else:
             inputs = [self.folder(RENAMED_FROM[name]).name, s.data_seed, s.rename_years]
-            inputs += [model_identity(s.renaming_tokenizer or s.encoder)] * name.endswith("anonymized")
+            inputs += [model_identity(s.renaming_tokenizer or s.encoder)] * ("anonymized" in name)
         return self._stage(name, VERSIONS[MADE_BY[name]], self.variation.source, *inputs)
 
     def _sizes(self, name: str) -> dict[str, int]:
@@ -196,7 +207,7 @@ class Datasets:
         """Make a set, downloading its source if need be, and return its manifest."""
         if name == "statements":
             self.sec_folder(download=True)
-        elif name in ("finqa", "financial_jargon"):
+        elif name in ("finqa", "financial_jargon", "financial_jargon_spelt_out"):
             self.finqa_file("train", download=True)
         elif name in TATQA:
             self.tatqa_file(download=True)
@@ -214,7 +225,7 @@ class Datasets:
             seed = self.settings.data_seed
             splits = {split: [rewritten(e, name, seed) for e in self.load("finqa", split)] for split in SPLITS}
         elif name in TATQA:
-            examples, extra["left_out"] = tatqa.read_tatqa(self.tatqa_file(), self.settings.context_rows)
+            examples, extra["left_out"] = read_tatqa(self.tatqa_file(), self.settings.context_rows)
             splits = {"test": [self.variation.describe(e) for e in examples if name == "tatqa" or tatqa.is_plain(e)]}
         else:
             splits = self._described_finqa() if name == "finqa" else self._generated(name)
@@ -230,14 +241,13 @@ class Datasets:
     def _described_finqa(self) -> Splits:
         s = self.settings
         return {
-            split: finqa.table_only(self.finqa_file(split), s.retrieval, split == "train", s.context_rows)
-            for split in SPLITS
+            split: table_only(self.finqa_file(split), s.retrieval, split == "train", s.context_rows) for split in SPLITS
         }
 
     def _generated(self, name: Any) -> Splits:
         seed = self.settings.data_seed
         tables = split_by_company(self.statements(), seed)
-        if name == "financial_jargon":
+        if name.startswith("financial_jargon"):
             terms = unseen_terms(record.example.question for record in finqa.read_finqa(self.finqa_file("train")))
             return {"test": jargon_set(tables["test"], terms, self.settings.jargon_size, seed)}
         return {
@@ -248,14 +258,14 @@ class Datasets:
     def _renamed(self, name: str) -> Splits:
         s, splits = self.settings, {}
         # Anonymized training data is not stored: it is drawn afresh each epoch, by `anonymizer`.
-        for split in SPLITS[1:] if name.endswith("anonymized") else SPLITS:
+        for split in SPLITS[1:] if ("anonymized" in name) else SPLITS:
             examples = self.load(RENAMED_FROM[name], split)
-            if not name.endswith("_anonymized"):
+            if "_anonymized" not in name:
                 examples = list(filter(renaming.can_shift, examples))
             if name in LEXICONS:
                 terms = renaming.from_lexicon(LEXICONS[name])
                 examples = [self.variation.rename(example, terms, s.rename_years) for example in examples]
-            elif name.endswith("anonymized"):
+            elif "anonymized" in name:
                 pool = token_pool(s.renaming_tokenizer or s.encoder, renaming.TEST_IDS)
                 draws = (renaming.at_random(pool, f"test {s.data_seed} {example.id}") for example in examples)
                 examples = [self.variation.rename(e, d, s.rename_years) for e, d in zip(examples, draws, strict=True)]

@@ -14,7 +14,8 @@ from nrpd_utils.core import errors
 from nrpd_utils.core.errors import NrpdError, SettingsError, StorageError
 from nrpd_utils.core.files import write_json
 from nrpd_utils.core.progress import notice
-from nrpd_utils.data.finqa import SPLITS, table_only
+from nrpd_utils.data.finqa import SPLITS
+from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.study.folders import shipped
 from nrpd_utils.study.study import Study
 

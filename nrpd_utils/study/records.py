@@ -72,4 +72,4 @@ def read_study(folder: Path) -> dict[str, Any]:
         )
     study = read_json(folder / "study.json")
     check_format(study, folder / "study.json", FORMAT)
-    return dict(study)
+    return {"edition": 1, **study}

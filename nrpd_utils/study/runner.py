@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nrpd_utils.core.context import within_reach
 from nrpd_utils.core.diagnosis import cause
 from nrpd_utils.core.errors import DataError, MissingInputError, StorageError
 from nrpd_utils.core.example import Example
@@ -21,7 +20,9 @@ from nrpd_utils.model.encoding import Encoded
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
 from nrpd_utils.model.prediction import predict
-from nrpd_utils.model.training import Recipe, train
+from nrpd_utils.model.recipe import Recipe
+from nrpd_utils.model.training import train
+from nrpd_utils.paper.context import within_reach
 from nrpd_utils.study.datasets import LABELLED
 from nrpd_utils.study.provenance import code_version, library_versions, made_by_other_code
 from nrpd_utils.study.records import Result, read_result, write_result

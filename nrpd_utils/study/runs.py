@@ -10,6 +10,9 @@ from nrpd_utils.study.settings import Settings
 METHODS = ("baseline", "nrpd_no_description", "nrpd_no_ssl", "nrpd")
 DOMAINS = ("finance", "mechanical", "biology")
 DOMAIN_TESTS = (*DOMAINS, "anonymized")
+# What a study holds. Edition 1 has neither the years-kept test sets nor the jargon controls, and other generated data.
+EDITION = 2
+YEARS_KEPT = {name: f"{name}_years_kept" for name in ("anonymized", "finqa_anonymized", "descjargon_anonymized")}
 CURVE_SIZES = ("SIPP", "5%", "10%", "25%", "50%", "100%")
 
 # The set that each method is pretrained on, if any.
@@ -69,11 +72,14 @@ class Row(NamedTuple):
     test_set: str  # `average` is the mean over DOMAIN_TESTS.
 
 
-def rows(seed: int = 0, repeats: int = 1) -> list[Row]:
+def rows(seed: int = 0, repeats: int = 1, edition: int = EDITION) -> list[Row]:
     """The exhibits, Table 3 first. The four methods at 10% of Finance are repeated with the seeds after `seed`."""
     declared: list[Row] = []
 
     def declare(exhibit: str, method: str, train_set: str, size: str, tests: tuple[str, ...], repeat: int = 0) -> None:
+        if edition > 1:
+            tests += tuple(YEARS_KEPT[test] for test in tests if test in YEARS_KEPT)
+            tests += ("financial_jargon_spelt_out",) if "financial_jargon" in tests else ()
         declared.extend(Row(exhibit, Run(method, train_set, size, seed + repeat), test) for test in tests)
 
     domain_tests = ("average", *DOMAIN_TESTS)
@@ -87,6 +93,8 @@ def rows(seed: int = 0, repeats: int = 1) -> list[Row]:
             declare("table3", method, "finance", "10%", domain_tests, repeat)
 
     declare("table1", "baseline", "finqa", "100%", ("finqa", "financial_jargon", "finqa_anonymized"))
+    for method in ("nrpd_no_ssl", "nrpd") if edition > 1 else ():
+        declare("table1", method, "finqa", "100%", ("finqa", "financial_jargon", "finqa_anonymized"))
     for train_set in ("finqa", "numreason"):
         declare("table2", "baseline", train_set, "100%", ("finqa", "numreason"))
     for train_set in ("descjargon", "descjargon_anonymized"):

@@ -52,6 +52,7 @@ class Method(BaseModel):
     uniform_size: Count | None = None
     jargon_size: Count = 780
     max_words: Annotated[Count, Field(ge=40)] | None = None
+    anonymize_dates: bool = False
     rename_years: bool = False
     renaming_tokenizer: str | None = None
     variation: str | None = None
@@ -75,6 +76,7 @@ class Method(BaseModel):
     pretrain_encoder_lr: Positive = 2e-5
     pretrain_decoder_lr: Positive = 2e-5
     pretrain_dropout: Share | None = None
+    pretrain_dates_renamed: Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_flag)] = 0
     further_epochs: Count = 100
     further_examples: Count | None = None
     further_patience: Count | None = None

@@ -1,10 +1,10 @@
 """Figure 1's two examples. They are our own, and every run records what it predicts for them."""
 
-from nrpd_utils.core.description import describe
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.score import rounded
 from nrpd_utils.core.table import Table
+from nrpd_utils.paper.descriptions import describe
 
 
 def _example(name: str, question: str, rows: list[list[str]], gold: str) -> Example:

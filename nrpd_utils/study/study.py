@@ -10,7 +10,7 @@ from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import digest
 from nrpd_utils.study.datasets import MADE_BY, Datasets, model_identity, with_sources
 from nrpd_utils.study.records import read_study, write_study
-from nrpd_utils.study.runs import PRETRAINED_ON, Run, chosen_runs, parent, tested_on
+from nrpd_utils.study.runs import EDITION, PRETRAINED_ON, Run, chosen_runs, parent, tested_on
 from nrpd_utils.study.settings import Method, Settings, load_settings
 
 DEFAULTS = Method().model_dump(mode="json")
@@ -122,7 +122,9 @@ class Study:
         """Note the settings beside the results, for reports to read."""
         s, stored = self.settings, self.check_folder()
         repeats = max(s.repeats, stored["repeats"] if stored else 1)
-        write_study(self.folder, {"profile": s.profile, "repeats": repeats, "settings": self.method})
+        write_study(
+            self.folder, {"profile": s.profile, "edition": EDITION, "repeats": repeats, "settings": self.method}
+        )
 
 
 def _assignments(cell: str) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import file_digest
-from nrpd_utils.data import renaming
-from nrpd_utils.data.renaming import Candidates
+from nrpd_utils.paper import anonymization
+from nrpd_utils.paper.anonymization import Candidates
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Variation:
 
     def rename(self, example: Example, candidates: Candidates, years: bool) -> Example:
         if self.own_rename is None:
-            return renaming.rename(example, candidates, years)
+            return anonymization.rename(example, candidates, years)
         if not isinstance(renamed := self.own_rename(example, candidates), Example):
             raise SettingsError(
                 f"The variation's rename returned {type(renamed).__name__}. It should return an Example."

@@ -1,15 +1,22 @@
-"""The text that the model reads, and the places in it that a program can point at."""
+"""What the model reads: the retrieved facts, their text, and the places in it that a program can point at."""
 
+import math
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.layout import is_amount
-from nrpd_utils.core.numbers import cell_number, is_number, numbers_in
+from nrpd_utils.core.numbers import is_number
 from nrpd_utils.core.table import Table
+from nrpd_utils.core.words import content_stems
+from nrpd_utils.data.finqa import Record, row_numbers
 
+Retrieval = Literal["lexical", "official"]
 RowText = Literal["full", "compact"]
+SHARE_WORDS = content_stems("percent percentage portion proportion share fraction total")
 _DAY_AND_YEAR = re.compile(r"(?<=[a-z.] )([0-3]?\d)((?:19|20)\d\d)\b")  # FinQA prints `december 312014`.
 
 
@@ -30,23 +37,6 @@ class ModelInput:
 def header_holds_amounts(table: Table) -> bool:
     """Whether the first row is really data, as in a table whose header was lost in extraction."""
     return any(map(is_amount, table.columns))
-
-
-def spaced(text: str) -> str:
-    """Text as FinQA prints it: lower case, with spaces round brackets and after a currency sign."""
-    return " ".join(re.sub(r"[()$:;]|,(?!\d{3}\b)", r" \g<0> ", text.lower()).split())
-
-
-def in_finqa_style(table: Table) -> Table:
-    """A table as the program generator is used to it: `(1,234)` becomes `-1234 ( 1234 )`."""
-
-    def cell(text: str) -> str:
-        if (number := cell_number(text)) is None or (numbers_in(text)[:1] == [number] and " " in text):
-            return spaced(text)
-        return "$ " * ("$" in text) + number + f" ( {number[1:]} )" * (number[0] == "-")
-
-    header, *body = table.rows
-    return Table((tuple(map(spaced, header)), *((spaced(row[0]), *map(cell, row[1:])) for row in body)), table.notes)
 
 
 def short_columns(table: Table) -> list[str]:
@@ -106,3 +96,37 @@ def within_reach(example: Example, style: RowText = "full") -> bool:
     offered = {(p.operand, p.is_row) for p in model_input(example, "|", False, style).pointers}
     program = example.gold
     return {(x, False) for x in program.literals} | {(x, True) for x in program.row_headers} <= offered
+
+
+def lexical_rows(question: str, table: Table, count: int = 3) -> tuple[int, ...]:
+    """The `count` rows whose headers best match the question, in table order."""
+    asked = content_stems(question)
+    rows = range(0 if header_holds_amounts(table) else 1, len(table.rows))
+    headers = {row: content_stems(table.rows[row][0]) for row in rows}
+    rows_with = Counter(word for header in headers.values() for word in header)
+
+    def match(row: int) -> float:
+        header = headers[row]
+        weight = sum(math.log(1 + len(rows) / rows_with[word]) for word in sorted(header & asked))
+        covered = len(header & asked) / max(1, len(header))
+        # A share's denominator is seldom named, and totals and closing balances stand last.
+        is_total = ("total" in header) * (1.5 if asked & SHARE_WORDS else 0.5)
+        return weight * (1 + covered) + is_total + 0.6 * (row == rows[-1]) + 0.3 * (row == rows[0])
+
+    return tuple(sorted(sorted(rows, key=match, reverse=True)[:count]))
+
+
+def with_context(record: Record, retrieval: Retrieval, count: int = 3) -> Example:
+    """The example with the facts that the model will see. The gold program plays no part."""
+    example = record.example
+    if retrieval == "lexical":
+        return replace(example, rows=lexical_rows(example.question, example.table, count))
+    if record.retrieved is None:
+        raise DataError(
+            f"FinQA example {example.id} has no qa.model_input, which retrieval=official needs. "
+            "Use the official FinQA files, or set retrieval=lexical."
+        )
+    # Only the rows' numbers are kept, so that every row is turned into text by one function.
+    rows = row_numbers([fact for fact, _ in record.retrieved])
+    prose = tuple(" ".join(text.split()) for fact, text in record.retrieved if not fact.startswith("table_"))
+    return replace(example, rows=rows, prose=prose)

@@ -3,9 +3,11 @@
 The list and its weights come from general knowledge and from the 10% training sample of FinQA, never from the rest.
 """
 
+import random
 from typing import NamedTuple
 
-from nrpd_utils.data.synthesis.formulas import Formula, parse_formula
+from nrpd_utils.core.formulas import Formula, Node, cell_rows, parse_formula, whole_rows
+from nrpd_utils.core.program import AGGREGATES, ARITHMETIC, CONSTANTS
 
 
 class Shape(NamedTuple):
@@ -89,3 +91,29 @@ SHAPES = (
     _shape(0.4, "[ a - b ] * 1000000", "{a} less {b} , scaled up by a million"),
     _shape(0.5, "[ a * a ] / 1000000", "the product of the two figures for {a} , scaled down by a million"),
 )
+
+
+def random_formula(rng: random.Random, uniform: bool = False) -> Formula:
+    """One to five operations over the rows a to d. `uniform` favours no length, nor any operation that fits."""
+    size = rng.choices(range(1, 6), None if uniform else (2, 5, 4, 2, 1))[0]
+    weights = dict.fromkeys((*ARITHMETIC, *AGGREGATES), 1.0)
+    if not uniform:
+        weights |= {"add": 12, "subtract": 12, "divide": 12, "multiply": 7, "exp": 0.5}
+    rows = "abcd"[: rng.choice((2, 2, 3, 3, 3, 4))]
+
+    def grow(steps: int, is_root: bool = False) -> Formula:
+        if steps == 0:
+            return rng.choice(list(CONSTANTS)) if rng.random() < 0.18 else rng.choice(rows)
+        # Only the last step may compare, and a table operation takes no other step as an operand.
+        ops = [op for op in weights if (op != "greater" or is_root) and (op not in AGGREGATES or steps == 1)]
+        op = rng.choices(ops, [weights[op] for op in ops])[0]
+        if op in AGGREGATES:
+            return Node(op, rng.choice(rows), "none")
+        if op == "exp":
+            return Node(op, grow(steps - 1), rng.choice(("const_2", "const_3", "const_m1")))
+        on_left = steps - 1 if rng.random() < 0.4 else rng.randrange(steps)
+        return Node(op, grow(on_left), grow(steps - 1 - on_left))
+
+    while not (cell_rows(formula := grow(size, is_root=True)) or whole_rows(formula)):
+        pass
+    return formula

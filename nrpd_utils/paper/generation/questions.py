@@ -13,9 +13,9 @@ import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from nrpd_utils.core.formulas import Formula
 from nrpd_utils.core.program import AGGREGATES, CONSTANTS
-from nrpd_utils.data.synthesis.formulas import Formula
-from nrpd_utils.data.synthesis.layouts import Sheet
+from nrpd_utils.paper.generation.layouts import Sheet
 
 
 class Choice(NamedTuple):

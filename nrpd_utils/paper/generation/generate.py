@@ -9,25 +9,18 @@ from typing import Literal
 
 import pandas as pd
 
-from nrpd_utils.core.context import header_holds_amounts, model_input
-from nrpd_utils.core.description import infix
 from nrpd_utils.core.errors import DataError, ProgramError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import digest
+from nrpd_utils.core.formulas import Formula, cell_rows, columns_needed, to_program, whole_rows
 from nrpd_utils.core.numbers import numbers_in
 from nrpd_utils.core.progress import progress
 from nrpd_utils.core.score import rounded
-from nrpd_utils.data.synthesis.formulas import (
-    Formula,
-    cell_rows,
-    columns_needed,
-    random_formula,
-    to_program,
-    whole_rows,
-)
-from nrpd_utils.data.synthesis.layouts import Sheet, draw_sheet
-from nrpd_utils.data.synthesis.questions import Choice, ask, choose_columns, made_up_term, spoken
-from nrpd_utils.data.synthesis.shapes import SHAPES, Shape
+from nrpd_utils.paper.context import header_holds_amounts, model_input
+from nrpd_utils.paper.descriptions import infix
+from nrpd_utils.paper.generation.layouts import Sheet, draw_sheet
+from nrpd_utils.paper.generation.questions import Choice, ask, choose_columns, made_up_term, spoken
+from nrpd_utils.paper.generation.shapes import SHAPES, Shape, random_formula
 
 # NumReason-500, DescJargon-500, and DescJargon-500 with uniformly random programs.
 Kind = Literal["numreason", "descjargon", "uniform"]

@@ -8,13 +8,13 @@ import pandas as pd
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example
+from nrpd_utils.core.formulas import cell_rows, columns_needed, parse_formula
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.synthesis.cells import amount, date_labels
-from nrpd_utils.data.synthesis.formulas import cell_rows, columns_needed, parse_formula
-from nrpd_utils.data.synthesis.generate import make_example
-from nrpd_utils.data.synthesis.glossary import GLOSSARY
-from nrpd_utils.data.synthesis.layouts import Sheet
-from nrpd_utils.data.synthesis.questions import ask, choose_columns
+from nrpd_utils.paper.generation.cells import amount, date_labels
+from nrpd_utils.paper.generation.generate import make_example
+from nrpd_utils.paper.generation.glossary import GLOSSARY
+from nrpd_utils.paper.generation.layouts import Sheet
+from nrpd_utils.paper.generation.questions import ask, choose_columns
 
 Report = dict[str, dict[str, float]]  # Item to end date to value
 

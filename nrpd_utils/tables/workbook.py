@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.data.reading.limits import MAX_UNZIPPED_BYTES, check_cells
-from nrpd_utils.data.reading.text import Line
+from nrpd_utils.tables.limits import MAX_UNZIPPED_BYTES, check_cells
+from nrpd_utils.tables.text import Line
 
 
 class Typed(str):

@@ -6,19 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nrpd_utils.core.context import row_text
-from nrpd_utils.core.description import infix
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import write_json
 from nrpd_utils.core.numbers import cell_number
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.score import rounded
 from nrpd_utils.data.download import TATQA_FILE
-from nrpd_utils.data.finqa import table_only
-from nrpd_utils.data.retrieval import lexical_rows
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest
-from nrpd_utils.data.synthesis.generate import generate, split_by_company
+from nrpd_utils.paper.context import lexical_rows, row_text
+from nrpd_utils.paper.descriptions import infix, table_only
+from nrpd_utils.paper.generation.generate import generate, split_by_company
 
 PROSE_SHARE = 0.15  # As in FinQA, some questions are about the text, and the table-only subset leaves them out.
 

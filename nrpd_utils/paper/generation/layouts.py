@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from nrpd_utils.core.table import Table
 from nrpd_utils.data.sec.tables import period_name
-from nrpd_utils.data.synthesis.cells import amount, date_labels, percent, row_names
+from nrpd_utils.paper.generation.cells import amount, date_labels, percent, row_names
 
 MAX_ROWS = 5
 _CORNERS = ("", "", "", "( in millions )", "in millions", "( dollars in millions )", "years ended", "( $ in millions )")

@@ -6,8 +6,8 @@ from itertools import pairwise
 from nrpd_utils.core.layout import BLANK, is_amount
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.periods import period_of
-from nrpd_utils.data.reading.amounts import amount_in
-from nrpd_utils.data.reading.limits import check_cells
+from nrpd_utils.tables.amounts import amount_in
+from nrpd_utils.tables.limits import check_cells
 
 
 def _names_first(rows: list[list[str]]) -> list[list[str]]:

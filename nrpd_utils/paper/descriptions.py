@@ -1,23 +1,18 @@
-"""Primitive descriptions: a program in infix form, with row headers in place of cells."""
+"""Section IV.A, primitive descriptions: a program in infix form, with row headers in place of cells."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
 
-from nrpd_utils.core.numbers import face_value, numbers_in
+from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.formulas import SIGNS
 from nrpd_utils.core.program import CONSTANTS, Program
-from nrpd_utils.core.table import Table
+from nrpd_utils.core.table import Table, cells_holding
 from nrpd_utils.core.words import content_stems
-
-SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "exp": "^", "greater": ">"}
-
-
-def cells_holding(literal: str, table: Table) -> list[tuple[int, int]]:
-    """The (row, column) of each cell that spells a number this way or, failing that, has its face value."""
-    words = [
-        (word, (r, c)) for r, row in enumerate(table.rows) for c in range(1, len(row)) for word in numbers_in(row[c])
-    ]
-    spelt = [cell for word, cell in words if word == literal]
-    return spelt or [cell for word, cell in words if face_value(word) == face_value(literal)]
+from nrpd_utils.data.finqa import Record, is_table_only, read_finqa
+from nrpd_utils.paper.context import Retrieval, lexical_rows, with_context
 
 
 def locate(program: Program, table: Table, question: str = "", gold_rows: Collection[int] = ()) -> dict[str, int]:
@@ -56,3 +51,26 @@ def describe(program: Program, table: Table, question: str = "", gold_rows: Coll
     """`subtract(201, 125), divide(#0, 125)` becomes `[ hum - hum ] / hum`. A number in no cell stays as it is."""
     rows = locate(program, table, question, gold_rows)
     return infix(program, {literal: table.name(row) for literal, row in rows.items()})
+
+
+def described(record: Record, retrieval: Retrieval, training: bool, count: int = 3) -> Example:
+    """A table-only example with its context and description. In training, the context has the operands' rows."""
+    example = with_context(record, retrieval, count)
+    program, table = example.gold, example.table
+    needed = set(locate(program, table, example.question, record.gold_rows).values())
+    needed |= {row for header in program.row_headers if (row := table.find(header)) is not None}
+    rows = set(example.rows)
+    if training:
+        ranked = (row for n in range(1, count + 1) for row in lexical_rows(example.question, table, n))
+        spare = [row for row in dict.fromkeys(ranked) if row not in needed][: max(0, count - len(needed))]
+        rows = needed | (set(spare) if retrieval == "lexical" else rows)
+    description = describe(program, table, example.question, record.gold_rows)
+    return replace(example, description=description, rows=tuple(sorted(rows)), operand_rows=tuple(sorted(needed)))
+
+
+def table_only(path: Path, retrieval: Retrieval, training: bool, count: int = 3) -> list[Example]:
+    """The described table-only subset of one of FinQA's files."""
+    examples = [described(r, retrieval, training, count) for r in read_finqa(path) if is_table_only(r.example)]
+    if not examples:
+        raise DataError(f"{path} has no labelled example that the table alone answers. Replace it with a FinQA file.")
+    return examples

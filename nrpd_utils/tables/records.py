@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.data.reading.tables import cleaned, file_lines
+from nrpd_utils.tables.tables import cleaned, file_lines
 
 FAULT = "FAULT"  # The key under which a record says what is wrong with its line. Headers are lower case.
 

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from nrpd_utils.core.description import infix, locate
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import CONSTANTS, Program
 from nrpd_utils.core.words import FUNCTION_WORDS
+from nrpd_utils.paper.descriptions import infix, locate
 
 _SAID = {
     "add": ("+", "plus"),

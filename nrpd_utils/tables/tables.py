@@ -11,11 +11,11 @@ from nrpd_utils.core.layout import is_amount, lay_out
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.periods import NUMERIC_DATE, mentions, period_of
 from nrpd_utils.core.table import Table
-from nrpd_utils.data.reading.amounts import amount_in, decimal_mark
-from nrpd_utils.data.reading.limits import MAX_CELL_LENGTH, check_cells, check_file
-from nrpd_utils.data.reading.row_names import with_row_names
-from nrpd_utils.data.reading.text import Line, read_lines
-from nrpd_utils.data.reading.workbook import Typed, as_text, read_sheet
+from nrpd_utils.tables.amounts import amount_in, decimal_mark
+from nrpd_utils.tables.limits import MAX_CELL_LENGTH, check_cells, check_file
+from nrpd_utils.tables.row_names import with_row_names
+from nrpd_utils.tables.text import Line, read_lines
+from nrpd_utils.tables.workbook import Typed, as_text, read_sheet
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufeff]")

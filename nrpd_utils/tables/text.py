@@ -11,7 +11,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.data.reading.limits import check_cells, check_file
+from nrpd_utils.tables.limits import check_cells, check_file
 
 Line = tuple[int, list[str]]  # Its number in the file, and its fields.
 DELIMITERS = "\t;,|"

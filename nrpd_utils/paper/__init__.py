@@ -1,0 +1,1 @@
+"""The paper's method, in its order: descriptions, anonymization, generation, and what the model reads."""
