@@ -15,8 +15,8 @@ from nrpd_utils.core.table import Table
 from nrpd_utils.paper.descriptions import describe
 
 if TYPE_CHECKING:
-    from nrpd_utils.beyond.own_domain import train_on_own
-    from nrpd_utils.beyond.reasoner import Reasoner
+    from nrpd_utils.ask.reasoner import Reasoner
+    from nrpd_utils.ask.training import train_on_own
     from nrpd_utils.data.sec.facts import read_statements
     from nrpd_utils.model.generator import ProgramGenerator
     from nrpd_utils.model.prediction import evaluate, predict
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 _LAZY = {
     "read_table": "tables.tables",
-    "Reasoner": "beyond.reasoner",
-    "train_on_own": "beyond.own_domain",
+    "Reasoner": "ask.reasoner",
+    "train_on_own": "ask.training",
     "read_statements": "data.sec.facts",
     "ProgramGenerator": "model.generator",
     "evaluate": "model.prediction",

@@ -9,9 +9,29 @@ from typing import Any
 
 _GENERATION = ("cells", "generate", "glossary", "jargon", "layouts", "questions", "shapes")
 _READING = ("amounts", "limits", "records", "row_names", "tables", "text", "workbook")
+_FROZEN = ("axes", "columns", "names", "notation", "parser", "rule", "vocabulary")
 
 # An old module, which may still exist, and where its names are now.
 MOVED = {
+    "beyond": "",
+    **{f"beyond.{name}": f"solvers.{name}" for name in ("calibration", "chat", "generator")},
+    **{f"beyond.{name}": f"solvers.guided.{name}" for name in ("features", "picker", "refusals", "search", "vectors")},
+    **{f"beyond.{name}": f"solvers.guided.frozen.{name}" for name in _FROZEN},
+    "beyond.answers": "ask.answers solvers.guided.rule_solver",
+    "beyond.batch": "ask.batch",
+    "beyond.guided": "solvers.guided.model",
+    "beyond.intents": "solvers.guided.plain_questions",
+    "beyond.invented": "solvers.guided.synthetic_tables",
+    "beyond.lessons": "solvers.guided.training",
+    "beyond.own_domain": "ask.training",
+    "beyond.own_questions": "ask.labelled_questions",
+    "beyond.practice": "solvers.guided.pretraining_data",
+    "beyond.proposing": "solvers.guided.proposals",
+    "beyond.reasoner": "ask.reasoner solvers.guided.solver",
+    "beyond.runner": "solvers.methods _moved",
+    "beyond.schooling": "solvers.guided.training",
+    "beyond.sketch": "solvers.guided.frozen.sketch solvers.interface",
+    "beyond.terms": "solvers.guided.frozen.terms ask.glossary",
     "core.context": "paper.context data.finqa",
     "core.description": "paper.descriptions",
     "data.finqa": "paper.descriptions",
@@ -28,7 +48,39 @@ MOVED = {
     "data.tatqa": "study.datasets",
 }
 # An old name in one of those modules, and what it is called now.
-RENAMED: dict[str, str] = {}
+RENAMED = {
+    "beyond.features.Opening": "Candidates",
+    "beyond.features.Scene": "Inputs",
+    "beyond.features.openings": "slot_candidates",
+    "beyond.features.scene_of": "featurize",
+    "beyond.invented.invented_sheet": "synthetic_sheet",
+    "beyond.lessons.Lesson": "TrainingItem",
+    "beyond.lessons.lesson": "training_item",
+    "beyond.lessons.lessons": "training_items",
+    "beyond.lessons.teach": "train_picker",
+    "beyond.practice.invented_examples": "synthetic_examples",
+    "beyond.schooling.Course": "Pretrained",
+    "beyond.schooling.Method": "Predictor",
+    "beyond.schooling.Schooling": "TrainingSettings",
+    "beyond.schooling.pretrained": "pretrain",
+}
+
+
+def by_rule(example: Any) -> Any:
+    """`beyond.runner.by_rule`: the first rule's program for an example, and its certainty."""
+    from nrpd_utils.solvers.guided.rule_solver import RuleSolver
+    from nrpd_utils.solvers.methods import best_answer
+
+    return best_answer(RuleSolver(), example)
+
+
+def answerer(method: Any, calibration: Any) -> Any:
+    """`beyond.runner.answerer`: a function from an example to a method's best program and its confidence."""
+    from nrpd_utils.solvers.methods import NO_ANSWER
+
+    return lambda example: (
+        (found[0].program, calibration(found[0].probability)) if (found := method(example)) else NO_ANSWER
+    )
 
 
 class _Loader(SourceFileLoader):

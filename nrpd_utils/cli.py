@@ -89,8 +89,8 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question about a table, or a file of questions."""
-    from nrpd_utils.beyond.batch import answer_file
-    from nrpd_utils.beyond.reasoner import Reasoner
+    from nrpd_utils.ask.batch import answer_file
+    from nrpd_utils.ask.reasoner import Reasoner
     from nrpd_utils.tables.tables import read_table
 
     if (question is None) == (questions is None) or (questions and description) or (out and not questions):
@@ -121,7 +121,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Pretrain on your tables, train on your questions, and report held-out accuracy before and after."""
-    from nrpd_utils.beyond.own_domain import train_on_own
+    from nrpd_utils.ask.training import train_on_own
 
     reading = {"decimal": decimal, "dates": dates, "encoding": encoding}
     report = train_on_own(tables, questions, out, method, generated, held_out, seed, reading=reading)

@@ -231,7 +231,7 @@ def test_a_letter_that_the_output_cannot_hold_is_escaped(tmp_path, encoding, nam
 
 def test_asking_imports_no_heavy_library():
     code = (
-        "import sys, nrpd_utils as nrpd, nrpd_utils.cli, nrpd_utils.beyond.batch;"
+        "import sys, nrpd_utils as nrpd, nrpd_utils.cli, nrpd_utils.ask.batch;"
         f"nrpd.Reasoner.load(None).ask({str(XLSX)!r}, 'rent in 2023');"
         "print(*{'torch', 'transformers', 'pandas', 'scipy'} & sys.modules.keys())"
     )

@@ -13,21 +13,30 @@ import torch
 from conftest import MINILM
 
 import nrpd_utils as nrpd
-from nrpd_utils.beyond import runner
-from nrpd_utils.beyond.calibration import Calibration
-from nrpd_utils.beyond.chat import ChatProposer
-from nrpd_utils.beyond.generator import named_rows, whole_table
-from nrpd_utils.beyond.guided import Guided
-from nrpd_utils.beyond.parser import parse_description
-from nrpd_utils.beyond.practice import invented_examples
-from nrpd_utils.beyond.rule import choose
-from nrpd_utils.beyond.schooling import Schooling, add_proposers, train_guided, with_description, without_description
-from nrpd_utils.beyond.vectors import WordVectors
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.score import judge
 from nrpd_utils.data.finqa import is_table_only, read_finqa
 from nrpd_utils.paper.descriptions import table_only
+from nrpd_utils.solvers import methods
+from nrpd_utils.solvers.calibration import Calibration
+from nrpd_utils.solvers.chat import ChatProposer
+from nrpd_utils.solvers.generator import named_rows, whole_table
+from nrpd_utils.solvers.guided.frozen.parser import parse_description
+from nrpd_utils.solvers.guided.frozen.rule import choose
+from nrpd_utils.solvers.guided.model import Guided
+from nrpd_utils.solvers.guided.pretraining_data import synthetic_examples
+from nrpd_utils.solvers.guided.rule_solver import RuleSolver
+from nrpd_utils.solvers.guided.solver import GuidedSolver
+from nrpd_utils.solvers.guided.training import (
+    TrainingSettings,
+    add_proposers,
+    train_guided,
+    with_description,
+    without_description,
+)
+from nrpd_utils.solvers.guided.vectors import WordVectors
+from nrpd_utils.solvers.methods import best_answer
 from nrpd_utils.study.records import read_result
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.showcase import SHOWCASE
@@ -50,8 +59,8 @@ def accuracy(method, examples):
 
 
 def test_it_learns_to_pick_columns_by_their_words_and_to_propose(tmp_path):
-    vectors, examples = WordVectors.from_encoder(MINILM), invented_examples(360, 0)
-    train, test, how = examples[:300], examples[300:], Schooling(pickers=1, epochs=8)
+    vectors, examples = WordVectors.from_encoder(MINILM), synthetic_examples(360, 0)
+    train, test, how = examples[:300], examples[300:], TrainingSettings(pickers=1, epochs=8)
     untrained = train_guided(vectors, [], train[:4], [], replace(how, epochs=0))
     trained = add_proposers(train_guided(vectors, [], train, [], how), [], train, [], how)
     assert accuracy(with_description(untrained), test) < 0.2 < 0.7 < accuracy(with_description(trained), test)
@@ -85,13 +94,14 @@ def test_predictions_are_unchanged_with_every_label_deleted(smoke, model, tmp_pa
     assert nrpd.predict(generator, list(map(named_rows, described))) == nrpd.predict(
         generator, list(map(named_rows, labelled))
     )
-    for run, answer, given in (
-        ("rule-finqa-0-s0", runner.by_rule, described),
-        ("guided-finqa-100-s0", runner.answerer(with_description(model), model.calibration), described),
-        ("self_described-finqa-100-s0", runner.answerer(without_description(model), Calibration()), bare),
+    for run, solver, given in (
+        ("rule-finqa-0-s0", RuleSolver(), described),
+        ("guided-finqa-100-s0", GuidedSolver(model), described),
+        ("self_described-finqa-100-s0", GuidedSolver(model), bare),
     ):
         stored = read_result(smoke / "figures" / "smoke", run).outcomes["finqa"]["programs"]
-        assert [str(answer(e)[0]) for e in given] == [str(answer(e)[0]) for e in labelled] == stored
+        for examples in (given, labelled):
+            assert [str(best_answer(solver, e, given is described)[0]) for e in examples] == stored
 
 
 def test_the_controls_see_the_rows_that_they_should():
@@ -108,7 +118,7 @@ def test_a_retest_agrees_with_the_run_that_it_retests(smoke):
 
 
 def test_the_new_methods_record_the_hardware_that_they_use_and_not_the_generators(with_data):
-    record = runner.carry_out(with_data(precision="bf16"), Run("rule", "finqa", "0%")).record
+    record = methods.carry_out(with_data(precision="bf16"), Run("rule", "finqa", "0%")).record
     assert (record["hardware"]["device"], record["hardware"]["precision"]) == ("cpu", "fp32")
 
 
@@ -122,7 +132,7 @@ def test_guided_does_not_depend_on_the_generators_settings(with_data):
 
 
 def test_the_rule_gets_most_generated_questions_right(generated):
-    assert sum(judge(runner.by_rule(e)[0], e).program_correct for e in generated[:300]) > 240
+    assert sum(judge(best_answer(RuleSolver(), e)[0], e).program_correct for e in generated[:300]) > 240
 
 
 def test_a_known_term_needs_no_learning(model):
@@ -134,7 +144,7 @@ def test_a_known_term_needs_no_learning(model):
 def test_ask_gives_a_proposed_answer_the_confidence_that_the_study_measures(model, monkeypatch):
     model = replace(model, calibration=Calibration(0.5, -2.0), proposal_calibration=Calibration(1.0, 1.0))
     monkeypatch.setattr(model, "propose", lambda *_: {"nurses / doctors": 0.8})
-    monkeypatch.setattr("nrpd_utils.beyond.reasoner.CLOSE_SECOND", 2)
+    monkeypatch.setattr("nrpd_utils.solvers.guided.solver.CLOSE_SECOND", 2)
     question = "what was the staffing index for women?"
     answer = nrpd.Reasoner(model).ask(STAFF, question)
     sketch = parse_description("nurses / doctors", STAFF)
@@ -143,8 +153,8 @@ def test_ask_gives_a_proposed_answer_the_confidence_that_the_study_measures(mode
     assert nrpd.Reasoner(model).ask(STAFF, question, "nurses / doctors").confidence == model.calibration(raw)
 
 
-def test_invented_questions_take_amounts_and_never_dates_or_changes():
-    examples = invented_examples(300, 1)
+def test_synthetic_questions_take_amounts_and_never_dates_or_changes():
+    examples = synthetic_examples(300, 1)
     assert {"thereafter", "maturity", "change"} <= {column for e in examples for column in e.table.columns}
     for example in examples:
         table = example.table
@@ -164,7 +174,7 @@ def test_calibration_undoes_overconfidence():
 
 def test_a_program_generators_folder_answers_or_says_why_not(smoke, monkeypatch):
     reasoner, example = nrpd.Reasoner.load(kept(smoke, "nrpd-finance-10-s0")), SHOWCASE[0]
-    monkeypatch.setattr("nrpd_utils.beyond.generator.predict", lambda *_: [example.gold])
+    monkeypatch.setattr("nrpd_utils.solvers.generator.predict", lambda *_: [example.gold])
     answer = reasoner.ask(example.table.transposed(), example.question, example.description)
     assert (answer.value, answer.method) == (0.25, "program generator")
     assert [(cell.row, cell.column) for cell in answer.cells] == [("2022", "rent"), ("2021", "rent")]

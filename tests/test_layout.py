@@ -3,7 +3,7 @@ import re
 import pytest
 from conftest import ROOT
 
-LAYERS = ["core", "data", "paper", "model", "study", "report", "tables", "beyond", "bench"]
+LAYERS = ["core", "data", "paper", "model", "study", "report", "tables", "solvers", "ask", "bench"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -5,9 +5,9 @@ import pytest
 from conftest import ROOT
 
 import nrpd_utils as nrpd
-from nrpd_utils.beyond.own_questions import read_own
-from nrpd_utils.beyond.practice import examples_over
+from nrpd_utils.ask.labelled_questions import read_own
 from nrpd_utils.model.generator import ProgramGenerator
+from nrpd_utils.solvers.guided.pretraining_data import examples_over
 
 NESTS, QUESTIONS = ROOT / "examples" / "nests", ROOT / "examples" / "nest_questions.csv"
 

@@ -1,0 +1,101 @@
+"""Asking about one's own table. With the rule, nothing here imports torch or downloads anything."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from nrpd_utils.ask.answers import Answer, Cell
+from nrpd_utils.ask.glossary import read_glossary
+from nrpd_utils.core.errors import DataError, ProgramError, QuestionError
+from nrpd_utils.core.layout import lay_out
+from nrpd_utils.core.numbers import cell_value
+from nrpd_utils.core.table import Table
+from nrpd_utils.model.storing import kind_of
+from nrpd_utils.solvers.guided.rule_solver import RuleSolver
+from nrpd_utils.solvers.interface import Glossary, Proposer, Solution, Solver
+from nrpd_utils.tables.limits import check_cells
+from nrpd_utils.tables.tables import read_table
+
+if TYPE_CHECKING:
+    from nrpd_utils.model.generator import ProgramGenerator
+    from nrpd_utils.solvers.guided.model import Guided
+
+
+def _prepared(table: Any) -> Table:
+    return _laid_out(table, table.notes) if isinstance(table, Table) else read_table(table)
+
+
+@lru_cache(maxsize=1)  # A file of questions asks about one table. Notes are no part of a table's hash.
+def _laid_out(table: Table, own_notes: tuple[str, ...]) -> Table:
+    check_cells(sum(map(len, table.rows)), "The table")
+    rows, notes, second_headers = lay_out(table.rows)
+    if second_headers:
+        raise DataError(f"Another table seems to start in row {second_headers[0]}. Ask about one table at a time.")
+    if len(rows) < 2 or len(rows[0]) < 2:
+        raise DataError("The table needs a header row, a column of names, and numbers.")
+    return Table(rows, (*own_notes, *notes))
+
+
+@dataclass(frozen=True)
+class Reasoner:
+    """Answers questions about tables, with the rule or with a trained model. Make one with `load`."""
+
+    guided: "Guided | None" = None
+    generator: "ProgramGenerator | None" = None
+    glossary: Glossary = field(default_factory=dict)
+    proposer: Proposer | None = None
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | Path | None = None,
+        glossary: Glossary | str | Path | None = None,
+        proposer: Proposer | str | None = None,
+    ) -> Self:
+        """The rule, or the model in a trained folder. `proposer` is a Hugging Face chat model's name, or a function."""
+        terms = read_glossary(glossary)
+        if isinstance(proposer, str):
+            from nrpd_utils.solvers.chat import ChatProposer
+
+            proposer = ChatProposer(proposer)
+        if folder is None:
+            return cls(glossary=terms, proposer=proposer)
+        if kind_of(Path(folder), "generator", "guided") == "guided":
+            from nrpd_utils.solvers.guided.model import Guided
+
+            return cls(guided=Guided.from_pretrained(folder), glossary=terms, proposer=proposer)
+        from nrpd_utils.model.generator import ProgramGenerator
+
+        return cls(generator=ProgramGenerator.from_pretrained(folder), glossary=terms, proposer=proposer)
+
+    @property
+    def solver(self) -> Solver:
+        if self.guided:
+            from nrpd_utils.solvers.guided.solver import GuidedSolver
+
+            return GuidedSolver(self.guided, self.glossary, self.proposer)
+        if self.generator:
+            from nrpd_utils.solvers.generator import GeneratorSolver
+
+            return GeneratorSolver(self.generator, self.glossary, self.proposer)
+        return RuleSolver(self.glossary, self.proposer)
+
+    def ask(self, table: Any, question: str, description: str | None = None) -> Answer:
+        """`table` is a Table, a DataFrame or a path. What cannot be answered without a guess raises NrpdError."""
+        if not isinstance(question, str) or not isinstance(description, str | None):
+            raise QuestionError("The question and the description should be text.")
+        table, question = _prepared(table), " ".join(question.split())
+        given = description if description and description.strip() else None
+        return _answer(table, question, self.solver.solve(question, table, given))
+
+
+def _answer(table: Table, question: str, found: Solution) -> Answer:
+    try:
+        value = found.program.execute(table)
+    except ProgramError as error:
+        raise QuestionError(f"The calculation has no answer: {error}") from error
+    cells = tuple(Cell(table.name(r), table.rows[0][c], cell_value(table.rows[r][c]), (r, c)) for r, c in found.places)
+    return Answer(
+        value, found.program, cells, found.confidence, found.description, found.method, found.notes, question, table
+    )

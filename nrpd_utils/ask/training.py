@@ -1,0 +1,143 @@
+"""Training on a user's own domain: pretrain on any tables, train on a few questions, and test on the rest."""
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from nrpd_utils.ask.labelled_questions import Labelled, read_own
+from nrpd_utils.ask.reasoner import Reasoner
+from nrpd_utils.core.errors import DataError, NrpdError, SettingsError, StorageError
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.files import atomic, write_json
+from nrpd_utils.core.progress import notice
+from nrpd_utils.core.table import Table
+from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
+from nrpd_utils.model.recipe import Recipe
+from nrpd_utils.model.training import train
+from nrpd_utils.solvers.guided.model import Guided
+from nrpd_utils.solvers.guided.pretraining_data import examples_over, synthetic_examples
+from nrpd_utils.solvers.guided.training import TrainingSettings, common_shapes, fine_tune, pretrain
+from nrpd_utils.solvers.guided.vectors import WordVectors
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 8000, 100
+STAGES = {"rule": "the rule, no training", "before": "pretrained on the tables", "after": "trained on the questions"}
+
+
+@dataclass(frozen=True)
+class OwnReport:
+    """`accuracy` and `refused` are percentages of the held-out questions: by stage, with and without descriptions."""
+
+    method: str
+    tables: int
+    generated: int
+    trained_on: int
+    held_out: int
+    accuracy: dict[str, dict[str, float]]
+    refused: dict[str, dict[str, float]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        lines = [
+            f"{self.method}, from {self.tables} tables, {self.generated:,} generated questions "
+            f"and {self.trained_on} of yours.",
+            f"Right answers to {self.held_out} held-out questions, in percent (refused, in brackets):",
+            f"{'':34}{'with description':>18}{'without':>18}",
+        ]
+        for stage, words in STAGES.items():
+            cells = (f"{right:.1f} ({self.refused[stage][how]:.1f})" for how, right in self.accuracy[stage].items())
+            lines.append(
+                f"{f'{stage}: {words}' if stage != 'rule' else words:34}" + "".join(f"{cell:>18}" for cell in cells)
+            )
+        return "\n".join(lines)
+
+
+def _outcome(reasoner: Reasoner, item: Labelled, described: bool) -> bool | None:
+    """Asked as a user would ask it. None if it is refused."""
+    try:
+        value = reasoner.ask(item.table, item.question, item.description if described else None).value
+    except NrpdError:
+        return None
+    gold = item.example.answer
+    return (
+        math.isclose(value, gold, rel_tol=1e-9)
+        if isinstance(value, float) and isinstance(gold, float)
+        else value == gold
+    )
+
+
+def _guided(
+    tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str
+) -> Iterator[Reasoner]:
+    vectors = WordVectors.from_encoder(encoder)
+    generated = [*synthetic_examples(count // 3, seed), *examples_over(tables, count - count // 3, seed)]
+    dev = labelled[: len(labelled) // 5] if len(labelled) >= FEWEST_TO_CALIBRATE else []
+    shapes = common_shapes(labelled, generated)
+    how = TrainingSettings(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), seed=seed)
+    picking, proposing = (pretrain(vectors, generated, labelled[len(dev) :], how, these) for these in (None, shapes))
+    model = Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes)
+    yield Reasoner(model)
+    yield Reasoner(fine_tune(fine_tune(model, picking, dev, how), proposing, dev, how))
+
+
+def _nrpd(tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str) -> Iterator[Reasoner]:
+    model = ProgramGenerator.from_encoder(encoder, GeneratorConfig(row_text="compact", scaled_scores=True), seed=seed)
+    recipe = Recipe(1, None, 8, 2e-4, 5e-4, 0.1, 1.0, freeze_embeddings=True, dropout=0, attention_dropout=0, seed=seed)
+    train(model, examples_over(tables, count, seed, "descjargon"), recipe, label="pretraining")
+    yield Reasoner(generator=model)
+    train(model, labelled, replace(recipe, epochs=10, encoder_lr=1e-4), label="further training")
+    yield Reasoner(generator=model)
+
+
+def train_on_own(
+    tables: str | Path,
+    questions: str | Path,
+    out: str | Path,
+    method: str = "guided",
+    generated: int = 4000,
+    held_out: float = 0.25,
+    seed: int = 0,
+    *,
+    encoder: str = ENCODER,
+    reading: Mapping[str, Any] | None = None,
+) -> OwnReport:
+    """Write a folder that `Reasoner.load` opens, with the report in it. `reading` holds keywords for `read_table`."""
+    out, trainers = Path(out), {"guided": _guided, "nrpd": _nrpd}
+    if method not in trainers or not 0 < held_out < 1 or generated < 1:
+        raise SettingsError("method should be guided or nrpd, held_out between 0 and 1, and generated at least 1.")
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise StorageError(f"{out} exists already, and nothing is overwritten. Name a new folder.")
+    own_tables, labelled = read_own(Path(tables), Path(questions), reading or {})
+    # A repeated question would be trained on and then tested.
+    labelled = list({(item.table, item.question.lower()): item for item in labelled}.values())
+    if len(labelled) < FEWEST_QUESTIONS:
+        raise DataError(
+            f"{questions} has {len(labelled)} different questions. Give {FEWEST_QUESTIONS} or more, better 100."
+        )
+    random.Random(seed).shuffle(labelled)
+    cut = min(len(labelled) - 1, max(1, round(held_out * len(labelled))))
+    test, training = labelled[:cut], [item.example for item in labelled[cut:]]
+    accuracy: dict[str, dict[str, float]] = {}
+    refused: dict[str, dict[str, float]] = {}
+    with atomic(out) as scratch:  # Opened first, so that a folder that cannot be written costs no training.
+        scratch.mkdir()
+        trained = trainers[method](own_tables, training, generated, seed, encoder)
+        for stage, reasoner in zip(STAGES, chain([Reasoner()], trained), strict=True):
+            notice(f"Testing: {STAGES[stage]}.")
+            outcomes = {
+                how: [_outcome(reasoner, item, how == "with_description") for item in test]
+                for how in ("with_description", "without")
+            }
+            accuracy[stage] = {how: 100 * found.count(True) / cut for how, found in outcomes.items()}
+            refused[stage] = {how: 100 * found.count(None) / cut for how, found in outcomes.items()}
+        report = OwnReport(method, len(own_tables), generated, len(training), cut, accuracy, refused)
+        if model := reasoner.guided or reasoner.generator:
+            model.save_pretrained(scratch)
+        write_json(scratch / "report.json", report.to_dict())
+    return report

@@ -1,0 +1,70 @@
+"""Finding a term of the built-in glossary, or of a user's, in a question, and parsing its definition."""
+
+from dataclasses import replace
+
+from nrpd_utils.core.errors import DescriptionError
+from nrpd_utils.core.formulas import Node
+from nrpd_utils.core.table import Table
+from nrpd_utils.paper.generation.glossary import GLOSSARY
+from nrpd_utils.solvers.guided.frozen.axes import axes_of
+from nrpd_utils.solvers.guided.frozen.names import BUT_FOR_FILLERS, best, listed, words
+from nrpd_utils.solvers.guided.frozen.parser import parse_description
+from nrpd_utils.solvers.guided.frozen.sketch import Sketch, replaced
+from nrpd_utils.solvers.interface import Glossary
+
+WHOLE_NAME = 0.8  # The user did not choose a built-in definition's names, so `revenue` must not become `other revenue`.
+# The built-in definitions take these as positive amounts, and statements often print them in brackets.
+OUTFLOWS = frozenset(
+    """capital expenditures, dividends paid, share repurchases, interest expense, cost of revenue, operating expenses,
+    depreciation and amortization, research and development, selling general and administrative,
+    income tax expense""".replace("\n   ", "").split(", ")
+)
+
+
+def find_term(question: str, table: Table, own: Glossary) -> tuple[str, int, int] | None:
+    """The longest known term in a question, and where it is. A built-in one gives way to a header of that name."""
+    asked, axes, found = words(question), axes_of(table), []
+    stems = [word.stem for word in asked]
+    for term in (*own, *GLOSSARY):
+        wanted = [word.stem for word in words(term)]
+        for at in (at for at in range(len(stems)) if stems[at : at + len(wanted)] == wanted):
+            found.append((term, asked[at].start, asked[at + len(wanted) - 1].stop))
+    for term, start, stop in sorted(found, key=lambda match: match[1] - match[2])[:1]:
+        for axis in (axes.rows, axes.columns):
+            for place, fit in axis.find(term).items():
+                in_question = {word.stem for word in words(axis.headers[place])} <= set(stems)
+                longer = len(words(axis.headers[place])) > len(words(term))
+                if (in_question and longer) or (fit >= BUT_FOR_FILLERS and term not in own):
+                    return None
+        return term, start, stop
+    return None
+
+
+def define(term: str, table: Table, own: Glossary) -> Sketch:
+    """A term's definition over a table. It raises if the table lacks a row that the definition names."""
+    definition = own.get(term) or GLOSSARY[term]
+    sketch = parse_description(definition, table)
+    lacking = [slot.name for slot in sketch.slots if max(slot.rows.values(), default=0) < WHOLE_NAME] * (
+        term not in own
+    )
+    if lacking or sketch.doubts:
+        cause = f"The table has no {listed(dict.fromkeys(lacking))}." if lacking else sketch.doubts[0]
+        raise DescriptionError(f"{term!r} means {definition}. {cause} Give a description in the table's own names.")
+    return sketch
+
+
+def with_outflows_positive(sketch: Sketch) -> Sketch:
+    """A built-in definition in which each outflow that the table prints as negative is multiplied by -1."""
+
+    def is_negative(number: int) -> bool:
+        slot = sketch.slots[number]
+        values = [value for value in sketch.axes.table.values(best(slot.rows)[0]) if value == value and value]
+        if slot.name in OUTFLOWS and values and min(values) < 0 < max(values):
+            raise DescriptionError(
+                f"{slot.name!r} has both signs, so it is unclear which is a cost. Give a description."
+            )
+        return slot.name in OUTFLOWS and bool(values) and max(values) < 0
+
+    negative = set(filter(is_negative, range(len(sketch.slots))))
+    formula = replaced(sketch.formula, lambda k: Node("multiply", f"@{k}", "const_m1") if k in negative else f"@{k}")
+    return replace(sketch, formula=formula)

@@ -1,0 +1,36 @@
+"""The interface of a solver: a question, a table and perhaps a description in, a program and a confidence out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.table import Table
+
+Place = tuple[int, int]  # A cell's row and column in `Table.rows`, whose row 0 and column 0 are headers.
+Glossary = Mapping[str, str]  # A user's terms, each with its description.
+Proposer = Callable[[str, Table], Mapping[str, float]]  # From a question and a table to descriptions and their chances.
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A program and the confidence in it, from 0 to 1. The other fields explain it to a person."""
+
+    program: Program
+    confidence: float
+    method: str
+    places: tuple[Place, ...] = ()  # The cells that it reads, in the table as it was given.
+    description: str = ""  # The calculation, in the table's own names.
+    notes: tuple[str, ...] = ()
+
+
+class Solver(Protocol):
+    """What `nrpd ask` answers with, and what a study scores."""
+
+    def solve(self, question: str, table: Table, description: str | None = None, *, guess: bool = False) -> Solution:
+        """Return the solution, or raise an NrpdError that says why the question is refused.
+
+        A benchmark has no way to abstain, so a study passes `guess`. The solver then returns its best reading in spite
+        of any doubt, and raises only if it has no reading at all.
+        """
+        ...
