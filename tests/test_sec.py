@@ -57,6 +57,12 @@ def test_item_names_are_unique_and_the_wide_layout_uses_them():
         ({"Revenues": [5, 4], CONTRACTS: [90, 80]}, "revenue", [90, 80]),
         ({"Revenues": [90, 80], CONTRACTS: [5, 4, 3]}, "revenue", [90, 80]),
         ({"Revenues": [90, 80], CONTRACTS: [None, 80, 70]}, "revenue", [90, 80, 70]),
+        ({"Revenues": [90, 80], CONTRACTS: [70, 105, 60]}, "revenue", [90, 80]),
+        ({"SalesRevenueNet": [90, 80], "SalesRevenueGoodsNet": [85, 85, 70]}, "revenue", [90, 80]),
+        ({"Revenues": [90, 80], "PremiumsEarnedNet": [60, 85]}, "revenue", [90, 80]),
+        ({"CostOfRevenue": [50, 40], "CostOfGoodsSold": [45, 46, 30]}, "cost of revenue", [50, 40]),
+        ({"InterestExpense": [9, 8], "InterestExpenseDebt": [5, 4, 3]}, "interest expense", [9, 8]),
+        ({"InterestExpense": [5], "InterestExpenseDebt": [5, 4, 3]}, "interest expense", [5, 4, 3]),
         ({CONTRACTS: [5, 4], "OperatingLeaseLeaseIncome": [90, 80]}, "revenue", []),
         ({"SalesRevenueGoodsNet": [9, 8], "SalesRevenueServicesNet": [5, 4]}, "revenue", []),
         ({"SalesRevenueGoodsNet": [9, 8]}, "revenue", [9, 8]),
@@ -67,6 +73,20 @@ def test_item_names_are_unique_and_the_wide_layout_uses_them():
 )
 def test_a_part_is_never_taken_for_the_whole(tmp_path, tags, item, expected):
     assert values(write(tmp_path, filing(2020, **tags)), item) == expected
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"Revenues": [90, 8, 70], CONTRACTS: [85, 80, 65]},
+        {"Revenues": [90, 75, 70], "SalesRevenueNet": [85, 80, 65]},
+        {"Revenues": [90, 8, 70], "PremiumsEarnedNet": [30, 30, 30]},
+    ],
+)
+def test_one_period_that_falls_short_is_dropped_and_not_replaced(tmp_path, tags):
+    path = write(tmp_path, filing(2020, **tags))
+    assert values(path, "revenue") == [90, 70]
+    assert read_facts(path).dropped == {"revenue below a larger figure in the same filing": 1}
 
 
 @pytest.mark.parametrize(
@@ -85,6 +105,70 @@ def test_only_the_value_on_the_wrong_scale_is_dropped(tmp_path, income, per_shar
     assert read_facts(path).dropped == ({f"{faulty} on the wrong scale": 1} if faulty else {})
     for item in ("net income", "diluted earnings per share", "diluted shares"):
         assert len(values(path, item)) == (1 if item == faulty else 2)
+
+
+def history(tag, usual, factors):
+    """Three-year 10-Ks for 2014 to 2020, with a steady item that some filings multiply by a factor."""
+    return [
+        fact
+        for year in range(2014, 2021)
+        for fact in filing(year, **{tag: [usual * (year - age - 2000) / 17 * factors.get(year, 1) for age in range(3)]})
+    ]
+
+
+def filings_with(path, item):
+    """How many values of an item each year's 10-K has kept."""
+    return read_statements(path).query("item == @item")["accession"].str[-4:].astype(int).value_counts().to_dict()
+
+
+@pytest.mark.parametrize(
+    ("tag", "item", "usual", "factors"),
+    [
+        pytest.param("Revenues", "revenue", 3e8, {2017: 1e-3}, id="thousands"),
+        pytest.param("InterestPaid", "interest paid", 3e8, {2017: 1e6}, id="too large"),
+        pytest.param("NetIncomeLoss", "net income", -3e8, {2017: 1e-6}, id="a loss"),
+        pytest.param("Revenues", "revenue", 3e8, {2020: 1e-3}, id="a year that nobody repeats"),
+        pytest.param("Revenues", "revenue", 3e8, {2019: 1e-3, 2020: 1e-3}, id="outvoted by a copied error"),
+        pytest.param("Revenues", "revenue", 3e8, {2017: 1.04e-3}, id="restated as well"),
+        pytest.param(SHARES, "diluted shares", 3e8, {2017: 1e-3}, id="shares"),
+        pytest.param(EPS, "diluted earnings per share", 2, {2017: 100}, id="cents"),
+        pytest.param(EPS, "diluted earnings per share", 2, {2017: 2.5e5}, id="no power of ten"),
+    ],
+)
+def test_other_filings_reveal_a_scale_error(tmp_path, tag, item, usual, factors):
+    path = write(tmp_path, history(tag, usual, factors))
+    assert filings_with(path, item) == {year: 3 for year in range(2014, 2021) if year not in factors}
+    assert read_facts(path).dropped == {f"{item} on the wrong scale": 3 * len(factors)}
+
+
+@pytest.mark.parametrize("factor", [0.5, 0.1, 0.01, -1, 0, 1 / 400])
+def test_a_restatement_is_no_scale_error(tmp_path, factor):
+    assert not read_facts(write(tmp_path, history("Revenues", 3e8, {2020: factor}))).dropped
+
+
+@pytest.mark.parametrize("ratio", [4, 50, 100, 1 / 100, 1 / 1000])
+def test_a_split_is_no_scale_error(tmp_path, ratio):
+    facts = history(SHARES, 3e8, {2020: ratio}) + history(EPS, 2, {2020: 1 / ratio})
+    assert not read_facts(write(tmp_path, facts)).dropped
+
+
+def test_two_filings_that_nothing_tells_apart_both_lose_the_value(tmp_path):
+    path = write(tmp_path, filing(2020, Revenues=[5e3]) + filing(2020, "10-K/A", Revenues=[5e6]))
+    assert (values(path, "revenue"), read_facts(path).dropped.total()) == ([], 2)
+
+
+def test_a_filing_in_thousands_loses_even_the_rows_that_nobody_repeats(tmp_path):
+    tags = ("Revenues", "GrossProfit", "OperatingExpenses", "OperatingIncomeLoss", "InterestExpense")
+    facts = [fact for tag in tags for fact in history(tag, 3e8, {2017: 1e-3})]
+    path = write(tmp_path, facts + filing(2017, RestructuringCharges=[900, 800], **{EPS: [2, 1]}))
+    assert list(read_statements(path).query("accession == '10-K-2017'")["value"]) == [1, 2]
+
+
+@pytest.mark.parametrize(("count", "kept"), [(381, []), (3.81e11, []), (3.81e8, [3.81e8]), (9e7, [9e7])])
+def test_shares_outstanding_are_checked_against_average_shares(tmp_path, count, kept):
+    [(tag, _, fact)] = filing(2020, CommonStockSharesOutstanding=[count])
+    path = write(tmp_path, [*filing(2020, **{SHARES: [3.9e8]}), (tag, "shares", fact | {"start": None})])
+    assert values(path, "shares outstanding") == kept
 
 
 def test_other_forms_and_units_are_ignored(tmp_path):

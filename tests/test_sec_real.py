@@ -13,6 +13,7 @@ from nrpd_utils.data.sec.tables import filing_tables, joined_tables, statement_f
 
 APPLE, AMAZON, BERKSHIRE, COSTCO, ESSEX, JOHNSON = 320193, 1018724, 1067983, 909832, 920522, 200406
 JPMORGAN, L3HARRIS, MCDONALDS, SYNCHRONY, WALMART, NEARLY_EMPTY = 19617, 202058, 63908, 1601712, 104169, 2041610
+ATMOS, BROWN, FACTSET, NORWEGIAN, REGENERON, VISTRA = 731802, 79282, 1013237, 1513761, 872589, 1692819
 cached_statements = cache(read_statements)
 
 
@@ -60,6 +61,16 @@ def newest(frames, column):
         pytest.param(APPLE, "net income", "2008-09-28", "2009-09-26", {5_704, 8_235}, id="a restatement"),
         pytest.param(JOHNSON, "revenue", "2023-07-03", "2023-10-01", {21_351}, id="no subtraction across filings"),
         pytest.param(MCDONALDS, "diluted shares", "2022-01-01", "2022-12-31", {741.3}, id="a scale error"),
+        pytest.param(FACTSET, "revenue", "2017-09-01", "2017-11-30", {329.141}, id="thousands, without EPS"),
+        pytest.param(ATMOS, "net income", "2010-10-01", "2010-12-31", {73.997}, id="a filing in thousands"),
+        pytest.param(ATMOS, "operating cash flow", "2010-10-01", "2010-12-31", {45.824}, id="its cash flow"),
+        pytest.param(ATMOS, "gross profit", "2010-10-01", "2010-12-31", {364.724, 357.582}, id="its restated rows"),
+        pytest.param(ATMOS, "total assets", "", "2010-12-31", set(), id="its rows that nobody repeats"),
+        pytest.param(ATMOS, "current portion of long-term debt", "", "2010-09-30", {360.131}, id="its erratic row"),
+        pytest.param(REGENERON, "shares outstanding", "", "2011-12-31", {90.692071}, id="two filings against two"),
+        pytest.param(BROWN, "basic earnings per share", "2018-01-01", "2018-03-31", {0.33 / 1e6}, id="a hundredth"),
+        pytest.param(NORWEGIAN, "interest paid", "2021-01-01", "2021-12-31", {2_100}, id="the first filing is wrong"),
+        pytest.param(VISTRA, "revenue", "2020-01-01", "2020-12-31", {11_443}, id="hedges make a part the larger"),
         pytest.param(ESSEX, "revenue", "2023-01-01", "2023-12-31", {1_669.395}, id="contracts are a sliver"),
         pytest.param(BERKSHIRE, "revenue", "2023-01-01", "2023-12-31", {364_482}, id="contracts are a part"),
         pytest.param(JPMORGAN, "revenue", "2023-01-01", "2023-12-31", {158_104}, id="a bank's revenue"),

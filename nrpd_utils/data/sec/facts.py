@@ -3,9 +3,7 @@
 A fact's `fy`, `fp` and `frame` are never read: they describe the filing or a calendar slot, not the fact's period.
 """
 
-import math
-import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -16,13 +14,24 @@ import pandas as pd
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.files import read_json
-from nrpd_utils.data.sec.line_items import COMMON_INCOME, LINE_ITEMS, SEC_UNITS, STATEMENTS, USD, LineItem
+from nrpd_utils.data.sec.line_items import COMMON_INCOME, LINE_ITEMS, SEC_UNITS, USD
+from nrpd_utils.data.sec.rows import Period, Row, Series, agree, statement_rows
+from nrpd_utils.data.sec.scale_errors import SCALE_ERROR, drop_scale_errors
 
-Period = tuple[str, str]  # ISO start and end. A balance has "" for its start.
-Series = dict[Period, float]
+__all__ = [
+    "FORMS",
+    "SCALE_ERROR",
+    "CompanyFacts",
+    "Filing",
+    "Period",
+    "Row",
+    "Series",
+    "agree",
+    "read_facts",
+    "read_statements",
+]
 
 FORMS = {form + amended for form in ("10-K", "10-KT", "10-Q", "10-QT") for amended in ("", "/A")}
-SCALE_ERROR = 100  # Preferred dividends and rounding move the product by far less; a wrong scale, by 1,000 or more.
 
 _TAG_UNITS = {
     tag: SEC_UNITS[item.unit if tag in item.tags else USD]
@@ -30,14 +39,6 @@ _TAG_UNITS = {
     for tag in (*item.tags, *item.parts, *(other for others in item.unless.values() for other in others))
 }
 _BALANCE_TAGS = {tag for item in LINE_ITEMS if item.statement == "balance" for tag in item.tags}
-
-
-@dataclass(frozen=True)
-class Row:
-    item: str
-    label: str
-    unit: str
-    values: Series
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,16 @@ def read_facts(path: Path) -> CompanyFacts:
             f"{path} is not laid out like the SEC's company facts ({type(error).__name__}: {error}). Download it again."
         ) from error
     filings = [
-        Filing(accession, form, filed, _statements(tags, labels))
+        Filing(accession, form, filed, statement_rows(tags, labels, dropped))
         for accession, (form, filed, tags) in by_filing.items()
     ]
     filings.sort(key=lambda filing: (filing.filed, filing.accession))
     common_income = {accession: tags.get(COMMON_INCOME, {}) for accession, (_, _, tags) in by_filing.items()}
-    for kind in ("basic", "diluted"):
-        dropped += _drop_scale_errors(filings, kind, common_income)
+    values = {
+        filing.accession: {item: row.values for rows in filing.statements.values() for item, row in rows.items()}
+        for filing in filings
+    }
+    dropped += drop_scale_errors(values, common_income)
     return CompanyFacts(cik, str(document.get("entityName") or f"CIK {cik}"), filings, dropped)
 
 
@@ -119,75 +123,3 @@ def _is_period(start: Any, end: Any) -> bool:
         return all(date.fromisoformat(day).isoformat() == day for day in (start or end, end)) and start <= end
     except (TypeError, ValueError):
         return False
-
-
-def _statements(tags: dict[str, Series], labels: dict[str, str]) -> dict[str, dict[str, Row]]:
-    statements: dict[str, dict[str, Row]] = {}
-    for statement in STATEMENTS:
-        items = [item for item in LINE_ITEMS if item.statement == statement]
-        filled = Counter(period for item in items for tag in item.tags for period in tags.get(tag, ()))
-        # The statement's own columns, as opposed to periods that only the notes mention.
-        most = max(filled.values(), default=0)
-        columns = {period for period, count in filled.items() if 2 * count > most}
-        rows = (_row(item, tags, columns, labels) for item in items)
-        statements[statement] = {row.item: row for row in rows if row}
-    return statements
-
-
-def _row(item: LineItem, tags: dict[str, Series], columns: set[Period], labels: dict[str, str]) -> Row | None:
-    """One tag supplies a row, so that its periods are comparable. Another fills gaps only if they agree elsewhere."""
-    present = [tag for tag in item.tags if tag in tags and not any(map(tags.__contains__, item.unless.get(tag, ())))]
-    if item.is_total:
-        rivals = [tags[tag] for tag in (*present, *item.parts) if tag in tags]
-        present = [tag for tag in present if not any(_is_smaller(tags[tag], rival) for rival in rivals)]
-    if not present:
-        return None
-    chosen = max(present, key=lambda tag: len(columns & tags[tag].keys()))
-    values = dict(tags[chosen])
-    for tag in present:
-        if tag != chosen and agree(values, tags[tag]):
-            values |= tags[tag]
-    return Row(item.name, labels[chosen] or item.name, item.unit, values)
-
-
-def _is_smaller(one: Series, other: Series) -> bool:
-    shared = sorted(one.keys() & other.keys())
-    return sum(abs(one[period]) for period in shared) < sum(abs(other[period]) for period in shared)
-
-
-def agree(one: Series, other: Series) -> bool:
-    """Whether two series share a period, and have the same value in every period that they share."""
-    shared = one.keys() & other.keys()
-    return bool(shared) and all(one[period] == other[period] for period in shared)
-
-
-def _drop_scale_errors(filings: list[Filing], kind: str, common_income: dict[str, Series]) -> Counter[str]:
-    """Where earnings per share times shares is nowhere near net income, drop the one of the three that is faulty.
-
-    That is the one furthest, in orders of magnitude, from what the company reports when the three do fit.
-    """
-    names = (f"{kind} shares", f"{kind} earnings per share", "net income")
-    sound: dict[str, list[float]] = defaultdict(list)
-    clashes = []
-    for filing in filings:
-        rows = filing.statements["income"]
-        if not all(name in rows for name in names):
-            continue
-        for period in rows[names[0]].values:
-            shares, per_share, income = (abs(rows[name].values.get(period, 0)) for name in names)
-            if not (shares and per_share and income):
-                continue
-            sizes = dict(zip(names, map(math.log10, (shares, per_share, income)), strict=True))
-            earnings = (income, abs(common_income[filing.accession].get(period, 0)) or income)
-            if any(1 / SCALE_ERROR < shares * per_share / amount < SCALE_ERROR for amount in earnings):
-                for name in names:
-                    sound[name].append(sizes[name])
-            else:
-                clashes.append((rows, period, sizes))
-    usual = {name: statistics.median(sizes) for name, sizes in sound.items()}
-    dropped: Counter[str] = Counter()
-    for rows, period, sizes in clashes:
-        faulty = max(usual, key=lambda name: abs(sizes[name] - usual[name]), default=names[0])
-        del rows[faulty].values[period]
-        dropped[f"{faulty} on the wrong scale"] += 1
-    return dropped

@@ -231,5 +231,31 @@ LINE_ITEMS = (
     _cash_flow("income taxes paid", "IncomeTaxesPaidNet", "IncomeTaxesPaid"),
 )
 
+# Tags that are defined as a part of their item. Such a tag stands in unless the filing shows the whole to be larger.
+PARTIAL_TAGS = frozenset(
+    {
+        "RevenueFromContractWithCustomerExcludingAssessedTax",
+        "RevenueFromContractWithCustomerIncludingAssessedTax",
+        "RealEstateRevenueNet",
+        "SalesRevenueGoodsNet",
+        "SalesRevenueServicesNet",
+        "CostOfGoodsSold",
+        "CostOfServices",
+        "InterestExpenseNonoperating",
+        "InterestExpenseDebt",
+        "Cash",
+        "CashAndDueFromBanks",
+        "AvailableForSaleSecuritiesCurrent",
+        "AvailableForSaleSecuritiesDebtSecuritiesCurrent",
+        "FiniteLivedIntangibleAssetsNet",
+        "AccountsPayableTradeCurrent",
+        "ShortTermBorrowings",
+        "CommercialPaper",
+        "AdditionalPaidInCapitalCommonStock",
+        "TreasuryStockCommonValue",
+        "PaymentsToAcquireMarketableSecurities",
+    }
+)
+
 BY_NAME = {item.name: item for item in LINE_ITEMS}
 STATEMENTS = ("income", "balance", "cash_flow")

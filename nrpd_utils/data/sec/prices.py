@@ -12,8 +12,8 @@ from datetime import date
 from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.data.sec.facts import Period, Row
 from nrpd_utils.data.sec.line_items import PER_SHARE
+from nrpd_utils.data.sec.rows import Period, Row
 from nrpd_utils.data.sec.sheets import key, parse_dates, parse_numbers, read_sheet, ticker_key
 from nrpd_utils.data.sec.tables import Statement, windows
 

@@ -11,8 +11,9 @@ from typing import Any
 import pandas as pd
 
 from nrpd_utils.core.periods import MONTHS
-from nrpd_utils.data.sec.facts import Filing, Period, Row, agree
+from nrpd_utils.data.sec.facts import Filing
 from nrpd_utils.data.sec.line_items import STATEMENTS
+from nrpd_utils.data.sec.rows import Period, Row, agree
 
 YEAR_DAYS = range(350, 381)  # 52 and 53 weeks too.
 QUARTER_DAYS = range(75, 126)  # Some retailers' quarters have 12, 16 or 17 weeks.

@@ -8,8 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.data.sec.facts import Period, Row
 from nrpd_utils.data.sec.line_items import BY_NAME, STATEMENTS
+from nrpd_utils.data.sec.rows import Period, Row
 from nrpd_utils.data.sec.sheets import Sheet, key, parse_dates, parse_numbers, read_date, read_sheet, ticker_key
 from nrpd_utils.data.sec.tables import QUARTER_DAYS, YEAR_DAYS, Statement, compact, windows
 
