@@ -45,10 +45,12 @@ def drop_scale_errors(filings: Filings, common_income: dict[str, Series]) -> Cou
             for period, value in values.items():
                 if value:
                     sizes[item, period][accession] = _size(value)
-    # A first look finds the filings that are wrong throughout, which then take the blame in every disagreement.
-    throughout = _faulty_throughout(sizes, faults | _against_other_filings(filings, sizes, {}))
-    faults |= _delete(filings, _against_other_filings(filings, sizes, throughout))
-    faults |= _delete(filings, _beside_faults(sizes, faults, throughout))
+    contradicted = _against_other_filings(filings, sizes, {})
+    if throughout := _faulty_throughout(sizes, faults | contradicted):
+        contradicted = _against_other_filings(filings, sizes, throughout)  # They now take the blame in every clash.
+    faults |= _delete(filings, contradicted)
+    if faults:
+        faults |= _delete(filings, _beside_faults(sizes, faults, throughout))
     faults |= _delete(filings, _against_average_shares(filings))
     return Counter(f"{cell.item} on the wrong scale" for cell in faults)
 
@@ -98,6 +100,8 @@ def _against_other_filings(filings: Filings, sizes: Sizes, throughout: Throughou
     """
     faults: Faults = {}
     for (item, period), reported in sizes.items():
+        if max(reported.values()) - min(reported.values()) < 1:
+            continue
         unit = BY_NAME[item].unit
         for low, high in combinations(sorted(reported, key=reported.__getitem__), 2):
             gap = reported[high] - reported[low]
