@@ -1,27 +1,41 @@
 import gzip
+import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
+import urllib3
 
 from nrpd_utils.core.errors import DownloadError, SettingsError, StorageError
 from nrpd_utils.data import download
 from nrpd_utils.data.download import UNFINISHED, ensure_finqa, ensure_sec, git_blob_id
+from nrpd_utils.data.sec.ingest import ingest
 
 AGENT = "Test Suite tests@example.com"
 MEMBERS = b"Symbol,Security,CIK\nZZA.A,Invented A,11\nZZA.B,Invented A,11\nZZB,Invented B,22\nZZC,Invented C,33\n"
 FIRST, SECOND, THIRD = (f"CIK{cik:010d}.json" for cik in (11, 22, 33))
 SPLITS = {"train.json": b"[1]", "test.json": b"[2]"}
 CUT_OFF = (200, {"Content-Length": "999"}, b'{"cik": 2')
+HANG_UP = (None, {}, b"")
+THROTTLED = (403, {}, b"<html><title>SEC.gov | Request Rate Threshold Exceeded</title></html>")
+UNDECLARED = (403, {}, b"<html><h1>Your Request Originates from an Undeclared\n Automated Tool</h1></html>")
+OLD = "CIK0000000005.json"
+TICKERS = json.dumps(
+    {
+        str(number): {"cik_str": cik, "ticker": ticker, "title": "Invented"}
+        for number, (cik, ticker) in enumerate([(11, "ZZA-A"), (5, "ZZB"), (44, "ZZD")])
+    }
+).encode()
 
 
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     """Records the pauses in place of sleeping, and keeps the user's own environment out."""
     asked = []
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=asked.append, time=lambda: 0.0))
+    for module in (download, urllib3.util.retry):
+        monkeypatch.setattr(module, "time", SimpleNamespace(sleep=asked.append, time=lambda: 0.0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("NRPD_SEC_USER_AGENT", raising=False)
     return asked
@@ -31,7 +45,8 @@ def waits(monkeypatch):
 def site():
     """A server that gives the answers queued in `faults` first, and the right one after them."""
     files = {"members.csv": MEMBERS, **SPLITS, **dict.fromkeys((FIRST, SECOND, THIRD), b'{"facts": {}}')}
-    state = SimpleNamespace(faults={}, requests=[], agents=[])
+    files["tickers.json"] = TICKERS
+    state = SimpleNamespace(files=files, faults={}, requests=[], agents=[])
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -39,6 +54,8 @@ def site():
             state.requests.append(name)
             state.agents.append(self.headers["User-Agent"])
             status, headers, body = state.faults[name].pop(0) if state.faults.get(name) else (200, {}, files[name])
+            if status is None:
+                return
             self.send_response(status)
             for header, value in ({"Content-Length": str(len(body))} | headers).items():
                 self.send_header(header, value)
@@ -55,8 +72,17 @@ def site():
         server.shutdown()
 
 
-def get_sec(folder, site, agent=AGENT):
-    return ensure_sec(folder, agent, members_url=f"{site.url}/members.csv", facts_url=site.url)
+def get_sec(folder, site, agent=AGENT, **options):
+    return ensure_sec(folder, agent, members_url=f"{site.url}/members.csv", facts_url=site.url, **options)
+
+
+def company_facts(cik, first_year):
+    facts = [
+        {"start": f"{year}-01-01", "end": f"{year}-12-31", "val": year, "accn": str(cik), "form": "10-K"}
+        for year in (first_year, first_year + 1)
+    ]
+    concepts = {tag: {"units": {"USD": facts}} for tag in ("Revenues", "GrossProfit")}
+    return json.dumps({"cik": cik, "facts": {"us-gaap": concepts}}).encode()
 
 
 def get_finqa(folder, site):
@@ -82,7 +108,7 @@ def test_finqa_fetches_only_what_is_missing_and_leaves_a_users_copy(tmp_path, si
 
 @pytest.mark.parametrize(
     ("faults", "message"),
-    [([(200, {}, b"[3]")], "checksum"), ([(404, {}, b"")], "404.*own copy"), ([CUT_OFF] * 3, "cut off")],
+    [([(200, {}, b"[3]")], "checksum"), ([(404, {}, b"")], "404.*own copy"), ([CUT_OFF], "cut off")],
 )
 def test_a_bad_finqa_file_is_not_kept(tmp_path, site, faults, message):
     site.faults["test.json"] = list(faults)
@@ -120,6 +146,39 @@ def test_an_unknown_company_is_reported_and_skipped(tmp_path, site):
     assert not (tmp_path / "sec" / UNFINISHED).exists()
 
 
+@pytest.mark.parametrize(("new_cik_has_filings", "ciks"), [(True, [5, 22]), (False, [5])])
+def test_a_reorganised_company_is_read_under_both_ciks(tmp_path, site, new_cik_has_filings, ciks):
+    site.files |= {FIRST: company_facts(11, 2020), SECOND: company_facts(22, 2024), OLD: company_facts(5, 2020)}
+    site.files[THIRD] = b'{"cik": 33, "facts": {}}'
+    site.faults[SECOND] = [] if new_cik_has_filings else [(404, {}, b"")]
+    get_sec(tmp_path, site, tickers_url=f"{site.url}/tickers.json")
+    assert site.requests == ["members.csv", "tickers.json", FIRST, SECOND, THIRD, OLD]
+    assert set(site.agents[1:]) == {AGENT}
+    tables, report = ingest(tmp_path)
+    assert list(tables.query("ticker == 'ZZB'")["cik"]) == ciks
+    [note] = [note for note in report["notes"] if "No statements" in note]
+    assert "for 1 of" in note and note.endswith(": ZZC.")
+
+
+def test_the_members_are_fetched_even_if_the_secs_tickers_are_gone(tmp_path, site):
+    site.faults["tickers.json"] = [(404, {}, b"")]
+    assert get_sec(tmp_path, site, tickers_url=f"{site.url}/tickers.json")["downloaded"] == 3
+
+
+def test_a_page_in_place_of_the_tickers_is_not_kept(tmp_path, site):
+    site.faults["tickers.json"] = [(200, {}, b"<html>Sign in</html>")]
+    with pytest.raises(DownloadError, match="not a list of companies"):
+        get_sec(tmp_path, site, tickers_url=f"{site.url}/tickers.json")
+    assert names_in(tmp_path / "sec") == [UNFINISHED, "sp500_constituents.csv"]
+
+
+def test_the_tickers_are_fetched_by_default_when_the_facts_come_from_the_sec(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(download, "FACTS_URL", site.url)
+    monkeypatch.setattr(download, "TICKERS_URL", f"{site.url}/tickers.json")
+    site.files[OLD] = company_facts(5, 2020)
+    assert get_sec(tmp_path, site)["downloaded"] == 4
+
+
 def test_no_known_company_is_an_error(tmp_path, site):
     site.faults = {name: [(404, {}, b"")] for name in (FIRST, SECOND, THIRD)}
     with pytest.raises(DownloadError, match="none of the companies"):
@@ -129,7 +188,10 @@ def test_no_known_company_is_an_error(tmp_path, site):
 @pytest.mark.parametrize(
     ("faults", "message"),
     [
-        ([(403, {}, b"<html>Too many requests</html>")], "403.*Wait 10 minutes"),
+        ([THROTTLED], "403.*too many requests.*Wait 10 minutes"),
+        ([UNDECLARED], "403.*contact header, and waiting will not help.*sec_user_agent"),
+        ([(403, {}, b"<html>Blocked</html>")], "403.*without a known reason.*Wait 10 minutes"),
+        ([(503, {"Retry-After": "7200"}, b"")], "503.*Wait 120 minutes"),
         ([(429, {}, b"")], "429.*Wait 10 minutes"),
         ([(429, {"Retry-After": "soon"}, b"")], "429.*Wait 10 minutes"),
         ([(429, {"Retry-After": "7200"}, b"")], "Wait 120 minutes"),
@@ -137,7 +199,8 @@ def test_no_known_company_is_an_error(tmp_path, site):
         ([(200, {}, b"<html>Sign in</html>")], "did not answer with JSON"),
         ([(400, {}, b"")], "answered 400"),
         ([(500, {}, b"")] * 3, "answered 500"),
-        ([CUT_OFF] * 3, "cut off"),
+        ([CUT_OFF], "cut off"),
+        ([HANG_UP] * 3, "no answer"),
     ],
 )
 def test_a_failure_stops_the_download_and_the_next_run_resumes_it(tmp_path, site, faults, message):
@@ -156,16 +219,16 @@ def test_a_failure_stops_the_download_and_the_next_run_resumes_it(tmp_path, site
 
 
 @pytest.mark.parametrize(
-    ("fault", "wait"),
+    ("faults", "wait"),
     [
-        ((429, {"Retry-After": "45"}, b""), 45),
-        ((403, {"Retry-After": "Thu, 01 Jan 1970 00:01:30 GMT"}, b""), 90),
-        ((503, {}, b""), 2),
-        (CUT_OFF, 2),
+        ([(429, {"Retry-After": "45"}, b"")], 45),
+        ([(403, {"Retry-After": "Thu, 01 Jan 1970 00:01:30 GMT"}, b"")], 90),
+        ([(503, {}, b"")] * 2, 4),
+        ([HANG_UP] * 2, 4),
     ],
 )
-def test_a_passing_failure_is_waited_out(tmp_path, site, waits, fault, wait):
-    site.faults[SECOND] = [fault]
+def test_a_passing_failure_is_waited_out(tmp_path, site, waits, faults, wait):
+    site.faults[SECOND] = list(faults)
     assert get_sec(tmp_path, site)["downloaded"] == 3
     assert max(waits) == wait
 

@@ -282,3 +282,15 @@ def test_tickers_and_sectors_come_from_the_first_list_that_has_them(tmp_path):
     write_json(tmp_path / "sec/company_tickers.json", tickers)
     found = ingest(tmp_path)[0][["ticker", "sector"]].to_numpy().tolist()
     assert found == [["ZZ-B", "Energy"], ["ZZY", "Unknown"], ["", "Unknown"]]
+
+
+def test_a_reorganised_companys_old_cik_has_its_sector_and_ends_its_wide_statements(tmp_path):
+    write(tmp_path, PLAIN)
+    write_bytes(tmp_path / "sec/sp500_constituents.csv", b"Symbol,GICS Sector,CIK\nZZY,Energy,99\n")
+    write_json(tmp_path / "sec/company_tickers.json", {"0": {"cik_str": 7, "ticker": "ZZY", "title": "Invented"}})
+    wide = b"name,12/31/2019,12/31/2018,12/31/2017,12/31/2016\nTotalRevenue,20,10,9,8\nNetIncome,2,1,1,1\n"
+    write_bytes(tmp_path / "statements/ZZY_annual_financials.csv", wide)
+    tables, report = ingest(tmp_path)
+    assert set(tables["sector"]) == {"Energy"}
+    assert list(tables.query("source == 'wide'")["ends"]) == [["2017-12-31", "2016-12-31"]]
+    assert not any("No statements" in note for note in report["notes"])

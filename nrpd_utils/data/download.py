@@ -1,23 +1,26 @@
 """Fetching FinQA, TAT-QA and the SEC's company facts into a data folder, when it lacks them."""
 
 import hashlib
+import math
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import orjson
 import requests
 from filelock import FileLock
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from nrpd_utils.core.errors import DataError, DownloadError, SettingsError, StorageError
 from nrpd_utils.core.files import atomic, remove_leftovers, write_bytes
 from nrpd_utils.core.progress import notice, progress
-from nrpd_utils.data.sec.companies import read_listings
+from nrpd_utils.data.sec.companies import MEMBERS_FILE, TICKERS_FILE, read_listings
 from nrpd_utils.data.sec.ingest import fact_files
 
 FINQA_URL = "https://raw.githubusercontent.com/czyssrs/FinQA/0f16e2867befa6840783e58be38c9efb9229d742/dataset"
@@ -34,11 +37,14 @@ MEMBERS_URL = (
     "56509dd80619e4d8e1410c2260d68ddd3eab6068/data/constituents.csv"
 )
 FACTS_URL = "https://data.sec.gov/api/xbrl/companyfacts"
+TICKERS_URL = "https://www.sec.gov/files/company_tickers.json"
 
 PAUSE = 0.2  # Seconds before each request: half of the SEC's ten a second.
 ATTEMPTS = 3
 TIMEOUT = (15, 60)  # Seconds to connect, and of silence afterwards.
 LONGEST_WAIT = 15 * 60
+# Words on the SEC's refusal pages, in lower case.
+UNDECLARED, RATE_EXCEEDED = "undeclared automated tool", "request rate threshold exceeded"
 UNFINISHED = "download-unfinished.txt"
 RESUME = "Files already downloaded are kept, and running again resumes."
 
@@ -65,7 +71,7 @@ def _ensure_files(folder: Path, base_url: str, blob_ids: Mapping[str, str], paus
     paths = [folder / name for name in blob_ids]
     if all(path.exists() for path in paths):
         return
-    with _only_downloader(folder), requests.Session() as session:
+    with _only_downloader(folder), _session(pause) as session:
         for path in (path for path in paths if not path.exists()):
             url = f"{base_url}/{path.name}"
             notice(f"Downloading {url}")
@@ -85,30 +91,37 @@ def ensure_sec(
     *,
     members_url: str = MEMBERS_URL,
     facts_url: str = FACTS_URL,
+    tickers_url: str | None = None,
     pause: float = PAUSE,
 ) -> dict[str, Any]:
     """Download the S&P 500's company facts, unless the folder has some and no download of ours is unfinished.
 
-    Returns the number of files that were `present`, the number `downloaded`, and the companies `not_found`.
+    A reorganised company has two CIKs, so where the members' list and the SEC's tickers disagree, both are fetched.
+    Without `tickers_url`, the SEC is asked for its tickers only if it also supplies the facts.
+
+    Returns the number of files that were `present`, the number `downloaded`, and the CIKs `not_found`.
     """
+    tickers_url = tickers_url or (TICKERS_URL if facts_url == FACTS_URL else None)
     sec, marker = folder / "sec", folder / "sec" / UNFINISHED
     report: dict[str, Any] = {"present": len(fact_files(folder)), "downloaded": 0, "not_found": []}
     if report["present"] and not marker.exists():
         return report
     identity = _checked_user_agent(user_agent or os.environ.get("NRPD_SEC_USER_AGENT"), sec)
-    with _only_downloader(sec), requests.Session() as session:
+    with _only_downloader(sec), _session(pause) as session:
         write_bytes(marker, b"The next run resumes this download. Delete this file to use only what is here.\n")
-        members = _members(session, members_url, pause, sec / "sp500_constituents.csv")
+        _ensure_list(session, members_url, pause, sec / MEMBERS_FILE, required=True)
         session.headers["User-Agent"] = identity  # Only now: the address is for the SEC alone.
+        if tickers_url:
+            _ensure_list(session, tickers_url, pause, sec / TICKERS_FILE, required=False)
         have = {path.name.removesuffix(".gz") for path in fact_files(folder)}
-        for cik, ticker in progress(members.items(), "Downloading company facts", unit="company"):
+        for cik, ticker in progress(_wanted_ciks(sec).items(), "Downloading company facts", unit="company"):
             name = f"CIK{cik:010d}.json"
             if name in have:
                 continue
             if _save_facts(session, f"{facts_url}/{name}", pause, sec / "companyfacts" / f"{name}.gz"):
                 report["downloaded"] += 1
             else:
-                notice(f"The SEC has no company facts for {ticker} (CIK {cik}); it is skipped.")
+                notice(f"The SEC has no company facts for {ticker} under CIK {cik}; that CIK is skipped.")
                 report["not_found"].append({"cik": cik, "ticker": ticker})
         if not fact_files(folder):
             raise DownloadError(f"{facts_url} has none of the companies. Put their files in {sec / 'companyfacts'}.")
@@ -144,21 +157,32 @@ def _only_downloader(folder: Path) -> Iterator[None]:
         yield
 
 
-def _members(session: requests.Session, url: str, pause: float, path: Path) -> dict[int, str]:
-    """Each member's CIK and first ticker."""
-    if not path.exists():
-        content = _get_required(session, url, pause, path)
-        remove_leftovers(path)
-        with atomic(path) as scratch:
-            scratch.write_bytes(content)
-            try:
-                read_listings(scratch)
-            except DataError as error:
-                raise DownloadError(f"{url} is not a list of companies. Put your own copy at {path}.") from error
-    members: dict[int, str] = {}
-    for listing in read_listings(path):
-        members.setdefault(listing.cik, listing.ticker)
-    return members
+def _ensure_list(session: requests.Session, url: str, pause: float, path: Path, *, required: bool) -> None:
+    if path.exists():
+        return
+    content = _get_required(session, url, pause, path) if required else _get(session, url, pause)
+    if content is None:
+        notice(f"{url} was not found (404), so a reorganised company's filings under another CIK may be missed.")
+        return
+    remove_leftovers(path)
+    with atomic(path) as scratch:
+        scratch.write_bytes(content)
+        try:
+            read_listings(scratch)
+        except DataError as error:
+            raise DownloadError(f"{url} is not a list of companies. Put your own copy at {path}.") from error
+
+
+def _wanted_ciks(sec: Path) -> dict[int, str]:
+    """Each member's CIK and first ticker, then any other CIK that the SEC gives for a member's ticker."""
+    members = read_listings(sec / MEMBERS_FILE)
+    registered = read_listings(sec / TICKERS_FILE) if (sec / TICKERS_FILE).exists() else []
+    tickers = {listing.ticker for listing in members}
+    wanted: dict[int, str] = {}
+    for listing in (*members, *registered):
+        if listing.ticker in tickers:
+            wanted.setdefault(listing.cik, listing.ticker)
+    return wanted
 
 
 def _save_facts(session: requests.Session, url: str, pause: float, path: Path) -> bool:
@@ -182,41 +206,74 @@ def _get_required(session: requests.Session, url: str, pause: float, path: Path)
 
 
 def _get(session: requests.Session, url: str, pause: float) -> bytes | None:
-    """A whole body, or None for a 404. A broken transfer is tried again; a refusal only when the server says when."""
-    wait = pause
-    for attempt in range(1, ATTEMPTS + 1):
-        time.sleep(wait)
-        wait = 10 * pause * attempt
-        try:
-            response = session.get(url, timeout=TIMEOUT)
-        except requests.exceptions.ChunkedEncodingError:
-            problem = "the answer was cut off. Check your connection."
-            continue
-        except requests.RequestException as error:
-            problem = f"there was no answer ({type(error).__name__}). Check your connection."
-            continue
-        if response.status_code in (200, 404):
-            return response.content if response.ok else None
-        problem = f"the server answered {response.status_code}. Try later."
-        asked = _retry_after(response)
-        if asked is not None and asked <= LONGEST_WAIT and attempt < ATTEMPTS:
-            notice(f"The server answered {response.status_code} and asks for a wait of {asked:.0f} seconds.")
-            wait = max(asked, pause)
-        elif asked is not None or response.status_code in (403, 429):
-            minutes = max(10, (asked or 0) / 60)
-            raise DownloadError(
-                f"{url} was refused ({response.status_code}), most likely for too many requests from your network. "
-                f"Wait {minutes:.0f} minutes, since trying sooner prolongs it. {RESUME}"
-            )
-        elif response.status_code < 500:
-            break
-    raise DownloadError(f"Cannot download {url}: {problem} {RESUME}")
-
-
-def _retry_after(response: requests.Response) -> float | None:
-    """The wait that the server asks for, in seconds. The header holds either those or a date."""
-    value = response.headers.get("Retry-After", "").strip()
+    """A whole body, or None for a 404."""
+    time.sleep(pause)
     try:
-        return float(value) if value.isdecimal() else max(0, parsedate_to_datetime(value).timestamp() - time.time())
-    except ValueError:
+        response = session.get(url, timeout=TIMEOUT)
+    except requests.RequestException as error:
+        cut_off = isinstance(error, requests.exceptions.ChunkedEncodingError)
+        problem = "the answer was cut off" if cut_off else f"there was no answer ({type(error).__name__})"
+        raise DownloadError(f"Cannot download {url}: {problem}. Check your connection. {RESUME}") from error
+    if response.status_code in (200, 404):
+        return response.content if response.ok else None
+    raise DownloadError(f"{_refusal(url, response)} {RESUME}")
+
+
+def _refusal(url: str, response: requests.Response) -> str:
+    """Why a server refused, and what to do about it. Only the page's text tells the SEC's two kinds of 403 apart."""
+    status, page = response.status_code, " ".join(response.text.lower().split())
+    throttled = status == 429 or (status == 403 and RATE_EXCEEDED in page)
+    if status == 403 and UNDECLARED in page and not throttled:
+        return (
+            f'{url} was refused (403) as coming from an "Undeclared Automated Tool": the SEC did not accept the '
+            "contact header, and waiting will not help. Give your own name and a working e-mail address in the "
+            "sec_user_agent setting or the NRPD_SEC_USER_AGENT variable."
+        )
+    asked = _asked_wait(response.headers)
+    wait = f"Wait {max(10, math.ceil((asked or 0) / 60))} minutes"
+    if throttled:
+        return (
+            f"{url} was refused ({status}) for too many requests from your network. "
+            f"{wait}, since trying sooner prolongs it."
+        )
+    if asked is not None:
+        return f"{url} was refused ({status}) for the time being. {wait}."
+    if status == 403:
+        return (
+            f"{url} was refused (403) without a known reason. {wait} in case it is a rate limit, or check for a proxy."
+        )
+    return f"Cannot download {url}: the server answered {status}. Try later."
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a Retry-After header asks for, if there is a readable one."""
+    try:
+        return Retry().parse_retry_after(headers["Retry-After"])
+    except (KeyError, ValueError, InvalidHeader):
         return None
+
+
+class _PoliteRetry(Retry):
+    """Gives up on a Retry-After that is too long or unreadable, where urllib3 would sleep for hours or raise."""
+
+    RETRY_AFTER_STATUS_CODES = frozenset({403, 429, 503})  # The SEC also throttles with 403.
+
+    def increment(self, *args: Any, **kwargs: Any) -> Self:
+        retry, response = super().increment(*args, **kwargs), kwargs.get("response")
+        if response is not None and "Retry-After" in response.headers:
+            asked = _asked_wait(response.headers)
+            if asked is None or asked > LONGEST_WAIT:
+                return Retry.increment(self.new(total=0), *args, **kwargs)
+            notice(f"The server answered {response.status} and asks for a wait of {asked:.0f} seconds.")
+        return retry
+
+
+def _session(pause: float) -> requests.Session:
+    """Retries failed connections and server errors. A refusal is retried only when the server says when."""
+    retry = _PoliteRetry(
+        total=ATTEMPTS - 1, status_forcelist=range(500, 600), backoff_factor=10 * pause, raise_on_status=False
+    )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session

@@ -1,6 +1,7 @@
 """Who a CIK is: its ticker and sector, from lists of index members and the SEC's list of tickers."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
@@ -8,6 +9,7 @@ from nrpd_utils.core.files import read_json
 from nrpd_utils.data.sec.sheets import key, read_sheet, ticker_key
 
 UNKNOWN_SECTOR = "Unknown"
+MEMBERS_FILE, TICKERS_FILE = "sp500_constituents.csv", "company_tickers.json"
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,18 @@ class Listing:
 def read_listings(path: Path) -> list[Listing]:
     """One listing for each ticker, so a company with two classes of shares has two."""
     return _read_sec_tickers(path) if ".json" in path.suffixes else _read_members(path)
+
+
+def index_listings(listings: Iterable[Listing]) -> tuple[dict[int, Listing], dict[str, Listing]]:
+    """The first listing of each CIK and of each ticker. A CIK with no sector takes that of its ticker."""
+    by_cik: dict[int, Listing] = {}
+    by_ticker: dict[str, Listing] = {}
+    sectors: dict[str, str] = {}
+    for listing in listings:
+        first = sectors.setdefault(listing.ticker, listing.sector)
+        sector = first if listing.sector == UNKNOWN_SECTOR else listing.sector
+        by_ticker.setdefault(listing.ticker, by_cik.setdefault(listing.cik, replace(listing, sector=sector)))
+    return by_cik, by_ticker
 
 
 def _read_members(path: Path) -> list[Listing]:

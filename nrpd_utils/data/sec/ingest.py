@@ -11,7 +11,7 @@ import pandas as pd
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.progress import progress
-from nrpd_utils.data.sec.companies import Listing, read_listings
+from nrpd_utils.data.sec.companies import MEMBERS_FILE, TICKERS_FILE, Listing, index_listings, read_listings
 from nrpd_utils.data.sec.facts import read_facts
 from nrpd_utils.data.sec.prices import price_tables, read_prices
 from nrpd_utils.data.sec.tables import Statement, filing_tables, joined_tables
@@ -68,11 +68,9 @@ def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     It runs in this process: that is fast enough, and a killed kernel leaves no orphans.
     """
     findings = _Findings(folder)
-    lists = findings.read(_listing_files(folder), read_listings, "lists of companies")
-    by_cik: dict[int, Listing] = {}
-    by_ticker: dict[str, Listing] = {}
-    for listing in (listing for _, listings in lists for listing in listings):
-        by_ticker.setdefault(listing.ticker, by_cik.setdefault(listing.cik, listing))
+    lists = dict(findings.read(_listing_files(folder), read_listings, "lists of companies"))
+    listings = [listing for listed in lists.values() for listing in listed]
+    by_cik, by_ticker = index_listings(listings)
 
     records, filers = [], {}
     first_ends: dict[int, str] = {}
@@ -87,11 +85,18 @@ def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
             f"SEC's company facts, or at an empty one and give the sec_user_agent setting to download them.{damaged}"
         )
 
+    # A reorganised company's history stays under its old CIK, so a ticker's filings begin with those of either.
+    starts: dict[str, str] = {}
+    for listing in listings:
+        if listing.cik in first_ends:
+            starts[listing.ticker] = min(first_ends[listing.cik], starts.get(listing.ticker, "9"))
+    _note_members_without_statements(findings, lists.get(folder / "sec" / MEMBERS_FILE, []), set(starts))
+
     def owner(ticker: str) -> Listing:
         listing = by_ticker.get(ticker, Listing(0, ticker, ticker))
         return replace(filers.get(listing.cik, listing), ticker=ticker)
 
-    for tables in (_from_wide(findings, owner, first_ends), _from_prices(findings, owner)):
+    for tables in (_from_wide(findings, owner, starts), _from_prices(findings, owner)):
         records += [_record(company, table) for company, table in tables]
     frame = pd.DataFrame(records)
     return frame, _report(frame, findings)
@@ -109,7 +114,7 @@ def _files(folder: Path, endings: tuple[str, ...]) -> list[Path]:
 def _listing_files(folder: Path) -> list[Path]:
     """In order of precedence: the current members, earlier lists of members, the SEC's tickers."""
     members = sorted((folder / "sec").glob("sp500_constituents*.csv"), key=Path.as_posix)
-    return [*members, *(folder / "sec").glob("company_tickers.json")]
+    return [*members, *(folder / "sec").glob(TICKERS_FILE)]
 
 
 def _from_filings(findings: _Findings, by_cik: dict[int, Listing]) -> Owned:
@@ -129,13 +134,23 @@ def _from_filings(findings: _Findings, by_cik: dict[int, Listing]) -> Owned:
             yield company, table
 
 
-def _from_wide(findings: _Findings, owner: Callable[[str], Listing], first_ends: dict[int, str]) -> Owned:
+def _note_members_without_statements(findings: _Findings, members: list[Listing], covered: set[str]) -> None:
+    found = {member.cik for member in members if member.ticker in covered}
+    missing = {member.cik: member.ticker for member in reversed(members) if member.cik not in found}
+    if missing:
+        findings.notes.append(
+            f"No statements were found for {len(missing)} of the companies in sec/{MEMBERS_FILE}, under any CIK that "
+            f"a list gives for their tickers: {', '.join(sorted(missing.values()))}."
+        )
+
+
+def _from_wide(findings: _Findings, owner: Callable[[str], Listing], starts: dict[str, str]) -> Owned:
     paths = _files(findings.folder / "statements", TEXT_ENDINGS)
     if not paths:
         findings.notes.append("There are no files under statements/, so the years before XBRL are left out.")
     for path, (ticker, whole) in findings.read(paths, read_wide, "wide statements"):
         company = owner(ticker)
-        tables = list(wide_tables(whole, first_ends.get(company.cik)))
+        tables = list(wide_tables(whole, starts.get(ticker)))
         if not tables:
             findings.skip(path, "It has no two rows with values in two periods before the company's first filing.")
         yield from ((company, table) for table in tables)
