@@ -1,0 +1,119 @@
+"""The first release's imports and stored files still work, and give the answers that they gave then.
+
+tests/released/make.py says how the files were made. If one of these fails, mend the code and leave the files.
+"""
+
+import inspect
+import json
+import pkgutil
+import re
+import shutil
+import tarfile
+
+import pytest
+from conftest import ROOT
+from released import observe
+
+import nrpd_utils as nrpd
+from nrpd_utils.solvers.guided.model import Guided
+from nrpd_utils.solvers.guided.solver import GuidedSolver
+from nrpd_utils.study.records import read_results
+from nrpd_utils.study.store import read_manifest
+from nrpd_utils.study.study import DEFAULTS
+
+FILES = ROOT / "tests" / "released"
+NAMES = json.loads((FILES / "names.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(FILES / "stored.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def expected(stored):
+    return json.loads((stored / "expected.json").read_text())
+
+
+def leaves(value):
+    return [leaf for part in value for leaf in leaves(part)] if isinstance(value, list | tuple) else [value]
+
+
+def assert_same(found, expected):
+    """Later versions may add entries. Numbers may differ by another processor's rounding."""
+    assert expected
+    for key, value in expected.items():
+        wanted = [pytest.approx(x, rel=1e-4, abs=1e-3) if isinstance(x, float) else x for x in leaves(value)]
+        assert leaves(found[key]) == wanted, key
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_that_the_notebooks_or_docs_used_is_there_with_its_parameters(name):
+    found = pkgutil.resolve_name(name)
+    if parameters := NAMES[name]:
+        signature = inspect.signature(found)
+        assert [parameter for parameter in signature.parameters if parameter in parameters] == parameters
+        added = [parameter for key, parameter in signature.parameters.items() if key not in parameters]
+        assert all(p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in added)
+
+
+def test_guided_sees_the_same_features(stored, expected):
+    assert_same(observe.guided_features(stored), expected["guided_features"])
+
+
+def test_a_guided_folder_and_the_rule_under_it_give_the_same_answers(stored, expected):
+    assert_same(observe.guided_answers(stored), expected["guided_answers"])
+
+
+def test_the_guided_solver_answers_and_refuses_as_ask_did(stored, expected):
+    solver = GuidedSolver(Guided.from_pretrained(stored / "guided"))
+    found = observe.asked(lambda table, question, text: solver.solve(question, table, text), observe.examples(stored))
+    assert_same(found, expected["asked"])
+
+
+@pytest.mark.parametrize("name", ["generator_full", "generator_compact"])
+def test_a_generators_folder_reads_the_same_text_and_writes_the_same_programs(stored, expected, name):
+    assert_same(observe.generator_answers(stored, name), expected[name])
+
+
+@pytest.mark.parametrize("name", ["guided", "generator_full"])
+def test_ask_opens_either_kind_of_model_folder(stored, name):
+    table = nrpd.Table.from_rows([["", "2023", "2022"], ["rent", 120, 100]])
+    assert nrpd.Reasoner.load(stored / name).ask(table, "", "rent[2023] - rent[2022]").value == 20
+
+
+def test_training_goes_on_from_a_checkpoint(stored, expected, tmp_path):
+    assert_same(observe.resumed_training(stored, tmp_path), expected["resumed_training"])
+
+
+def test_a_data_set_holds_the_same_examples(stored, expected):
+    (stage,) = stored.glob("work/stages/finqa-*")
+    assert read_manifest(stage)["splits"]["test"]["n"] == len(expected["data_set"])
+    assert_same(observe.data_set(stored), expected["data_set"])
+
+
+def test_a_study_folder_gives_the_same_results(stored, expected):
+    assert_same(observe.study_results(stored), expected["study_results"])
+
+
+def test_a_studys_predictions_are_confirmed_on_the_rebuilt_test_set(stored, tmp_path, cli):
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    _, out, err = cli("verify", "stored")
+    assert re.search(r"on finqa: [\d.]+, confirmed", out), out + err
+
+
+def test_a_run_with_the_same_settings_and_data_has_the_same_key(stored, monkeypatch):
+    (result,) = read_results(stored / "figures" / "stored")
+    study = nrpd.open_study("smoke", **DEFAULTS | result.record["settings"])
+
+    hashes = [(*key.split("/"), content) for key, content in result.record["data"].items()]
+
+    def manifest(name):
+        return {"splits": {split: {"content": content} for of, split, content in hashes if of == name}}
+
+    monkeypatch.setattr(study.data, "manifest", manifest)
+    monkeypatch.setattr(study, "data_used", lambda _: [(name, split) for name, split, _ in hashes])
+    assert study.key(result.run) == result.record["key"]
