@@ -45,7 +45,8 @@ MOVED = {
     "data.synthesis": "",
     "data.synthesis.formulas": "core.formulas paper.generation.shapes",
     **{f"data.synthesis.{name}": f"paper.generation.{name}" for name in _GENERATION},
-    "data.tatqa": "study.datasets",
+    "data.tatqa": "study.sets",
+    "study.datasets": "study.sets",
 }
 # An old name in one of those modules, and what it is called now.
 RENAMED = {

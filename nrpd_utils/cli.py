@@ -145,9 +145,12 @@ def verify(name: StudyName, changes: Changes = None) -> None:
     from nrpd_utils.study import verify as checking
 
     folder, failed = _study_folder(name), 0
-    for result, test_set, faults in checking.verify(checking.reopen(folder, **_changes(changes))):
+    study = checking.reopen(folder, **_changes(changes))
+    for result, test_set, faults in checking.verify(study):
         accuracy = result.record["tests"][test_set]["program_accuracy"]
-        print(f"{result.run.name} on {test_set}: {accuracy:.2f}, {'; '.join(faults) or 'confirmed'}")
+        older = "its verdicts add up, but only the release that made this set can rebuild it"
+        sound = "confirmed" if checking.can_rebuild(study, test_set) else older
+        print(f"{result.run.name} on {test_set}: {accuracy:.2f}, {'; '.join(faults) or sound}")
         failed += bool(faults)
     if failed:
         raise NrpdError(f"{failed} figures are not confirmed. Check that NRPD_DATA has the data that the study used.")

@@ -2,6 +2,7 @@
 profile: colab
 encoder: FacebookAI/roberta-base
 retrieval: official
+anonymize_dates: true
 scaled_scores: true
 precision: auto
 tokens_per_pass: 8192
@@ -10,6 +11,7 @@ clip: 1.0
 pretrain_epochs: 1
 pretrain_encoder_lr: 0.00005
 pretrain_decoder_lr: 0.0003
+pretrain_dates_renamed: 1
 further_epochs: 20
 further_examples: 40000
 further_encoder_lr: 0.00003

@@ -11,6 +11,7 @@ max_words: 44
 encoder: sentence-transformers/all-MiniLM-L6-v2
 encoder_layers: 4
 retrieval: lexical
+anonymize_dates: true
 row_text: compact
 scaled_scores: true
 freeze_embeddings: true
@@ -21,6 +22,7 @@ clip: 1.0
 pretrain_epochs: 1
 pretrain_encoder_lr: 0.0002
 pretrain_decoder_lr: 0.0005
+pretrain_dates_renamed: 0.5
 pretrain_dropout: 0.0
 further_epochs: 2
 further_examples: 240

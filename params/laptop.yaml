@@ -1,7 +1,8 @@
-# The whole paper on a CPU, overnight: real FinQA, real filings and a 22M-parameter encoder.
+# The whole paper on a CPU, in a day or two: real FinQA, real filings and a 22M-parameter encoder.
 profile: laptop
 encoder: sentence-transformers/all-MiniLM-L6-v2
 retrieval: lexical
+anonymize_dates: true
 row_text: compact
 scaled_scores: true
 freeze_embeddings: true
@@ -10,12 +11,14 @@ precision: auto
 warmup: 0.1
 clip: 1.0
 batch_size: 8
-pretrain_examples: 48000
+pretrain_epochs: 1
 pretrain_encoder_lr: 0.0002
 pretrain_decoder_lr: 0.0005
+pretrain_dates_renamed: 0.5
 pretrain_dropout: 0.0
-further_epochs: 10
-further_examples: 16000
+further_patience: 4
+further_epochs: 100
+further_examples: 60000
 further_batch_size: 16
 further_encoder_lr: 0.00015
 further_decoder_lr: 0.0005

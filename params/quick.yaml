@@ -6,6 +6,7 @@ exhibits: [table3]
 runs: ["*-finance-10"]
 encoder: sentence-transformers/all-MiniLM-L6-v2
 retrieval: lexical
+anonymize_dates: true
 row_text: compact
 scaled_scores: true
 freeze_embeddings: true
@@ -16,6 +17,7 @@ clip: 1.0
 pretrain_epochs: 1
 pretrain_encoder_lr: 0.0002
 pretrain_decoder_lr: 0.0005
+pretrain_dates_renamed: 0.5
 pretrain_dropout: 0.0
 further_epochs: 10
 further_encoder_lr: 0.00015

@@ -11,6 +11,7 @@ encoder: sentence-transformers/all-MiniLM-L6-v2
 encoder_layers: 1
 encoder_width: 32
 retrieval: lexical
+anonymize_dates: true
 row_text: compact
 scaled_scores: true
 freeze_embeddings: true
@@ -21,6 +22,7 @@ clip: 1.0
 pretrain_epochs: 1
 pretrain_encoder_lr: 0.003
 pretrain_decoder_lr: 0.003
+pretrain_dates_renamed: 0.5
 further_epochs: 1
 further_encoder_lr: 0.003
 further_decoder_lr: 0.003

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example, read_examples, write_examples
+from nrpd_utils.core.files import read_json
 from nrpd_utils.core.program import CONSTANTS, Program
 from nrpd_utils.data.finqa import Record, is_table_only, read_finqa, training_sample
 from nrpd_utils.paper.anonymization import can_shift
@@ -79,7 +81,7 @@ def test_lexical_retrieval_finds_named_rows_and_the_total():
 
 
 def test_official_retrieval_keeps_its_facts_but_not_its_wording_of_rows():
-    facts = (("table_4", "worded another way"), ("text_2", "a sentence with 12 in it ."), ("table_1", "so is this"))
+    facts = (("text_2", "a sentence with 12 in it ."), ("table_4", "worded another way"), ("table_1", "so is this"))
     text = model_input(with_context(record("add(201, 7)", retrieved=facts), "official"), "|").text
     assert text == f" how did hum do? | a sentence with 12 in it . {row_text(TABLE, 1)} {row_text(TABLE, 4)}"
 
@@ -160,3 +162,36 @@ def test_the_real_subsets(real_data):
     assert (sum(map(can_shift, dev)), sum(map(can_shift, test))) == (537, 679)
     assert not any(map(left_over, dev + test))
     assert sum(map(within_reach, dev)) / len(dev) > 0.85
+
+
+def test_the_full_text_starts_with_the_corner_and_keeps_the_pages_order():
+    table = nrpd.Table.from_rows([["( in millions )", "2023"], ["rent", "$ 5"], ["", "6"]])
+    facts = (("text_0", "before 1 ."), ("table_1", ""), ("table_2", ""), ("text_9", "after 2 ."))
+    example = with_context(Record(Example("id", "q?", table), (), facts), "official")
+    given = model_input(example, "|")
+    rows = "( in millions ) the rent of 2023 is $ 5 ; ( in millions ) the of 2023 is 6 ;"
+    assert given.text == f" q? | before 1 . {rows} after 2 ."
+    assert all(given.text[pointer.start :].startswith(pointer.operand) for pointer in given.pointers)
+    stored = " q? | before 1 . after 2 . the rent of 2023 is $ 5 ; the unnamed of 2023 is 6 ;"
+    assert model_input(example, "|", style="full_v1").text == stored
+
+
+@pytest.mark.parametrize("split", ["train", "dev", "test"])
+def test_the_full_text_is_finqas_own(real_data, split):
+    """Its gold facts have `31 ,` where its retriever has `31,`. Training inputs hold some of each."""
+
+    def closed_up(text):
+        return re.sub(" ([.,:])", r"\1", " ".join(text.split()))
+
+    path, compared = real_data / "finqa" / f"{split}.json", Counter()
+    for raw, record in zip(read_json(path), read_finqa(path), strict=True):
+        for fact, text in raw["qa"].get("gold_inds", {}).items():
+            if fact.startswith("table_"):
+                compared["gold_inds"] += 1
+                assert closed_up(row_text(record.example.table, int(fact[6:]))) == closed_up(text)
+        if record.retrieved:
+            compared["model_input"] += 1
+            ours = model_input(with_context(record, "official"), "|").text.split(" | ", 1)[1]
+            theirs = " ".join(" ".join(text for _, text in record.retrieved).split())
+            assert ours == theirs or (split == "train" and closed_up(ours) == closed_up(theirs))
+    assert min(compared["gold_inds"], compared["model_input"]) > 400

@@ -12,8 +12,8 @@ from nrpd_utils.data.finqa import in_finqa_style
 from nrpd_utils.data.tatqa import is_plain, to_program
 from nrpd_utils.solvers.guided.frozen.parser import parse_description
 from nrpd_utils.solvers.guided.frozen.sketch import formula_of
-from nrpd_utils.study.datasets import read_tatqa
 from nrpd_utils.study.rewording import REWRITERS, rewritten
+from nrpd_utils.study.sets import read_tatqa
 from nrpd_utils.study.showcase import SHOWCASE
 
 PRINTED = [["", "Year", ""], ["", "2023", "2022"], ["Rent", "$1,200", "(800)"], ["Rate", "4.5%", "2"], ["", "7", "9"]]

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.core.layout import is_amount
+from nrpd_utils.core.periods import period_of
 from nrpd_utils.core.words import WORD, stem
 from nrpd_utils.model.encoder import load_tokenizer
 from nrpd_utils.paper.anonymization import (
@@ -43,10 +45,10 @@ EXAMPLE = nrpd.Example(
 )
 
 
-@given(number=st.integers(0, 399), seed=st.text(max_size=4), years=st.booleans())
-def test_renaming_never_changes_an_answer(generated, number, seed, years):
+@given(number=st.integers(0, 399), seed=st.text(max_size=4), years=st.booleans(), dates=st.booleans())
+def test_renaming_never_changes_an_answer(generated, number, seed, years, dates):
     example = generated[number]
-    renamed = rename(example, at_random(WORDS, seed), years)
+    renamed = rename(example, at_random(WORDS, seed), years, dates)
     assert renamed.program.execute(renamed.table) == example.program.execute(example.table)
     assert [row[1:] for row in renamed.table.rows[1:]] == [row[1:] for row in example.table.rows[1:]]
     assert within_reach(renamed)
@@ -124,7 +126,44 @@ def test_a_replacement_is_its_own_token_wherever_it_stands(name):
 
 def test_renaming_keeps_every_real_answer(real_data):
     for example in table_only(real_data / "finqa" / "dev.json", "lexical", False):
-        for years in (False, True):
-            renamed = rename(example, from_lexicon(WORDS), years)
+        for years, dates in ((False, False), (True, False), (False, True)):
+            renamed = rename(example, from_lexicon(WORDS), years, dates)
             assert renamed.program.execute(renamed.table) == example.program.execute(example.table)
-        assert within_reach(rename(example, from_lexicon(WORDS))) == within_reach(example)
+            if set(example.operand_rows) <= set(example.rows):  # Otherwise a day's 31 may have stood in for a cell's.
+                assert within_reach(renamed, "compact") == within_reach(example, "compact")
+            assert all(renamed.table.name(row) in renamed.description for row in renamed.operand_rows)
+        assert not any(period_of(header) for header in renamed.table.columns if not is_amount(header)), example.id
+
+
+def spelt(key):
+    return ["x" + "".join(chr(ord(c) + 49) if c.isdigit() else c for c in key.replace(" ", ""))]
+
+
+@pytest.mark.parametrize(
+    "header", ["december 31 2014", "december 312014", "dec . 31 , 2014", "12/31/2014", "12/31/14", "2014-12-31"]
+)
+def test_a_date_is_renamed_alike_however_it_is_spelt(header):
+    table = nrpd.Table.from_rows([["", header], ["2014 rent", "31"]])
+    example = nrpd.Example("id", "at december 31 , 2014 , for 31 sites?", table, None, None, "2014 rent", (1,))
+    renamed = rename(replace(example, prose=("it was 12 in 2014 and 2013 .",)), spelt, dates=True)
+    assert set(WORD.findall(renamed.table.columns[0])) == {"xdecember", "xdaydb", "xcabe"}
+    assert not any(map(str.isdigit, renamed.table.columns[0]))
+    assert renamed.question == "at xdecember xdaydb , xcabe , for 31 sites?"
+    assert (renamed.table.rows[1], renamed.description) == (("xcabe xrent", "31"), "xcabe xrent")
+    assert renamed.prose == ("it was 12 in xcabe and 2013 .",)
+
+
+def test_an_amount_in_the_header_row_is_not_taken_for_a_date():
+    table = nrpd.Table.from_rows([["opening", "2014", "$ 1999"], ["closing", "2100", "7"]])
+    example = nrpd.Example("id", "?", table, nrpd.Program.parse("subtract(2100, 2014)"))
+    assert rename(example, spelt, dates=True).table.columns == ("2014", "$ 1999")
+
+
+def test_stems_are_those_that_the_published_sets_were_made_with():
+    """Snowball 2 gives `ad`, `intern`, `univers` and `organ`, which would merge headers."""
+    assert list(map(stem, ["added", "international", "university", "organization"])) == [
+        "add",
+        "internat",
+        "universiti",
+        "organiz",
+    ]

@@ -16,7 +16,7 @@ from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import Encoded, collate
 from nrpd_utils.model.generator import GeneratorConfig
 from nrpd_utils.model.hardware import Hardware, best_precision, choose_device, choose_hardware
-from nrpd_utils.model.recipe import Recipe, rate_factor, schedule
+from nrpd_utils.model.recipe import Recipe, check_steps, has_converged, rate_factor, schedule
 from nrpd_utils.model.training import make_optimizer, passes, train_step
 from nrpd_utils.paper.generation.generate import generate
 from nrpd_utils.study.settings import load_settings
@@ -245,3 +245,58 @@ def test_roberta_large_at_batch_16_fits_a_t4_by_count(monkeypatch, lengths):
             encoders.token_states(layer, collate(group, 1))
         activations = max(activations, 24 * 16 * sum(kept.values()))
     assert 5 < state / 2**30 < (state + activations) / 2**30 < 14.5 - 1  # One is left for CUDA itself.
+
+
+@pytest.mark.parametrize(
+    ("curve", "stops"),
+    [
+        ([1, 2, 3], False),
+        ([5, 4, 5], True),
+        ([5, 4, 6], False),
+        ([1, 5, 4], False),
+        ([0, 0, 0, 0], False),
+        ([5], False),
+    ],
+)
+def test_convergence_is_two_checks_with_no_record_after_learning_has_begun(curve, stops):
+    assert has_converged(curve, 2) == stops
+    assert not has_converged(curve, None)
+
+
+def test_checks_come_at_the_stated_interval_or_every_half_epoch():
+    recipe = Recipe(epochs=3, batch_size=10, patience=2, check_every=100)
+    assert check_steps(recipe, 110) == [10, 20, 30, 33]
+    assert check_steps(replace(recipe, epochs=1), 1000) == [50, 100]
+
+
+def scripted(monkeypatch, curve, seen):
+    """Make dev accuracy follow a curve, and note the weights that are checked."""
+
+    def evaluate(model, *_):
+        seen.append(copy.deepcopy(model))
+        return SimpleNamespace(program_accuracy=curve[len(seen) - 1])
+
+    monkeypatch.setattr(training, "evaluate", evaluate)
+
+
+@pytest.mark.parametrize(
+    ("curve", "stopped", "best"), [([10, 30, 20, 25, 99, 99], "patience", 1), ([1, 2, 1, 3, 2, 4], "cap", 5)]
+)
+def test_a_run_stops_by_patience_or_at_its_cap_and_keeps_its_best(generated, monkeypatch, curve, stopped, best):
+    scripted(monkeypatch, curve, seen := [])
+    model, recipe = tiny(), replace(RECIPE, epochs=6, patience=2, check_every=8)
+    history = nrpd.train(model, generated[:8], recipe, generated[:1])
+    checks = 4 if stopped == "patience" else 6
+    assert (history.stopped, history.dev) == (stopped, [(8 * (k + 1), curve[k]) for k in range(checks)])
+    assert [same_weights(model, checked) for checked in seen] == [k == best for k in range(checks)]
+    with pytest.raises(TrainingError, match="needs dev examples"):
+        nrpd.train(model, generated[:8], recipe)
+
+
+def test_a_run_with_patience_resumes_to_the_same_weights(generated, tmp_path):
+    recipe, models = replace(RECIPE, epochs=5, patience=9, check_every=8), [tiny(), tiny()]
+    histories = [
+        nrpd.train(m, generated[:8], recipe, generated[:2], checkpoints=Checkpoints(tmp_path, 0)) for m in models
+    ]
+    assert histories[1].resumed_at == [9]
+    assert same_weights(*models)

@@ -9,7 +9,7 @@ from nrpd_utils.core.files import atomic
 from nrpd_utils.core.program import Answer, Program
 from nrpd_utils.core.table import Table
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks `prose_after` and `explicit_question`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,9 @@ class Example:
     prose: tuple[str, ...] = ()
     operand_rows: tuple[int, ...] = ()  # Comes from the gold program: for analysis, never for the model.
     source: str = ""  # The company, in generated sets.
+    prose_after: int = 0  # How many of the last sentences of `prose` stand after the table.
+    # In generated sets, a wording to use when dates are renamed, if `question` relies on knowing which is later.
+    explicit_question: str = ""
 
     @property
     def gold(self) -> Program:
@@ -51,6 +54,8 @@ def write_examples(path: Path, examples: Sequence[Example]) -> None:
         "prose": pa.array([e.prose for e in examples], texts),
         "operand_rows": pa.array([e.operand_rows for e in examples], indices),
         "source": pa.array([e.source for e in examples], text),
+        "prose_after": pa.array([e.prose_after for e in examples], pa.int32()),
+        "explicit_question": pa.array([e.explicit_question for e in examples], text),
     }
     with atomic(path) as scratch:
         pq.write_table(pa.table(columns, metadata={"nrpd_format": str(FORMAT)}), scratch, compression="zstd")
@@ -79,6 +84,8 @@ def read_examples(path: Path, limit: int | None = None) -> list[Example]:
             prose=tuple(row["prose"]),
             operand_rows=tuple(row["operand_rows"]),
             source=row["source"],
+            prose_after=row.get("prose_after", 0),
+            explicit_question=row.get("explicit_question", ""),
         )
         for batch in stored.slice(0, limit).to_batches(4096)
         for row in batch.to_pylist()

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-import snowballstemmer
+from snowballstemmer.english_stemmer import EnglishStemmer
 
 WORD = re.compile(r"(?<!\w)[^\W\d_]{2,}(?!\w)")
 
@@ -15,7 +15,9 @@ FUNCTION_WORDS = frozenset(
     would""".split()
 )
 
-_stemmer = snowballstemmer.stemmer("english")
+# Stems decide retrieval and renaming, and so the sets. Snowball's rules change between releases, which is why its
+# version is pinned, and its `stemmer()` would hand over to PyStemmer's rules wherever that is installed.
+_stemmer = EnglishStemmer()
 
 
 @lru_cache(maxsize=200_000)

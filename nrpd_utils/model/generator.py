@@ -58,6 +58,8 @@ class ProgramGenerator(nn.Module):
         """Load what `save_pretrained` wrote. Nothing is unpickled or downloaded."""
         folder = Path(folder)
         stored = read_config(folder, "generator")
+        if stored["nrpd_format"] == 1 and stored["generator"]["row_text"] == "full":
+            stored["generator"]["row_text"] = "full_v1"
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
         model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored["generator"]))
         load_model(model, folder / "model.safetensors")

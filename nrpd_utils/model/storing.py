@@ -6,7 +6,7 @@ from typing import Any
 from nrpd_utils.core.errors import MissingInputError, StorageError
 from nrpd_utils.core.files import file_digest, read_json, write_json
 
-FORMAT = 1
+FORMAT = 2  # In format 1, a generator's `row_text: full` is what is now called `full_v1`.
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Literal, NamedTuple
 
 from nrpd_utils.core.errors import DataError
@@ -15,7 +16,8 @@ from nrpd_utils.core.words import content_stems
 from nrpd_utils.data.finqa import Record, row_numbers
 
 Retrieval = Literal["lexical", "official"]
-RowText = Literal["full", "compact"]
+# `full` is FinQA's own text. `full_v1` has no corner cell and all prose first: models stored in format 1 read that.
+RowText = Literal["full", "compact", "full_v1"]
 SHARE_WORDS = content_stems("percent percentage portion proportion share fraction total")
 _DAY_AND_YEAR = re.compile(r"(?<=[a-z.] )([0-3]?\d)((?:19|20)\d\d)\b")  # FinQA prints `december 312014`.
 
@@ -49,17 +51,21 @@ def short_columns(table: Table) -> list[str]:
     return [" ".join(word for word in column if word not in shared) for column in columns]
 
 
+def _lead(table: Table, style: RowText) -> str:
+    """What stands before the row's name."""
+    return {"full": f"{table.rows[0][0]} the ".lstrip(), "full_v1": "the ", "compact": ""}[style]
+
+
 def row_text(table: Table, row: int, style: RowText = "full") -> str:
     """A row as text. It depends on the table alone, so it cannot show whether the answer uses the row."""
-    name, cells = table.name(row), table.rows[row][1:]
-    if style == "full":
-        text = " ".join(
-            f"the {name} of {column} is {cell} ;" for column, cell in zip(table.columns, cells, strict=True)
-        )
-    else:
+    name, cells = table.rows[row][0] if style == "full" else table.name(row), table.rows[row][1:]
+    if style == "compact":
         labels = short_columns(table) if row else [""] * len(cells)
         pairs = (f"{label} {cell.replace('$', '')}" for label, cell in zip(labels, cells, strict=True))
         text = f"{name} : {' ; '.join(pairs)} ."
+    else:
+        clauses = (f"the {name} of {column} is {cell} ;" for column, cell in zip(table.columns, cells, strict=True))
+        text = " ".join([_lead(table, style).removesuffix("the "), *clauses])
     return " ".join(text.split())
 
 
@@ -79,15 +85,18 @@ def model_input(example: Example, separator: str, descriptions: bool = True, sty
     if descriptions and example.description:
         add(f"{separator} {example.description}", offer_numbers=False)
     add(separator)
-    for sentence in example.prose:
+    before = len(example.prose) - (0 if style == "full_v1" else example.prose_after)
+    for sentence in example.prose[:before]:
         add(sentence)
     table, rows = example.table, set(example.rows)
     if style == "compact" and header_holds_amounts(table):
         rows.add(0)  # The full text repeats these amounts in every row; the compact text shows them once.
     for row in sorted(rows):
         if table.rows[row][0] and table.columns:
-            pointers.append(Pointer(table.rows[row][0], len(text) + len(" the " if style == "full" else " "), True))
+            pointers.append(Pointer(table.rows[row][0], len(text) + 1 + len(_lead(table, style)), True))
         add(row_text(table, row, style))
+    for sentence in example.prose[before:]:
+        add(sentence)
     return ModelInput(text, tuple(pointers))
 
 
@@ -129,4 +138,6 @@ def with_context(record: Record, retrieval: Retrieval, count: int = 3) -> Exampl
     # Only the rows' numbers are kept, so that every row is turned into text by one function.
     rows = row_numbers([fact for fact, _ in record.retrieved])
     prose = tuple(" ".join(text.split()) for fact, text in record.retrieved if not fact.startswith("table_"))
-    return replace(example, rows=rows, prose=prose)
+    from_table_on = dropwhile(lambda fact: not fact.startswith("table_"), (fact for fact, _ in record.retrieved))
+    after = sum(not fact.startswith("table_") for fact in from_table_on)
+    return replace(example, rows=rows, prose=prose, prose_after=after)

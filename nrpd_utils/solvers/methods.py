@@ -28,10 +28,10 @@ from nrpd_utils.solvers.guided.training import (
 from nrpd_utils.solvers.guided.vectors import WordVectors
 from nrpd_utils.solvers.interface import Solver
 from nrpd_utils.study import runner
-from nrpd_utils.study.datasets import token_pool
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.rewording import rewritten
 from nrpd_utils.study.runs import NEW_METHODS, Run, parent
+from nrpd_utils.study.sets import token_pool
 from nrpd_utils.study.study import Study
 
 VIEWS = {"baseline_whole_table": whole_table, "nrpd_named_rows": named_rows}

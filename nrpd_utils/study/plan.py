@@ -7,9 +7,9 @@ import pandas as pd
 
 from nrpd_utils.model.prediction import predict
 from nrpd_utils.model.training import make_optimizer, train_step
-from nrpd_utils.study.datasets import LABELLED
 from nrpd_utils.study.runner import finished, hardware_for, new_generator, recipe_for, test_limit, training_examples
 from nrpd_utils.study.runs import Run
+from nrpd_utils.study.sets import LABELLED
 from nrpd_utils.study.study import Study
 
 

@@ -23,10 +23,10 @@ from nrpd_utils.model.prediction import predict
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
 from nrpd_utils.paper.context import within_reach
-from nrpd_utils.study.datasets import LABELLED
 from nrpd_utils.study.provenance import code_version, library_versions, made_by_other_code
 from nrpd_utils.study.records import Result, read_result, write_result
 from nrpd_utils.study.runs import Run, matches, parent, rows
+from nrpd_utils.study.sets import LABELLED
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.showcase import SHOWCASE
 from nrpd_utils.study.store import locked

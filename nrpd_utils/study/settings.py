@@ -45,6 +45,7 @@ class Method(BaseModel):
     sample_companies: Annotated[Count, Field(ge=8)] = 40
     sample_sizes: Sizes = (1200, 150, 200)
     data_seed: Seed = 0
+    test_on_dev: bool = False
     retrieval: Literal["official", "lexical"] = "official"
     context_rows: Count = 3
     numreason_sizes: Sizes = (70_000, 20_000, 10_000)

@@ -8,9 +8,10 @@ from typing import Any
 
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import digest
-from nrpd_utils.study.datasets import MADE_BY, Datasets, model_identity, with_sources
+from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.records import read_study, write_study
 from nrpd_utils.study.runs import EDITION, PRETRAINED_ON, Run, chosen_runs, parent, tested_on
+from nrpd_utils.study.sets import MADE_BY, model_identity, with_sources
 from nrpd_utils.study.settings import Method, Settings, load_settings
 
 DEFAULTS = Method().model_dump(mode="json")

@@ -30,9 +30,9 @@ class Variation:
             )
         return replace(example, description=description)
 
-    def rename(self, example: Example, candidates: Candidates, years: bool) -> Example:
+    def rename(self, example: Example, candidates: Candidates, years: bool, dates: bool = False) -> Example:
         if self.own_rename is None:
-            return anonymization.rename(example, candidates, years)
+            return anonymization.rename(example, candidates, years, dates)
         if not isinstance(renamed := self.own_rename(example, candidates), Example):
             raise SettingsError(
                 f"The variation's rename returned {type(renamed).__name__}. It should return an Example."

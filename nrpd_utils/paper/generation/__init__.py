@@ -1,1 +1,1 @@
-"""Generating questions over SEC tables: NumReason-500, DescJargon-500 and the financial-jargon test set."""
+"""Section IV.C: NumReason-500 and DescJargon-500, generated from statements, and the financial-jargon test set."""

@@ -3,18 +3,20 @@
 import random
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.formulas import cell_rows, columns_needed, parse_formula
+from nrpd_utils.core.formulas import Formula, cell_rows, columns_needed, parse_formula
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.cells import amount, date_labels
 from nrpd_utils.paper.generation.generate import make_example
 from nrpd_utils.paper.generation.glossary import GLOSSARY
 from nrpd_utils.paper.generation.layouts import Sheet
-from nrpd_utils.paper.generation.questions import ask, choose_columns
+from nrpd_utils.paper.generation.questions import QUESTION_OPENINGS, ask, choose_columns, subject_in_words
+from nrpd_utils.paper.generation.shapes import SHAPES, Shape
 
 Report = dict[str, dict[str, float]]  # Item to end date to value
 
@@ -40,6 +42,22 @@ def _annual_reports(statements: pd.DataFrame) -> list[tuple[str, Report]]:
     return [(company, report) for (company, _), report in reports.items()]
 
 
+def _with_letters(formula: Formula, letters: dict[str, str]) -> Formula:
+    if isinstance(formula, str):
+        return letters.get(formula, formula)
+    return formula._replace(left=_with_letters(formula.left, letters), right=_with_letters(formula.right, letters))
+
+
+def spelt_out(term: str, rng: random.Random) -> str:
+    """A term's calculation in plain words: `the ratio of current assets to current liabilities`."""
+    formula = parse_formula(GLOSSARY[term])
+    letters = dict(zip(dict.fromkeys(cell_rows(formula)), "abcdef", strict=False))
+    formula = _with_letters(formula, letters)
+    wordings = [text for shape in SHAPES if shape.formula == formula for text in shape.wordings]
+    shape = Shape(0, formula, tuple(text for text in wordings if not text.startswith(QUESTION_OPENINGS)), 1)
+    return subject_in_words(shape, {letter: row for row, letter in letters.items()}, columns_needed(formula), rng)
+
+
 def _attempt(example_id: str, term: str, company: str, report: Report, rng: random.Random) -> Example | None:
     formula = parse_formula(GLOSSARY[term])
     needed = set(cell_rows(formula))
@@ -48,6 +66,8 @@ def _attempt(example_id: str, term: str, company: str, report: Report, rng: rand
     ends = sorted(set.intersection(*(set(report[item]) for item in needed)), reverse=True)[:3]
     if len({end[:4] for end in ends}) < max(2, len(ends)):
         return None
+    if any(report[item][end] < 0 for item in needed for end in ends):
+        return None  # FinQA's labels often drop such a sign, so the question would have two defensible programs.
     others = [item for item in report if item not in needed and report[item].keys() >= set(ends)]
     shown = needed | set(rng.sample(others, min(4, len(others))))
     items = [item for item in report if item in shown]
@@ -62,8 +82,11 @@ def _attempt(example_id: str, term: str, company: str, report: Report, rng: rand
     return make_example(example_id, sheet, formula, rows, choice.columns, question, company, rng)
 
 
-def jargon_set(statements: pd.DataFrame, terms: list[str], count: int, seed: int) -> list[Example]:
-    """`count` questions that go round the terms, passing over any that these filings lack the rows for."""
+def jargon_set(statements: pd.DataFrame, terms: list[str], count: int, seed: int, plain: bool = False) -> list[Example]:
+    """`count` questions that go round the terms, passing over any that these filings lack the rows for.
+
+    `plain` gives the control: the same questions, with each term spelt out.
+    """
     reports, rng = _annual_reports(statements), random.Random(f"jargon {seed}")
     examples: list[Example] = []
     queue = rng.sample(terms, len(terms))
@@ -72,6 +95,7 @@ def jargon_set(statements: pd.DataFrame, terms: list[str], count: int, seed: int
             raise DataError("No 10-K of the test companies has the rows for a glossary term. Add more filings.")
         term, name = queue.pop(0), f"jargon-test-{len(examples)}"
         if example := next(filter(None, (_attempt(name, term, *rng.choice(reports), rng) for _ in range(200))), None):
-            examples.append(example)
+            words = spelt_out(term, random.Random(name)) if plain else f"the {term}"
+            examples.append(replace(example, question=example.question.replace(f"the {term}", words, 1)))
             queue.append(term)
     return examples

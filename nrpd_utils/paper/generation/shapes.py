@@ -14,7 +14,7 @@ class Shape(NamedTuple):
     weight: float
     formula: Formula
     wordings: tuple[str, ...]
-    columns: int  # The fewest that the question is about, when the formula alone would do with fewer.
+    columns: int  # How many the question may name, when the formula alone would do with fewer.
 
 
 def _shape(weight: float, description: str, wordings: str, columns: int = 1) -> Shape:
@@ -55,7 +55,7 @@ SHAPES = (
     _shape(3, "a + b", "the sum of {a} and {b} | {a} plus {b} | how much were {a} and {b} combined"),
     _shape(2, "a + a", "the combined {a} | the sum of both figures for {a} | how much {a} was there altogether"),
     _shape(1.5, "a * b", "the product of {a} and {b} | {a} times {b} | {a} multiplied by {b}"),
-    _shape(1, "a * a", "the product of the two figures for {a} | one figure for {a} times the other"),
+    _shape(1.5, "a * a", "the product of the two figures for {a} | one figure for {a} times the other"),
     _shape(1.5, "a > b", "was {a} greater than {b} | did {a} exceed {b} | was {a} higher than {b}"),
     _shape(0.7, "a > a", "did {a} rise | was there an increase in {a} | did {a} go up"),
     _shape(2, "average of a", "the average {a} | the mean of {a} | what did {a} average"),
@@ -72,7 +72,7 @@ SHAPES = (
     _shape(0.5, "[ a + b ] / 2", "the average of {a} and {b} | the midpoint between {a} and {b}"),
     _shape(0.4, "[ [ a + b ] + c ] / 3", "the average of {a} , {b} and {c}"),
     _shape(1.5, "a / [ a + b ]", "the share of {a} in {a} and {b} combined | {a} over the sum of it and {b}"),
-    _shape(0.8, "a / [ a + a ]", "the share of the two figures for {a} that one of them makes up"),
+    _shape(0.8, "a / [ a + a ]", "the share of the two figures for {a} that the first of them makes up"),
     _shape(1.5, "a / [ b - c ]", "{a} as a share of the gap between {b} and {c} | {a} over {b} net of {c}"),
     _shape(1, "[ a + b ] / c", "{a} and {b} together as a share of {c} | what portion of {c} were {a} and {b}"),
     _shape(0.6, "[ a - b ] / a", "the share of {a} left after {b} | the margin of {a} after deducting {b}"),

@@ -1,0 +1,226 @@
+"""Every data set as one record: the notebook that makes it, what it is made from, and how."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.files import digest, file_digest
+from nrpd_utils.data import finqa, tatqa
+from nrpd_utils.data.finqa import SPLITS
+from nrpd_utils.paper import anonymization
+from nrpd_utils.paper.descriptions import described, table_only
+from nrpd_utils.paper.generation.generate import Kind, generate, split_by_company
+from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
+from nrpd_utils.paper.lexicons import LEXICONS
+from nrpd_utils.study.rewording import REWRITERS, rewritten
+
+if TYPE_CHECKING:
+    from nrpd_utils.study.datasets import Datasets
+
+Splits = Mapping[str, list[Example]]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """`inputs` gives what decides the set besides its source. Both join the name of its folder."""
+
+    notebook: str
+    source: str | None  # The set that it is made from, or `statements`.
+    inputs: Callable[["Datasets"], list[Any]]
+    build: Callable[["Datasets"], Splits]
+    download: Callable[["Datasets"], object] | None = None
+    labelled: bool = False  # People labelled it. It is always tested whole, and runs keep their predictions for it.
+    facts: Callable[["Datasets"], dict[str, Any]] | None = None  # More for its manifest.
+
+
+@cache
+def token_pool(tokenizer: str, ids: range) -> list[str]:
+    """The words that anonymization may draw from a tokenizer's ids."""
+    from nrpd_utils.model.encoder import load_tokenizer  # Only here, since it imports torch.
+
+    return anonymization.token_pool(load_tokenizer(tokenizer), ids)
+
+
+def model_identity(name: str) -> str:
+    """A hub model's name, or a local one's folder name and content."""
+    folder = Path(name)
+    if not folder.is_dir():
+        return name
+    return f"{folder.resolve().name}@{digest({p.name: file_digest(p) for p in folder.iterdir() if p.is_file()})}"
+
+
+def read_tatqa(path: Path, count: int = 3) -> tuple[list[Example], Mapping[str, int]]:
+    """TAT-QA's described examples, with `count` retrieved rows each, and how many were left out for which reason."""
+    examples, left_out = tatqa.read_questions(path)
+    return [described(finqa.Record(example, (), None), "lexical", False, count) for example in examples], left_out
+
+
+def _drawn_from(data: "Datasets", split: str) -> str:
+    """The split whose questions or companies fill this one."""
+    return "dev" if split == "test" and data.settings.test_on_dev else split
+
+
+def _flags(**flags: bool) -> list[str]:
+    """Those that are set. One that is not leaves a folder's name as it was before the flag existed."""
+    return [name for name, is_set in flags.items() if is_set]
+
+
+def _described(data: "Datasets", splits: Splits) -> Splits:
+    return {split: list(map(data.variation.describe, examples)) for split, examples in splits.items()}
+
+
+def _download_finqa(data: "Datasets") -> Path:
+    return data.finqa_file("train", download=True)
+
+
+def _finqa() -> DataSet:
+    def inputs(data: "Datasets") -> list[Any]:
+        s = data.settings
+        flags = _flags(page_order=s.retrieval == "official", test_on_dev=s.test_on_dev)
+        return [data.finqa_content, s.retrieval, s.context_rows, *flags]
+
+    def build(data: "Datasets") -> Splits:
+        s, files = data.settings, {split: data.finqa_file(_drawn_from(data, split)) for split in SPLITS}
+        splits = {split: table_only(files[split], s.retrieval, split == "train", s.context_rows) for split in SPLITS}
+        return _described(data, splits)
+
+    return DataSet("03_describe_finqa", None, inputs, build, _download_finqa, labelled=True)
+
+
+def _generated(kind: Kind) -> DataSet:
+    def sizes(data: "Datasets") -> dict[str, int]:
+        s = data.settings
+        if kind == "uniform":  # It is only ever pretrained on.
+            return {"train": s.uniform_size or min(s.descjargon_sizes[0], s.pretrain_examples or s.descjargon_sizes[0])}
+        return dict(zip(SPLITS, s.numreason_sizes if kind == "numreason" else s.descjargon_sizes, strict=True))
+
+    def inputs(data: "Datasets") -> list[Any]:
+        s = data.settings
+        return [s.data_seed, sizes(data), s.max_words, s.test_on_dev]
+
+    def build(data: "Datasets") -> Splits:
+        s = data.settings
+        tables = split_by_company(data.statements(), s.data_seed)
+        splits = {
+            split: generate(tables[_drawn_from(data, split)], kind, size, s.data_seed, split, s.max_words)
+            for split, size in sizes(data).items()
+        }
+        return _described(data, splits)
+
+    return DataSet("02_synthesize", "statements", inputs, build)
+
+
+def _jargon(spelt_out: bool) -> DataSet:
+    def inputs(data: "Datasets") -> list[Any]:
+        return [data.settings.data_seed, data.settings.jargon_size, data.finqa_content, data.settings.test_on_dev]
+
+    def build(data: "Datasets") -> Splits:
+        s = data.settings
+        tables = split_by_company(data.statements(), s.data_seed)[_drawn_from(data, "test")]
+        terms = unseen_terms(record.example.question for record in finqa.read_finqa(data.finqa_file("train")))
+        return _described(data, {"test": jargon_set(tables, terms, s.jargon_size, s.data_seed, spelt_out)})
+
+    return DataSet("02_synthesize", "statements", inputs, build, _download_finqa)
+
+
+def _shiftable(data: "Datasets", split: str) -> list[Example]:
+    return list(filter(anonymization.can_shift, data.load("finqa", split)))
+
+
+def _domain(lexicon: Sequence[str] | None) -> DataSet:
+    """The FinQA examples that can be renamed, in a lexicon's terms or as they are."""
+
+    def renamed(data: "Datasets", example: Example) -> Example:
+        if lexicon is None:
+            return example
+        return data.variation.rename(example, anonymization.from_lexicon(lexicon), data.settings.rename_years)
+
+    return DataSet(
+        "04_anonymize",
+        "finqa",
+        lambda data: [data.settings.data_seed, data.settings.rename_years],
+        lambda data: {split: [renamed(data, e) for e in _shiftable(data, split)] for split in SPLITS},
+        labelled=True,
+    )
+
+
+def _anonymized(source: str, years_kept: bool = False, only_shiftable: bool = False) -> DataSet:
+    """Dev and test splits only: training data is drawn afresh in each epoch, by `Datasets.anonymizer`."""
+
+    def reach(data: "Datasets") -> tuple[bool, bool]:
+        return (False, False) if years_kept else (data.settings.rename_years, data.settings.anonymize_dates)
+
+    def inputs(data: "Datasets") -> list[Any]:
+        s, (years, dates) = data.settings, reach(data)
+        return [s.data_seed, years, model_identity(s.renaming_tokenizer or s.encoder), *_flags(dates=dates)]
+
+    def anonymize(data: "Datasets", example: Example) -> Example:
+        s = data.settings
+        pool = token_pool(s.renaming_tokenizer or s.encoder, anonymization.TEST_IDS)
+        draws = anonymization.at_random(pool, f"test {s.data_seed} {example.id}")
+        return data.variation.rename(example, draws, *reach(data))
+
+    def build(data: "Datasets") -> Splits:
+        plain = {split: _shiftable(data, split) if only_shiftable else data.load(source, split) for split in SPLITS[1:]}
+        return {split: [anonymize(data, example) for example in examples] for split, examples in plain.items()}
+
+    return DataSet("04_anonymize", source, inputs, build, labelled=source == "finqa")
+
+
+def _reworded(name: str) -> DataSet:
+    def build(data: "Datasets") -> Splits:
+        seed = data.settings.data_seed
+        return {split: [rewritten(example, name, seed) for example in data.load("finqa", split)] for split in SPLITS}
+
+    return DataSet("09_beyond_the_paper", "finqa", lambda data: [data.settings.data_seed], build, labelled=True)
+
+
+def _tatqa(keep: Callable[[Example], bool] | None) -> DataSet:
+    def build(data: "Datasets") -> Splits:
+        examples, _ = read_tatqa(data.tatqa_file(), data.settings.context_rows)
+        return _described(data, {"test": list(filter(keep, examples))})
+
+    return DataSet(
+        "09_beyond_the_paper",
+        None,
+        lambda data: [file_digest(data.tatqa_file()), data.settings.context_rows],
+        build,
+        download=lambda data: data.tatqa_file(download=True),
+        labelled=True,
+        facts=lambda data: {"left_out": tatqa.read_questions(data.tatqa_file())[1]},
+    )
+
+
+# In the order of making.
+SETS = {
+    "numreason": _generated("numreason"),
+    "descjargon": _generated("descjargon"),
+    "uniform": _generated("uniform"),
+    "financial_jargon": _jargon(spelt_out=False),
+    "financial_jargon_spelt_out": _jargon(spelt_out=True),
+    "finqa": _finqa(),
+    "finance": _domain(None),
+    **{name: _domain(lexicon) for name, lexicon in LEXICONS.items()},
+    "anonymized": _anonymized("finqa", only_shiftable=True),
+    "anonymized_years_kept": _anonymized("finqa", years_kept=True, only_shiftable=True),
+    "finqa_anonymized": _anonymized("finqa"),
+    "finqa_anonymized_years_kept": _anonymized("finqa", years_kept=True),
+    "descjargon_anonymized": _anonymized("descjargon"),
+    "descjargon_anonymized_years_kept": _anonymized("descjargon", years_kept=True),
+    **{name: _reworded(name) for name in REWRITERS},
+    "tatqa": _tatqa(None),
+    "tatqa_plain": _tatqa(tatqa.is_plain),
+}
+MADE_BY = {"statements": "01_ingest_sec"} | {name: entry.notebook for name, entry in SETS.items()}
+LABELLED = tuple(name for name, entry in SETS.items() if entry.labelled)
+
+
+def with_sources(names: Iterable[str]) -> list[str]:
+    """These sets and those that they are made from, in the order of making."""
+    needed = set(names)
+    while sources := {source for name in needed & SETS.keys() if (source := SETS[name].source)} - needed:
+        needed |= sources
+    return [name for name in MADE_BY if name in needed]
