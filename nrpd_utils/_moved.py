@@ -47,6 +47,7 @@ MOVED = {
     **{f"data.synthesis.{name}": f"paper.generation.{name}" for name in _GENERATION},
     "data.tatqa": "study.sets",
     "study.datasets": "study.sets",
+    "report.results": "report.uncertainty report.comparison",
 }
 # An old name in one of those modules, and what it is called now.
 RENAMED = {

@@ -159,13 +159,11 @@ def verify(name: StudyName, changes: Changes = None) -> None:
 
 @app.command()
 def compare(first: StudyName, second: StudyName) -> None:
-    """Set two studies' program accuracies side by side, with a test of each difference."""
-    from nrpd_utils.report import results
+    """List the settings in which two studies differ, and test each difference in their program accuracies."""
+    from nrpd_utils.report.comparison import comparison_text
+    from nrpd_utils.report.results import read_report
 
-    reports = [results.read_report(_study_folder(name)) for name in (first, second)]
-    print(f"first: {reports[0].caption}\nsecond: {reports[1].caption}")
-    frame = results.compare(*reports)
-    print(frame.to_string(index=False) if len(frame) else "The two studies have no run in common.")
+    print(comparison_text(read_report(_study_folder(first)), read_report(_study_folder(second))))
 
 
 @app.command()

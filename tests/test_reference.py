@@ -1,5 +1,6 @@
 """The committed study opens, agrees with itself, and is what the README and the docs quote."""
 
+import json
 import math
 import re
 import runpy
@@ -9,18 +10,17 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 
-from nrpd_utils.report.claims import SIGNIFICANCE
-from nrpd_utils.report.results import check_results_file, p_value, read_report
+from nrpd_utils.data.tatqa import is_plain, read_questions
+from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
+from nrpd_utils.report.uncertainty import SIGNIFICANCE, p_value
 from nrpd_utils.study.runs import DOMAIN_TESTS, Run
-from nrpd_utils.study.settings import load_settings
 
 REFERENCE = ROOT / "figures" / "reference"
 
 
-def test_results_csv_is_what_the_records_give_under_the_laptop_profile():
+def test_results_csv_is_what_the_records_give():
     report = read_report(REFERENCE)
-    check_results_file(report)
-    assert report.settings == load_settings("laptop").method()
+    assert (REFERENCE / "results.csv").read_text() == results_frame(report).to_csv(index=False)
     assert len(report.results) == len(list(REFERENCE.glob("runs/*.json"))) > 0
 
 
@@ -33,13 +33,33 @@ def test_the_readme_and_the_docs_quote_the_records():
 
 
 def test_the_readmes_headline_is_results_csv():
-    results = pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3'").set_index(["run", "test_set"])
-    readme = re.sub(" +", " ", (ROOT / "README.md").read_text())
+    results = pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3'")
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for method in ("baseline", "nrpd"):
-        rows = [results.loc[f"{method}-finance-10-s0", test_set] for test_set in (*DOMAIN_TESTS, "average")]
-        assert f"| {method} | 10% | " + " | ".join(f"{r.program_accuracy:.1f} ({r.paper:.1f})" for r in rows) in readme
+        runs = results[results.run.str.startswith(f"{method}-finance-10-")]
+        line = re.search(rf"\| {method} +\| 10% (.*)", readme)[1]
+        cells = re.findall(r"([\d.]+) ± ([\d.]+) \(([\d.]+)\)", line)
+        for cell, test_set in zip(cells, (*DOMAIN_TESTS, "average"), strict=True):
+            seeds = runs[runs.test_set == test_set]
+            figures = (seeds.program_accuracy.mean(), seeds.program_accuracy.std(), seeds.paper.mean())
+            assert tuple(map(float, cell)) == pytest.approx(figures, abs=0.06)
     margin = max((results.high - results.program_accuracy).max(), (results.program_accuracy - results.low).max())
     assert f"up to {math.ceil(margin)} points either way" in readme
+
+
+def test_tatqa_figures_leave_out_just_the_first_70_tables(real_data):
+    tables = json.loads((real_data / "tatqa" / "tatqa_dataset_dev.json").read_text(encoding="utf-8"))
+    tuned_on = {question["uid"] for table in tables[:70] for question in table["questions"]}
+    report = read_report(REFERENCE)
+    rows = [row for row in report.rows if row.test_set.startswith("tatqa") and row.run in report.results]
+    assert rows
+    for _, run, test_set in rows:
+        stored = report.results[run].outcomes[test_set]["ids"]
+        assert list(report.per_example(run, test_set).index) == [key for key in stored if key not in tuned_on]
+    # A new study is cut at the same place only if today's reader still gives that question, in the file's order.
+    examples, _ = read_questions(real_data / "tatqa" / "tatqa_dataset_dev.json")
+    for ids in ([e.id for e in examples], [e.id for e in examples if is_plain(e)]):
+        assert ids[ids.index(FIRST_HELD_OUT) :] == [key for key in ids if key not in tuned_on]
 
 
 def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
@@ -62,5 +82,5 @@ def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):
         REFERENCE, tmp_path / "figures" / "reference", ignore=shutil.ignore_patterns("tables", "*.csv")
     )
     assert cli("run", "--profile", "laptop", "--name", "reference", "--only", "08")[0] == 0
-    for name in ("results.csv", "tables/table3.md", "tables/claims.md"):
+    for name in ("results.csv", "tables/table3.md", "tables/claims.csv", "tables/convergence.md"):
         assert (copy / name).read_text() == (REFERENCE / name).read_text()

@@ -1,4 +1,4 @@
-"""Reuse, keys, variations, reports, and the commands that read a finished study."""
+"""Reuse, keys, variations, and the commands that read a finished study."""
 
 import json
 import re
@@ -11,9 +11,7 @@ from conftest import ROOT
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import MissingInputError, SettingsError, StorageError
 from nrpd_utils.core.files import read_json, write_json
-from nrpd_utils.report.claims import claims_frame, verdict
-from nrpd_utils.report.results import KEY_COLUMNS, interval, p_value, read_report, results_frame
-from nrpd_utils.report.tables import table
+from nrpd_utils.report.results import KEY_COLUMNS
 from nrpd_utils.study import runner
 from nrpd_utils.study.records import read_result, write_result
 from nrpd_utils.study.runner import RETRAINED, carry_out, weights_folder
@@ -43,8 +41,9 @@ def test_the_smoke_profile_makes_every_exhibit(smoke):
     assert results.program_accuracy.between(0, 100).all()
     assert set(results.exhibit) == {"table1", "table2", "table3", "table4", "figure3", "appendix_c", "beyond"}
     assert len(list(folder.glob("runs/*.json"))) == results.run.nunique() + 1  # Uniform pretraining has no row.
-    assert {path.stem for path in folder.glob("plots/*.pdf")} == {"figure1", "figure2", "figure3", "table3", "coverage"}
-    assert len(list(folder.glob("tables/*"))) == 3 * 14
+    plots = {"figure1", "figure2", "figure3", "table3", "claims", "coverage"}
+    assert {path.stem for path in folder.glob("plots/*.pdf")} == plots
+    assert len(list(folder.glob("tables/*"))) == 3 * 17
     assert "mean nothing" in (folder / "tables" / "table3.md").read_text()
     assert re.search(r"33 runs to do: about [\d.]+ minutes", (smoke / "log").read_text())
     assert not list(smoke.glob("work/runs/*/checkpoints"))
@@ -195,30 +194,6 @@ def test_the_variation_in_the_docs_changes_the_data_and_the_key(with_data, tmp_p
             build(text)
 
 
-def test_a_run_not_made_or_made_otherwise_shows_as_missing(copied):
-    (copied / "runs" / f"{NRPD.name}.json").unlink()
-    stale = read_result(copied, BASELINE.name)
-    stale.record["settings"]["further_epochs"] = 9
-    write_result(copied, stale)
-    report = read_report(copied)
-    frame = results_frame(report)
-    assert set(frame[frame.status == "missing"].run) == {NRPD.name, BASELINE.name}
-    assert table(report, "table3").loc[("nrpd", "finance", "10%"), "finance"] == "missing (66.2)"
-    assert claims_frame(report).verdict["Pretraining helps"] == "not run"
-
-
-def test_intervals_and_tests_against_textbook_values():
-    first, second = pd.Series([1] * 9 + [0] * 11), pd.Series([0] * 9 + [1] + [0] * 10)
-    assert interval(pd.Series([1] * 50 + [0] * 50)) == pytest.approx((40.38, 59.62), abs=0.01)
-    assert p_value(first, second) == pytest.approx(22 / 1024)
-    assert p_value(first, second[::-1]) == pytest.approx(22 / 1024)
-    assert [verdict(first, second), verdict(second, first), verdict(first, first)] == [
-        "holds",
-        "does not hold",
-        "undecided at this size",
-    ]
-
-
 def test_verify_confirms_a_study_and_finds_a_changed_verdict(copied, cli):
     status, out, _ = cli("verify", "smoke")
     assert status == 0
@@ -236,19 +211,6 @@ def test_verify_finds_an_edited_results_file(copied, cli):
     path.write_text(path.read_text().replace(",0.0,", ",9.0,", 1))
     status, _, err = cli("verify", "smoke")
     assert (status, "not what the run records give" in err) == (2, True)
-
-
-def test_compare_shows_a_difference_and_its_test(copied, cli):
-    better = shutil.copytree(copied, copied.with_name("better"))
-    result = read_result(better, NRPD.name)
-    wrong = result.outcomes["finance"]["program_correct"].count(0)
-    result.outcomes["finance"]["program_correct"] = [1] * len(result.outcomes["finance"]["ids"])
-    write_result(better, result)
-    status, out, _ = cli("compare", "smoke", "better")
-    line = next(
-        line.split() for line in out.splitlines() if line.split()[:5] == ["table3", "nrpd", "finance", "10%", "finance"]
-    )
-    assert (status, float(line[6]), float(line[8]), line[9]) == (0, 100, round(2 / 2**wrong, 4), "True")
 
 
 def test_stored_predictions_are_in_the_official_format(with_data, copied, cli):

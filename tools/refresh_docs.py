@@ -1,17 +1,22 @@
 """Fill the marked blocks of the README and the docs from the reference study's records, so that no figure is typed."""
 
 import re
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from nrpd_utils.report import beyond
-from nrpd_utils.report.claims import claims_frame
+from nrpd_utils.report.claims import GAP_COLUMNS, claims_frame
+from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, sees_retrieved_rows
+from nrpd_utils.report.published import published
 from nrpd_utils.report.results import Report, by_cause, by_seed, read_report, results_frame
-from nrpd_utils.report.tables import TITLES, markdown, table
+from nrpd_utils.report.tables import TITLES, declared, markdown, over_seeds, table
+from nrpd_utils.report.training import convergence, training_budget
+from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Run, parent
+from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Row, Run, parent
 from nrpd_utils.study.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -19,17 +24,75 @@ REFERENCE = ROOT / "figures" / "reference"
 PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
 TUNED = ("baseline", "nrpd_no_ssl", "nrpd")
+HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(text, 120, break_on_hyphens=False)
 
 
 def headline(report: Report) -> str:
-    frame = table(report, "table3").query("train_set != 'mechanical' and train_set != 'biology'")
+    """Table 3 for the methods trained on Finance, with the rule held to the rows that they see."""
+    frame = table(report, "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
     return markdown(frame.droplevel("train_set")[[*DOMAIN_TESTS, "average"]])
 
 
 def headline_beyond(report: Report) -> str:
-    tables = [beyond.beyond_table(report, name).droplevel("train_set") for name in ("descriptions", "tatqa")]
+    """The main methods on FinQA and TAT-QA, each with what it is given."""
+    tables = [beyond.beyond_table(report, name) for name in ("descriptions", "tatqa")]
     frame = pd.concat([tables[0][["finqa", "finqa_reworded"]], tables[1][["tatqa"]]], axis=1)
-    return markdown(frame.query("method in ('baseline', 'nrpd', 'rule', 'guided', 'self_described')"))
+    frame = frame[frame.index.isin(HEADLINE_BEYOND, level="method")]
+    runs = [Run(*keys) for keys in frame.index]
+    frame.insert(0, "rows", ["retrieved" if sees_retrieved_rows(run) else "any" for run in runs])
+    frame.insert(0, "description", ["yes" if run.descriptions else "no" for run in runs])
+    return markdown(frame.droplevel("train_set"))
+
+
+def claims(report: Report) -> str:
+    """claims.csv, with the columns that fit a page."""
+    frame = claims_frame(report)
+    gaps = frame[GAP_COLUMNS].map("{:.1f}".format, na_action="ignore")
+    return markdown(gaps.join(frame[["verdict", "ours", "seeds"]]))
+
+
+def limits(report: Report) -> str:
+    """The faults of a study that bear on its verdicts: runs that were stopped early, and years that were kept."""
+    runs = convergence(report).drop(index=[run.name for run in report.results if run.is_pretraining])
+    cold, pretrained = runs[~runs.pretrained], runs[runs.pretrained]
+    rising = cold[(cold["last gain"] > 0) & (cold.stopped != "patience")]
+    parts = []
+    if len(rising):
+        parts.append(
+            f"**Runs without pretraining were stopped early, so the gaps over them are overstated.** {len(rising)} of "
+            f"the {len(cold)} were still improving at their last dev check, by a median of "
+            f"{rising['last gain'].median():.1f} points. For pretrained runs the median change at that check was "
+            f"{pretrained['last gain'].median():.1f}."
+        )
+    if report.years_kept:
+        parts.append(
+            "**The anonymized sets kept years and dates**, which are most column headers. The paper replaces column "
+            "headers too, so our anonymized tests are easier than its own."
+        )
+    return "\n\n".join(map(_paragraph, parts))
+
+
+def without_description(report: Report) -> str:
+    """`self_described` against FinQANet's published figure, and whether the gap is within noise."""
+    theirs = published(Row("", Run("baseline", "finqa"), "finqa"))
+    ours = report.per_example(Run("self_described", "finqa", seed=report.seed), "finqa")
+    if ours is None:
+        return "`self_described` has not been run."
+    low, high = interval(ours)
+    return _paragraph(
+        f"With no description, `self_described` scores {100 * ours.mean():.1f} (95% interval {low:.1f} to {high:.1f}) "
+        f"and the paper's FinQANet {theirs:.1f}"
+        + (": **the difference is within noise**." if low <= theirs <= high else ".")
+    )
+
+
+def rows_suffice(report: Report) -> str:
+    """NRPD and the rule, apart on the questions that the retrieved rows can answer and on the rest."""
+    return markdown(beyond.where_rows_suffice(report))
 
 
 def _missing(report: Report) -> tuple[list[Run], int]:
@@ -49,7 +112,7 @@ def not_run(report: Report) -> str:
 
 
 def machines(report: Report) -> str:
-    """What made the runs. A resumed run's time is that of its training, since `seconds` has its last sitting alone."""
+    """The processors and their hours. A resumed run's `seconds` has its last sitting alone, so training's is used."""
     frame = pd.DataFrame(
         r.record["hardware"]
         | {"hours": max(r.record["seconds"], r.record.get("training", {}).get("seconds", 0)) / 3600}
@@ -60,7 +123,7 @@ def machines(report: Report) -> str:
 
 
 def sizes(report: Report) -> str:
-    """Of the test sets, with the ceiling that retrieval sets the paper's methods."""
+    """The size of each test set, with the ceiling that retrieval sets the paper's methods."""
     frame = results_frame(report).dropna(subset="n").query("test_set != 'average'").groupby("test_set", sort=False)
     retrieved = frame.apply(lambda lines: lines[lines.method.isin((*METHODS, "ssl"))].ceiling.min())
     ceilings = retrieved.map(lambda value: "" if pd.isna(value) else f"{value:.1f}")
@@ -87,15 +150,6 @@ def tuning(report: Report) -> str:
     return markdown(pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis("candidate"))
 
 
-def pretraining(report: Report) -> str:
-    run = Run("ssl", "descjargon_anonymized")
-    records = [r.results[run].record for r in (read_report(REFERENCE / "tuning" / "a"), report) if run in r.results]
-    lines = [
-        (r["training"]["examples"], r["settings"]["batch_size"], f"{r['dev']['program_accuracy']:.1f}") for r in records
-    ]
-    return markdown(pd.DataFrame(lines, columns=["examples", "batch", "dev accuracy"]).set_index("examples"))
-
-
 def paper_steps(report: Report) -> str:
     (result,) = read_results(REFERENCE / "paper-profile")
     history = result.record["training"]
@@ -105,9 +159,16 @@ def paper_steps(report: Report) -> str:
     )
 
 
+def stopping(report: Report) -> str:
+    """The convergence table for the runs on Finance. tables/convergence.md has every run."""
+    names = [run.name for run in report.results if (run.train_set, run.seed) == ("finance", report.seed)]
+    frame = convergence(report)
+    return markdown(frame[frame.index.isin(names)].drop(columns="pretrained"))
+
+
 def curves(report: Report) -> str:
-    lines = results_frame(report).query("exhibit == 'figure3' and method != 'baseline'")
-    frame = lines.pivot(index=["test_set", "method"], columns="train_size", values="program_accuracy")
+    lines = over_seeds(report, declared(report, "figure3")).query("method != 'baseline'")
+    frame = lines.pivot(index=["test_set", "method"], columns="train_size", values="accuracy")
     return markdown(frame[list(CURVE_SIZES)].map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}"))
 
 
@@ -119,14 +180,16 @@ def errors(report: Report) -> str:
 BLOCKS: dict[str, Callable[[Report], str]] = {
     **{
         make.__name__: make
-        for make in (headline, headline_beyond, progress, not_run, sizes, tuning, pretraining, paper_steps, errors)
+        for make in (headline, headline_beyond, progress, not_run, sizes, tuning, paper_steps, errors)
     },
+    **{make.__name__: make for make in (claims, limits, without_description, rows_suffice)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "curves": curves,
     "machines": machines,
     "seeds": lambda report: markdown(by_seed(report, "finance")),
-    "claims": lambda report: markdown(claims_frame(report)),
+    "budget": lambda report: markdown(training_budget(report)),
+    "convergence": stopping,
     "comparisons": lambda report: markdown(beyond.comparisons(report)),
     "costs": lambda report: markdown(beyond.costs(report)),
 }

@@ -1,4 +1,6 @@
-"""The exhibit `beyond`: its tables, its comparisons, and what a confidence is worth."""
+"""The exhibit `beyond`: its tables, its comparisons, and the calibration of confidences."""
+
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -6,61 +8,101 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from nrpd_utils.report.claims import Claim, claims_frame
+from nrpd_utils.report.claims import Claim, verdict
+from nrpd_utils.report.equal_context import RULE, RULE_ON_RETRIEVED, retrieved, sees_retrieved_rows, with_equal_context
 from nrpd_utils.report.figures import finish
 from nrpd_utils.report.results import Report
-from nrpd_utils.report.tables import ROW_KEYS, exhibit_rows, save_table, spread
-from nrpd_utils.study.runs import DOMAIN_TESTS, NEW_METHODS, Run
+from nrpd_utils.report.tables import ROW_KEYS, declared, legend, over_seeds, save_table, spread
+from nrpd_utils.report.uncertainty import gap, p_text, p_value
+from nrpd_utils.study.runs import DOMAIN_TESTS, NEW_METHODS, YEARS_KEPT, Run
 
-# Each table's title, test sets and measure.
+# Each table's title, test sets and measure. A test set that a study's edition lacks is left out.
 TABLES = {
     "descriptions": (
         "Descriptions as given, reworded, shortened and wrong in one place. Program accuracy",
         ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong"),
-        "program_accuracy",
+        "program_correct",
     ),
     "domains": (
         "Renamed headers and unseen jargon. Program accuracy",
-        (*DOMAIN_TESTS, "financial_jargon"),
-        "program_accuracy",
+        (*DOMAIN_TESTS, YEARS_KEPT["anonymized"], "financial_jargon", "financial_jargon_spelt_out"),
+        "program_correct",
     ),
-    "tatqa": ("TAT-QA, with no training on it. Execution accuracy", ("tatqa", "tatqa_plain"), "execution_accuracy"),
+    "tatqa": (
+        "TAT-QA, with no training on it and without the tables that were tuned on. Execution accuracy",
+        ("tatqa", "tatqa_plain"),
+        "execution_correct",
+    ),
 }
-_ORDER = "baseline baseline_whole_table nrpd_no_description self_described nrpd_no_ssl nrpd nrpd_named_rows rule guided"
-_RULE, _GUIDED, _SELF = Run("rule", "finqa", "0%"), Run("guided", "finqa"), Run("self_described", "finqa")
+_GUIDED, _SELF = Run("guided", "finqa"), Run("self_described", "finqa")
 _NRPD, _NAMED = Run("nrpd", "finqa"), Run("nrpd_named_rows", "finqa")
 COMPARISONS = tuple(
     Claim(text, (higher, "finqa"), (lower, "finqa"))
     for text, higher, lower in (
-        ("The rule beats NRPD on 10%", _RULE, Run("nrpd", "finqa", "10%")),
-        ("The rule beats NRPD on 100%", _RULE, _NRPD),
+        ("On the retrieved rows, NRPD on 10% beats the rule", Run("nrpd", "finqa", "10%"), RULE_ON_RETRIEVED),
+        ("On the retrieved rows, NRPD on 100% beats the rule", _NRPD, RULE_ON_RETRIEVED),
         ("NRPD gains from the rows that its description names", _NAMED, _NRPD),
+        ("NRPD with those rows beats the rule", _NAMED, RULE),
         ("guided beats NRPD with those rows", _GUIDED, _NAMED),
-        ("guided beats the rule", _GUIDED, _RULE),
+        ("guided beats the rule", _GUIDED, RULE),
         ("self_described beats the baseline", _SELF, Run("baseline", "finqa")),
         ("self_described beats the baseline on the whole table", _SELF, Run("baseline_whole_table", "finqa")),
     )
 )
 
 
+def _place(run: Run) -> tuple[bool, ...]:
+    """A run's sort key: whether it gets a description, then the rows that it sees, with the rule first."""
+    return run.descriptions, not sees_retrieved_rows(run), run.method in NEW_METHODS, run.train_size != "0%"
+
+
 def beyond_table(report: Report, name: str) -> pd.DataFrame:
-    _, test_sets, measure = TABLES[name]
-    lines = exhibit_rows(report, "beyond")
-    lines = lines[lines.test_set.isin(test_sets)]
-    lines = lines.sort_values("method", key=lambda methods: methods.map(_ORDER.split().index), kind="stable")
-    figures = spread(lines, list(lines[measure]))[list(test_sets)].astype(float)
+    """One of `TABLES`, with the methods that get no description first."""
+    report, (_, test_sets, measure) = with_equal_context(report), TABLES[name]
+    shown = [row for row in declared(report, "beyond") if row.test_set in test_sets]
+    lines = over_seeds(report, sorted(shown, key=lambda row: (_place(row.run), row.run.base_method)), measure)
+    figures = spread(lines, list(lines.accuracy)).filter(test_sets).astype(float)
     if name == "domains":
         figures.insert(len(DOMAIN_TESTS), "spread", np.ptp(figures[list(DOMAIN_TESTS)].to_numpy(), axis=1))
     return figures.map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}")
 
 
 def save_beyond_table(report: Report, name: str) -> pd.DataFrame:
-    save_table(report, f"beyond_{name}", frame := beyond_table(report, name), f"{TABLES[name][0]} in percent")
+    """Write one of `TABLES`, and return it."""
+    frame = beyond_table(report, name)
+    save_table(report, f"beyond_{name}", frame, f"{TABLES[name][0]} in percent{legend(frame)}")
     return frame
 
 
 def comparisons(report: Report) -> pd.DataFrame:
-    return claims_frame(report, COMPARISONS).drop(columns="paper")
+    """Each of `COMPARISONS`, with the gap's 95% interval, and a verdict from McNemar's test."""
+    report, lines = with_equal_context(report), {}
+    for claim in COMPARISONS:
+        sides = (claim.higher, claim.lower)
+        higher, lower = (report.per_example(replace(run, seed=report.seed), test_set) for run, test_set in sides)
+        if higher is None or lower is None:
+            lines[claim.text] = ("missing", "", "", "not run")
+            continue
+        found = gap(higher.to_frame(), lower.to_frame())
+        lines[claim.text] = (
+            f"{100 * higher.mean():.1f} vs {100 * lower.mean():.1f}",
+            f"{found.points:.1f} ({found.low:.1f} to {found.high:.1f})",
+            p_text(p_value(higher, lower)),
+            verdict(higher, lower),
+        )
+    return pd.DataFrame.from_dict(lines, orient="index", columns=["ours", "gap", "p", "verdict"]).rename_axis("claim")
+
+
+def where_rows_suffice(report: Report) -> pd.DataFrame:
+    """NRPD and the rule on the FinQA questions that the retrieved rows can answer, on the rest, and on all."""
+    lines, enough = {}, retrieved(report, "finqa")
+    for run in (replace(_NRPD, train_size="10%"), _NRPD, _NAMED, RULE):
+        right = report.per_example(replace(run, seed=report.seed), "finqa")
+        if right is not None and enough is not None:
+            parts = {"retrieved rows suffice": right[enough == 1], "they do not": right[enough == 0], "all": right}
+            lines[run.base_method, run.train_size] = {f"{k} (n = {len(v)})": 100 * v.mean() for k, v in parts.items()}
+    index = pd.MultiIndex.from_tuples(list(lines), names=["method", "train_size"])
+    return pd.DataFrame(list(lines.values()), index).round(1)
 
 
 def _confident(report: Report) -> dict[Run, pd.DataFrame]:
@@ -69,6 +111,7 @@ def _confident(report: Report) -> dict[Run, pd.DataFrame]:
     return {
         run: pd.DataFrame({key: report.per_example(run, "finqa", key) for key in ("confidence", "program_correct")})
         for run in runs
+        if "finqa" in report.results[run].outcomes
     }
 
 
@@ -90,8 +133,10 @@ def costs(report: Report) -> pd.DataFrame:
 
 
 def coverage_figure(report: Report) -> Figure:
+    """Accuracy against the share of questions answered, and against confidence."""
     figure, (coverage, reliability) = plt.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
-    colours = dict(zip(NEW_METHODS, np.array(sns.color_palette("colorblind"))[[2, 0, 1]], strict=True))
+    palette = sns.color_palette("colorblind")
+    colours = dict(zip(NEW_METHODS, [palette[2], *palette[:2], *palette[3:]], strict=False))
     for run, answers in _confident(report).items():
         if run.train_size == "10%":
             continue

@@ -1,61 +1,139 @@
-"""The paper's claims, each as a comparison of two figures, with a verdict computed from the records."""
+"""The paper's claims, each as a gap between two accuracies, with a verdict computed from the records."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from nrpd_utils.report.published import published
-from nrpd_utils.report.results import Report, p_value
-from nrpd_utils.study.runs import Row, Run
+from nrpd_utils.report.results import Report
+from nrpd_utils.report.uncertainty import SIGNIFICANCE, gap, p_text, p_value
+from nrpd_utils.study.runs import DOMAINS, Row, Run
 
-SIGNIFICANCE = 0.05
+NEAR = 5.0  # The paper's bound on NRPD's loss to anonymization. We take it for "close" too, which it does not define.
+GAP_COLUMNS = ["paper_gap", "our_gap", "low", "high"]
 
 
 class Claim(NamedTuple):
-    """It says that `higher` scores above `lower`. Each is a run and a test set."""
+    """A claim that `higher` scores above `lower`, or `within` some points of it. Each is a run and a test set."""
 
     text: str
     higher: tuple[Run, str]
     lower: tuple[Run, str]
+    within: float | None = None
+
+
+def _tenth(method: str, domain: str = "finance", test_set: str | None = None) -> tuple[Run, str]:
+    """A method trained on 10% of a domain, and tested on that domain unless another set is named."""
+    return Run(method, domain, "10%"), test_set or domain
 
 
 _FINQANET, _ON_NUMREASON = Run("baseline", "finqa"), Run("baseline", "numreason")
-_NRPD = Run("nrpd", "finance", "10%")
+_JARGON, _ANONYMIZED = (_FINQANET, "financial_jargon"), (_FINQANET, "finqa_anonymized")
 CLAIMS = (
-    Claim("The baseline depends on headers", (_FINQANET, "finqa"), (_FINQANET, "finqa_anonymized")),
-    Claim("The baseline fails on unseen jargon", (_FINQANET, "finqa"), (_FINQANET, "financial_jargon")),
+    Claim("The baseline depends on headers", (_FINQANET, "finqa"), _ANONYMIZED),
+    Claim("The baseline fails on unseen jargon", (_FINQANET, "finqa"), _JARGON),
+    Claim("The baseline does better with that jargon spelt out", (_FINQANET, "financial_jargon_spelt_out"), _JARGON),
+    Claim("NRPD beats the baseline on unseen jargon", (Run("nrpd", "finqa"), "financial_jargon"), _JARGON),
     Claim("NumReason-500 transfers poorly to FinQA", (_FINQANET, "finqa"), (_ON_NUMREASON, "finqa")),
     Claim("FinQA transfers poorly to NumReason-500", (_ON_NUMREASON, "numreason"), (_FINQANET, "numreason")),
-    Claim("Descriptions help", (_NRPD, "finance"), (Run("nrpd_no_description", "finance", "10%"), "finance")),
-    Claim("Pretraining helps", (_NRPD, "finance"), (Run("nrpd_no_ssl", "finance", "10%"), "finance")),
+    Claim("NRPD beats the baseline on 10%", _tenth("nrpd"), _tenth("baseline")),
+    Claim("NRPD on 10% beats the baseline on 100%", _tenth("nrpd"), (Run("baseline", "finance"), "finance")),
+    Claim("Descriptions help", _tenth("nrpd"), _tenth("nrpd_no_description")),
+    Claim("Pretraining helps", _tenth("nrpd"), _tenth("nrpd_no_ssl")),
+    *(
+        Claim(
+            f"Descriptions alone help more than pretraining alone: {domain.title()}",
+            _tenth("nrpd_no_ssl", domain),
+            _tenth("nrpd_no_description", domain),
+        )
+        for domain in DOMAINS
+    ),
+    *(
+        Claim(
+            f"NRPD's anonymized score is within {NEAR:.0f} points of in-domain: {domain.title()}",
+            _tenth("nrpd", domain),
+            _tenth("nrpd", domain, "anonymized"),
+            NEAR,
+        )
+        for domain in DOMAINS
+    ),
     Claim(
         "Anonymized pretraining is more robust to new headers",
         (Run("ssl", "descjargon_anonymized"), "descjargon_anonymized"),
         (Run("ssl", "descjargon"), "descjargon_anonymized"),
     ),
-    Claim("NRPD beats the baseline on 10%", (_NRPD, "finance"), (Run("baseline", "finance", "10%"), "finance")),
-    Claim("NRPD on 10% beats the baseline on 100%", (_NRPD, "finance"), (Run("baseline", "finance"), "finance")),
+    Claim("Anonymized pretraining helps on real questions", _tenth("nrpd"), _tenth("nrpd_no_anonymization")),
+    Claim(
+        "Anonymized pretraining helps on real questions, anonymized",
+        _tenth("nrpd", test_set="anonymized"),
+        _tenth("nrpd_no_anonymization", test_set="anonymized"),
+    ),
+    Claim(
+        "On anonymized FinQA, SIPP is close to the full baseline",
+        (Run("nrpd", "finqa", "SIPP"), "finqa_anonymized"),
+        _ANONYMIZED,
+        NEAR,
+    ),
+    Claim(
+        "On anonymized FinQA, 5% beats the full baseline", (Run("nrpd", "finqa", "5%"), "finqa_anonymized"), _ANONYMIZED
+    ),
 )
 
 
 def verdict(higher: pd.Series, lower: pd.Series) -> str:
+    """A verdict on the direction of a gap alone, for a comparison of our own."""
     if p_value(higher, lower) >= SIGNIFICANCE:
         return "undecided at this size"
     return "holds" if higher.mean() > lower.mean() else "does not hold"
 
 
-def claims_frame(report: Report, claims: Sequence[Claim] = CLAIMS) -> pd.DataFrame:
-    lines = {}
-    for claim in claims:
-        sides = (claim.higher, claim.lower)
-        printed = [published(Row("", run, test_set)) for run, test_set in sides]
-        paper = " vs ".join(f"{figure:.1f}" for figure in printed) if all(printed) else ""
-        higher, lower = (report.per_example(replace(run, seed=report.seed), test_set) for run, test_set in sides)
-        if higher is None or lower is None:
-            lines[claim.text] = (paper, "missing", "", "not run")
-        else:
-            ours = f"{100 * higher.mean():.1f} vs {100 * lower.mean():.1f}"
-            lines[claim.text] = (paper, ours, f"{p_value(higher, lower):.2g}", verdict(higher, lower))
-    return pd.DataFrame.from_dict(lines, orient="index", columns=["paper", "ours", "p", "verdict"]).rename_axis("claim")
+def size_verdict(low: float, high: float, paper_gap: float | None = None, within: float | None = None) -> str:
+    """A verdict on a claim, from the interval of our gap. docs/results.md states the rule."""
+    if within is not None:
+        if -within <= low and high <= within:
+            return "reproduced"
+        return "larger" if low > within or high < -within else "not found"
+    if low <= 0:
+        return "reversed" if high < 0 else "not found"
+    if paper_gap is None or low <= paper_gap <= high:
+        return "reproduced"
+    return "smaller" if high < paper_gap else "larger"
+
+
+def _line(report: Report, claim: Claim) -> dict[str, Any]:
+    sides = (claim.higher, claim.lower)
+    line: dict[str, Any] = {"verdict": "not run", "ours": "missing"}
+    first, second = (published(Row("", run, test_set)) for run, test_set in sides)
+    if first is not None and second is not None:
+        line |= {"paper_gap": round(first - second, 2), "paper": f"{first:.1f} vs {second:.1f}"}
+    higher, lower = (report.per_seed(run, test_set) for run, test_set in sides)
+    if higher.empty or lower.empty:
+        return line
+    found = gap(higher, lower, same_models=claim.higher[0] == claim.lower[0])
+    low, high = round(found.low, 2), round(found.high, 2)  # So that the verdict follows from the figures as written.
+    return line | {
+        "our_gap": round(found.points, 2),
+        "low": low,
+        "high": high,
+        "verdict": size_verdict(low, high, line.get("paper_gap"), claim.within),
+        "ours": " vs ".join(f"{100 * side.mean().mean():.1f}" for side in (higher, lower)),
+        "p": p_text(found.p),
+        "seeds": f"{higher.shape[1]} vs {lower.shape[1]}",
+        "questions": "paired" if found.paired else "unpaired",
+    }
+
+
+def claims_frame(report: Report, claims: Sequence[Claim] | None = None) -> pd.DataFrame:
+    """Each claim's gap in the paper and here, our 95% interval and the verdict.
+
+    By default the claims are those of `CLAIMS` for which the study's edition has the runs and the test sets.
+    """
+    if claims is None:
+        known = {(replace(row.run, seed=0), row.test_set) for row in report.rows}
+        claims = [claim for claim in CLAIMS if {claim.higher, claim.lower} <= known]
+    frame = pd.DataFrame([_line(report, claim) for claim in claims], [claim.text for claim in claims])
+    texts = ["verdict", "paper", "ours", "p", "seeds", "questions"]
+    frame = frame.reindex(columns=[*GAP_COLUMNS, *texts]).astype(dict.fromkeys(texts, object))
+    return frame.fillna(dict.fromkeys(texts, "")).rename_axis("claim")

@@ -1,4 +1,4 @@
-"""Figures 1, 2 and 3, the heat map of Table 3, and training curves."""
+"""Figures 1, 2 and 3, the heat map of Table 3, the forest plot of the claims, and training curves."""
 
 import textwrap
 from collections.abc import Sequence
@@ -13,17 +13,21 @@ from matplotlib.figure import Figure
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
 from nrpd_utils.core.score import judge
+from nrpd_utils.report.claims import CLAIMS, claims_frame
+from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.results import Report
 from nrpd_utils.report.show import HIGHLIGHT, operand_cells
-from nrpd_utils.report.tables import exhibit_rows, spread
+from nrpd_utils.report.tables import declared, exhibit_rows, over_seeds, spread
 from nrpd_utils.study.records import Result
-from nrpd_utils.study.runs import CURVE_SIZES, Run
+from nrpd_utils.study.runs import CURVE_SIZES, YEARS_KEPT, Run
 from nrpd_utils.study.showcase import SHOWCASE
 
 BLUE, ORANGE, GREEN, RED = sns.color_palette("colorblind")[:4]
+VERDICT_COLOURS = {"reproduced": GREEN, "smaller": ORANGE, "larger": BLUE, "reversed": RED}
 
 
 def finish(figure: Figure, caption: str) -> Figure:
+    """Put a caption under a figure, and return it."""
     width = int(figure.get_figwidth() * 14)
     figure.supxlabel(textwrap.fill(caption, width), fontsize=8.5, x=0.01, ha="left", parse_math=False)
     plt.close(figure)  # So that a notebook shows it once, as the cell's value.
@@ -104,9 +108,15 @@ def figure2() -> Figure:
 
 
 def figure3(report: Report) -> Figure:
-    lines = exhibit_rows(report, "figure3")
-    figure, panels = plt.subplots(1, 2, figsize=(10, 4.2), sharey=True, layout="constrained")
-    titles = {"finqa": "Original test set", "finqa_anonymized": "Anonymized test set"}
+    """Accuracy by the amount of labelled data, with a panel for each test set of the study's edition."""
+    lines, limited = exhibit_rows(report, "figure3"), with_equal_context(report)
+    titles = {
+        "finqa": "Original test set",
+        "finqa_anonymized": "Anonymized, years kept" if report.years_kept else "Anonymized test set",
+        YEARS_KEPT["finqa_anonymized"]: "Anonymized, years kept",
+    }
+    titles = {test_set: titles.get(test_set, test_set) for test_set in lines.test_set.unique()}
+    figure, panels = plt.subplots(1, len(titles), figsize=(10, 4.4), sharey=True, layout="constrained")
     curves = {"nrpd": ("with pretraining", BLUE, "o"), "nrpd_no_ssl": ("without pretraining", ORANGE, "s")}
     for axes, (test_set, title) in zip(panels, titles.items(), strict=True):
         shown = lines[lines.test_set == test_set]
@@ -118,8 +128,8 @@ def figure3(report: Report) -> Figure:
             )
         baseline = shown[shown.method == "baseline"].iloc[0]
         axes.axhline(baseline.program_accuracy, color="black", linestyle="--", label="baseline on 100%")
-        if (rule := report.per_example(Run("rule", "finqa", "0%", report.seed), test_set)) is not None:
-            axes.axhline(100 * rule.mean(), color=GREEN, linestyle="-.", label="a rule with no training")
+        if not (rule := limited.per_seed(RULE_ON_RETRIEVED, test_set)).empty:
+            axes.axhline(100 * rule.mean().mean(), color=GREEN, linestyle="-.", label="a rule, on the same rows")
         axes.axhline(baseline.paper, color="0.6", linestyle=":", label="the paper's baseline")
         if missing := int(shown.program_accuracy.isna().sum()):
             axes.text(
@@ -137,14 +147,19 @@ def figure3(report: Report) -> Figure:
         *panels[0].get_legend_handles_labels(), loc="outside upper center", frameon=False, ncols=5, fontsize=9
     )
     sns.despine(figure)
-    return finish(figure, f"Figure 3. Accuracy by the amount of FinQA trained on, with 95% intervals. {report.caption}")
+    caption = (
+        "Figure 3. Accuracy by the amount of FinQA trained on, at one seed, with 95% intervals. The rule has no "
+        "training, and counts as wrong where an operand is outside the rows that the models are shown."
+    )
+    return finish(figure, f"{caption} {report.caption}")
 
 
 def heat_map(report: Report) -> Figure:
-    lines = exhibit_rows(report, "table3")
+    """Table 3 in colour, ours beside the paper's."""
+    lines = over_seeds(report, declared(report, "table3"))
     figure, panels = plt.subplots(1, 2, figsize=(10, 5.2), sharey=True, layout="constrained")
-    ours = "Ours (grey: missing)" if lines.program_accuracy.isna().any() else "Ours"
-    for axes, (column, title) in zip(panels, {"program_accuracy": ours, "paper": "The paper's"}.items(), strict=True):
+    ours = "Ours (grey: missing)" if lines.accuracy.isna().any() else "Ours"
+    for axes, (column, title) in zip(panels, {"accuracy": ours, "paper": "The paper's"}.items(), strict=True):
         values = spread(lines, list(lines[column])).astype(float)
         values.index = pd.Index([", ".join(keys) for keys in values.index])
         bar = {"label": "Program accuracy (%)"}
@@ -162,10 +177,44 @@ def heat_map(report: Report) -> Figure:
         axes.set(title=title, xlabel="Test set", facecolor="0.9")
         axes.tick_params(axis="x", rotation=30)
     panels[0].set_ylabel("Method, training set and size")
-    return finish(figure, f"Table 3 as a heat map. {report.caption}")
+    return finish(figure, f"Table 3 as a heat map, with the mean over seeds where there are several. {report.caption}")
+
+
+def forest_plot(report: Report) -> Figure:
+    """Each claim's gap with its 95% interval and its verdict, beside the paper's gap."""
+    claims, margins = claims_frame(report), {claim.text: claim.within for claim in CLAIMS}
+    figure, axes = plt.subplots(figsize=(10, 1.7 + 0.27 * len(claims)), layout="constrained")
+    places = range(len(claims))
+    colours = [VERDICT_COLOURS.get(verdict, (0.4, 0.4, 0.4)) for verdict in claims.verdict]
+    near = {place: margin for place, text in enumerate(claims.index) if (margin := margins[text])}
+    bounds = pd.Series(near, dtype=float)
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.hlines(places, claims.low, claims.high, colors=colours, linewidth=2)
+    axes.scatter(claims.our_gap, places, color=colours, s=28, zorder=3)
+    axes.plot([], [], "o-", color="0.4", label="ours, with its 95% interval")
+    axes.plot(claims.paper_gap, places, "D", color="black", fillstyle="none", zorder=4, label="the paper's")
+    axes.barh(bounds.index, 2 * bounds, left=-bounds, color="0.87", zorder=0, label="what a claim of nearness allows")
+    axes.set_yticks(places, claims.index, fontsize=9)
+    axes.set(xlabel="Gap in program accuracy (points)", ylim=(len(claims) - 0.4, -0.6))
+    axes.use_sticky_edges = False
+    axes.grid(axis="y", color="0.93", zorder=0)
+    axes.set_axisbelow(True)
+    verdicts = axes.secondary_yaxis("right")
+    verdicts.set_yticks(places, claims.verdict, fontsize=9)
+    verdicts.spines["right"].set_visible(False)
+    for side in (axes, verdicts):
+        side.tick_params(axis="y", length=0)
+    figure.legend(loc="outside upper right", frameon=False, ncols=3, fontsize=9)
+    sns.despine(figure, left=True)
+    caption = (
+        "The paper's claims. Intervals are over test questions, and over seeds where there are several. "
+        "A claim with no diamond has no figure in our copy of the paper."
+    )
+    return finish(figure, f"{caption} {report.caption}")
 
 
 def training_curves(results: Sequence[Result], caption: str) -> Figure:
+    """Training loss and dev accuracy against the examples seen."""
     figure, (loss, dev) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
     for result, colour in zip(results, sns.color_palette("colorblind", len(results)), strict=True):
         history = result.record["training"]

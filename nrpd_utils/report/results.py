@@ -1,24 +1,28 @@
-"""From a study's run records to results.csv, with intervals and paired tests."""
+"""From a study's run records to results.csv, and its breakdowns by length, cause of error and seed."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from nrpd_utils.core.diagnosis import CAUSES
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.progress import notice
 from nrpd_utils.report.published import published
+from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run, rows
+from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, rows
 from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, notebook_parameters, run_settings
 
 KEY_COLUMNS = ["exhibit", "method", "train_set", "train_size", "test_set"]
 MEASURED = ["n", "program_accuracy", "execution_accuracy", "low", "high", "ceiling"]
+# Our methods were tuned on the first 70 tables of TAT-QA's file. Outcomes are stored in the file's order, and this is
+# the id of the first question after those tables. The invented sample lacks it, and is reported whole.
+FIRST_HELD_OUT = "07148f97-1ced-46e4-a141-5cdffe6e6528"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Report:
     settings: dict[str, Any]
     rows: list[Row]
     results: dict[Run, Result]
+    edition: int = EDITION
+    held_out_only: bool = True  # Whether the TAT-QA questions that were tuned on are left out.
 
     @property
     def seed(self) -> int:
@@ -40,23 +46,48 @@ class Report:
         return data_in_words(self.settings)
 
     @property
+    def years_kept(self) -> bool:
+        """Whether the plain anonymized sets left the years in the headers as they were."""
+        renames_dates = self.edition > 1 and self.settings.get("anonymize_dates")
+        return not (renames_dates or self.settings.get("rename_years"))
+
+    @property
     def caption(self) -> str:
-        """What every exhibit says of where it comes from."""
+        """The sentences that tell where an exhibit comes from: the study, its profile, its encoder and its data."""
         s = self.settings
-        encoder = s["encoder"].split("/")[-1] + f" cut to {s['encoder_layers']} layers" * bool(s["encoder_layers"])
+        encoder = s["encoder"].split("/")[-1] + (f" cut to {s['encoder_layers']} layers" if s["encoder_layers"] else "")
         if s["encoder_width"]:
             encoder = "a tiny encoder with random weights"
         text = f"Study {self.folder.name}, profile {self.profile}: {encoder}; {self.data}; {s['retrieval']} retrieval."
-        return text + " These numbers mean nothing: they only show that the code runs." * (self.profile == "smoke")
+        text += " Years were kept in the anonymized sets." if self.years_kept else ""
+        return text + (
+            " These numbers mean nothing: they only show that the code runs." if self.profile == "smoke" else ""
+        )
 
     def per_example(self, run: Run, test_set: str, measure: str = "program_correct") -> pd.Series | None:
-        """1 or 0 for each example, by id. For `average`, each example's mean over its four versions."""
-        if run not in self.results:
+        """A measure for each example, by id, or None if the run has not been scored on the set.
+
+        For `average` it is each example's mean over its four versions.
+        """
+        if test_set == "average":
+            return self.mean_over(run, DOMAIN_TESTS, measure)
+        if run not in self.results or (outcome := self.results[run].outcomes.get(test_set)) is None:
             return None
-        outcomes = [
-            self.results[run].outcomes[name] for name in (DOMAIN_TESTS if test_set == "average" else [test_set])
-        ]
-        return pd.Series(np.mean([outcome[measure] for outcome in outcomes], axis=0), outcomes[0]["ids"])
+        ids = outcome["ids"]
+        start = ids.index(FIRST_HELD_OUT) if self.held_out_only and FIRST_HELD_OUT in ids else 0
+        values = pd.Series(outcome[measure][start:], ids[start:])
+        return values if measure == "causes" else values.astype(float)
+
+    def mean_over(self, run: Run, test_sets: Sequence[str], measure: str = "program_correct") -> pd.Series | None:
+        """Each example's mean over several versions of a test set, or None if one is missing."""
+        versions = [self.per_example(run, name, measure) for name in test_sets]
+        return None if any(version is None for version in versions) else pd.concat(versions, axis=1).mean(axis=1)
+
+    def per_seed(self, run: Run, test_set: str, measure: str = "program_correct") -> pd.DataFrame:
+        """`per_example` with a column for each of the study's seeds that the run has been made with, if any."""
+        seeds = sorted({row.run.seed for row in self.rows})
+        columns = {seed: self.per_example(replace(run, seed=seed), test_set, measure) for seed in seeds}
+        return pd.DataFrame({seed: column for seed, column in columns.items() if column is not None})
 
 
 def read_report(folder: Path) -> Report:
@@ -73,9 +104,8 @@ def read_report(folder: Path) -> Report:
             newest_data |= data
         else:
             notice(f"{run.name} was made with other settings or data than the study now has, so it counts as missing.")
-    return Report(
-        folder, study["profile"], settings, rows(settings["seed"], study["repeats"], study["edition"]), results
-    )
+    declared = rows(settings["seed"], study["repeats"], study["edition"])
+    return Report(folder, study["profile"], settings, declared, results, study["edition"])
 
 
 def shows_reference(study: Study) -> bool:
@@ -90,23 +120,6 @@ def open_report(study: Study) -> Report:
     if not (study.folder / "study.json").exists():
         study.claim_folder()
     return read_report(study.folder)
-
-
-def interval(scores: pd.Series) -> tuple[float, float]:
-    """A 95% interval in percent: Wilson's for right-or-wrong verdicts, the normal one for means of several."""
-    if scores.isin([0, 1]).all():
-        low, high = stats.binomtest(int(scores.sum()), len(scores)).proportion_ci(method="wilson")
-    else:
-        low, high = scores.mean() + np.array([-1.96, 1.96]) * scores.sem()
-    return 100 * max(0.0, low), 100 * min(1.0, high)
-
-
-def p_value(first: pd.Series, second: pd.Series) -> float:
-    """Two-sided. On the same examples it is the sign test (McNemar's exact test); on different ones, Fisher's."""
-    if set(first.index) == set(second.index):
-        better, worse = int((first - second > 0).sum()), int((first - second < 0).sum())
-        return float(stats.binomtest(better, better + worse).pvalue) if better + worse else 1.0
-    return float(stats.fisher_exact([[int(s.sum()), len(s) - int(s.sum())] for s in (first, second)]).pvalue)
 
 
 def results_frame(report: Report) -> pd.DataFrame:
@@ -130,10 +143,18 @@ def results_frame(report: Report) -> pd.DataFrame:
     return pd.DataFrame(lines).astype({"n": "Int64", "paper": float}).round(2)
 
 
+def _agrees(lines: list[str], frame: pd.DataFrame) -> bool:
+    """Whether a file's lines are all the frame's, and hold every measured one, once."""
+    allowed, needed = (set(f.to_csv(index=False).splitlines()) for f in (frame, frame[frame.status == "measured"]))
+    return needed <= set(lines) <= allowed and len(set(lines)) == len(lines)
+
+
 def check_results_file(report: Report) -> None:
     """Raise unless results.csv, where there is one, is what the records give."""
     path = report.folder / "results.csv"
-    if path.exists() and path.read_text().splitlines() != results_frame(report).to_csv(index=False).splitlines():
+    # The release that made edition 1 wrote TAT-QA's figures for all of its questions.
+    readings = [report, replace(report, held_out_only=False)] if report.edition == 1 else [report]
+    if path.exists() and not any(_agrees(path.read_text().splitlines(), results_frame(each)) for each in readings):
         raise DataError(f"{path} is not what the run records give. Run 08_results to make it again.")
 
 
@@ -151,40 +172,17 @@ def by_program_length(report: Report, runs: list[Run], test_set: str) -> pd.Data
 def by_cause(report: Report, runs: list[Run], test_set: str) -> pd.DataFrame:
     """What share of a test set, in percent, each run gets wrong for each cause."""
     lines = {}
-    for run in (run for run in runs if run in report.results):
-        causes = pd.Series(report.results[run].outcomes[test_set]["causes"]).replace("", "right")
-        lines[run.base_method, run.train_size] = 100 * causes.value_counts(normalize=True)
+    for run in runs:
+        if (causes := report.per_example(run, test_set, "causes")) is not None:
+            lines[run.base_method, run.train_size] = 100 * causes.replace("", "right").value_counts(normalize=True)
     index = pd.MultiIndex.from_tuples(list(lines), names=["method", "train_size"])
     return pd.DataFrame(list(lines.values()), index).reindex(columns=["right", *CAUSES]).fillna(0).round(1)
 
 
 def by_seed(report: Report, test_set: str) -> pd.DataFrame:
     """Program accuracy at 10% of Finance for each seed that has been run, with the mean and standard deviation."""
-    frame = results_frame(report).query("exhibit == 'table3' and train_set == 'finance' and train_size == '10%'")
-    seeds = frame[frame.test_set == test_set].pivot(index="method", columns="seed", values="program_accuracy")
-    seeds = seeds.reindex(list(METHODS))
+    accuracies = {method: 100 * report.per_seed(Run(method, "finance", "10%"), test_set).mean() for method in METHODS}
+    declared = sorted({row.run.seed for row in report.rows})
+    seeds = pd.DataFrame(accuracies, index=declared, dtype=float).T.rename_axis("method")
     summary = seeds.rename(columns="seed {}".format).assign(mean=seeds.mean(axis=1), sd=seeds.std(axis=1))
     return summary.map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}").rename_axis(columns=None)
-
-
-def compare(first: Report, second: Report) -> pd.DataFrame:
-    """The rows that both studies have measured, each at its own first seed, with a test of the difference."""
-    lines = []
-    for row in rows(first.seed):
-        other = Run(row.run.method, row.run.train_set, row.run.train_size, second.seed)
-        a, b = first.per_example(row.run, row.test_set), second.per_example(other, row.test_set)
-        if a is None or b is None:
-            continue
-        sets = DOMAIN_TESTS if row.test_set == "average" else (row.test_set,)
-        records = first.results[row.run].record, second.results[other].record
-        same_text = all(records[0]["data"][f"{name}/test"] == records[1]["data"][f"{name}/test"] for name in sets)
-        # Generated examples are only numbered, so the same id may be another question. Real FinQA's ids are names.
-        named = "programs" in first.results[row.run].outcomes[sets[0]] and all(
-            report.settings["finqa_source"] == "real" for report in (first, second)
-        )
-        paired = (same_text or named) and set(a.index) == set(b.index)
-        p = p_value(a, b if paired else b.rename("other {}".format)) if paired or len(sets) == 1 else np.nan
-        names = (row.exhibit, row.run.base_method, row.run.train_set, row.run.train_size, row.test_set)
-        lines.append((*names, 100 * a.mean(), 100 * b.mean(), 100 * (b.mean() - a.mean()), p, paired))
-    columns = [*KEY_COLUMNS, "first", "second", "difference", "p", "paired"]
-    return pd.DataFrame(lines, columns=columns).round({"first": 2, "second": 2, "difference": 2, "p": 4})

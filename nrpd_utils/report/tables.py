@@ -1,12 +1,17 @@
 """Tables 1 to 4 and Appendix C, with the paper's figure in brackets beside ours."""
 
 import re
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from nrpd_utils.core.files import write_bytes
 from nrpd_utils.core.markup import latex_text
+from nrpd_utils.report.equal_context import RULE, RULE_NOTE, RULE_ON_RETRIEVED, with_equal_context
+from nrpd_utils.report.published import published
 from nrpd_utils.report.results import Report, results_frame
+from nrpd_utils.study.runs import Row
 
 TITLES = {
     "table1": "Table 1. The baseline on unseen jargon and on anonymized headers",
@@ -18,8 +23,25 @@ TITLES = {
 ROW_KEYS = ["method", "train_set", "train_size"]
 
 
-def _cell(ours: float, paper: float) -> str:
-    return ("missing" if pd.isna(ours) else f"{ours:.1f}") + ("" if pd.isna(paper) else f" ({paper:.1f})")
+def cell(mean: float, sd: float, paper: float = np.nan) -> str:
+    """A table's cell: our figure, its standard deviation if there are several seeds, and the paper's in brackets."""
+    ours = "missing" if pd.isna(mean) else f"{mean:.1f}" if pd.isna(sd) else f"{mean:.1f} ± {sd:.1f}"
+    return ours + ("" if pd.isna(paper) else f" ({paper:.1f})")
+
+
+def declared(report: Report, exhibit: str) -> list[Row]:
+    """An exhibit's rows, without their repeats at other seeds."""
+    return [row for row in report.rows if row.exhibit == exhibit and row.run.seed == report.seed]
+
+
+def over_seeds(report: Report, rows: Sequence[Row], measure: str = "program_correct") -> pd.DataFrame:
+    """For each row, the mean and standard deviation of its accuracy over the seeds run, and the paper's figure."""
+    lines = []
+    for row in rows:
+        run, seeds = row.run, 100 * report.per_seed(row.run, row.test_set, measure).mean().astype(float)
+        keys = (run.base_method, run.train_set, run.train_size, row.test_set)
+        lines.append((*keys, seeds.mean(), seeds.std(), published(row)))
+    return pd.DataFrame(lines, columns=[*ROW_KEYS, "test_set", "accuracy", "sd", "paper"]).astype({"paper": float})
 
 
 def exhibit_rows(report: Report, exhibit: str) -> pd.DataFrame:
@@ -36,24 +58,37 @@ def spread(lines: pd.DataFrame, values: list[object]) -> pd.DataFrame:
 
 
 def table(report: Report, exhibit: str) -> pd.DataFrame:
-    """A table that has NRPD in it ends with `rule`, the control for what the descriptions give away."""
-    lines, beyond = exhibit_rows(report, exhibit), exhibit_rows(report, "beyond")
-    if lines.method.isin(("nrpd", "ssl")).any():
-        control = beyond[(beyond.method == "rule") & beyond.test_set.isin(lines.test_set)].dropna(subset="n")
-        lines = pd.concat([lines, control])
-    return spread(lines, list(map(_cell, lines.program_accuracy, lines.paper)))
+    """One of the paper's tables. Where a method reads descriptions it ends with the rule, their control."""
+    report, shown = with_equal_context(report), declared(report, exhibit)
+    lines = over_seeds(report, shown)
+    if any(row.run.descriptions for row in shown):
+        limited, whole = (
+            over_seeds(report, [Row(exhibit, run, name) for name in lines.test_set.unique()]).dropna(subset="accuracy")
+            for run in (RULE_ON_RETRIEVED, RULE)
+        )
+        controls = [whole] if list(limited.accuracy) == list(whole.accuracy) else [limited, whole]
+        lines = pd.concat([lines, *controls])
+    return spread(lines, list(map(cell, lines.accuracy, lines.sd, lines.paper))).fillna("missing")
+
+
+def legend(frame: pd.DataFrame) -> str:
+    """What a caption must add about a table's standard deviations and its rows for the rule."""
+    text = ". ± is the standard deviation over seeds, after their mean" if "±" in frame.to_csv() else ""
+    return text + (f". {RULE_NOTE}" if RULE_ON_RETRIEVED.method in frame.index.get_level_values("method") else "")
 
 
 def markdown(frame: pd.DataFrame) -> str:
-    return str(frame.reset_index().to_markdown(index=False, disable_numparse=True))
+    """A table as Markdown, with an empty cell where there is no value."""
+    return str(frame.reset_index().astype(object).fillna("").to_markdown(index=False, disable_numparse=True))
 
 
 def save_table(report: Report, name: str, frame: pd.DataFrame, title: str) -> None:
     """Write a table as Markdown, CSV and LaTeX."""
     caption, flat = f"{title}. {report.caption}", frame.reset_index()
-    style = flat.style.hide().format(escape="latex").format_index(escape="latex", axis=1)
+    style = flat.style.hide().format(escape="latex", precision=1, na_rep="").format_index(escape="latex", axis=1)
     unnumbered = re.sub(r"^Table \d\. ", "", caption)  # LaTeX numbers tables itself.
     latex = style.to_latex(hrules=True, caption=latex_text(unnumbered))
+    latex = latex.replace("±", r"$\pm$").replace("<", "$<$")
     for suffix, text in {
         "md": f"{caption}\n\n{markdown(frame)}\n",
         "csv": flat.to_csv(index=False),
@@ -67,7 +102,7 @@ def save_exhibit(report: Report, exhibit: str) -> pd.DataFrame:
     frame, title = table(report, exhibit), TITLES[exhibit]
     if exhibit == "appendix_c" and (size := report.settings["uniform_size"]):
         title += f" (the uniform programs are not on equal terms: there were {size} of them)"
-    save_table(report, exhibit, frame, f"{title}. Program accuracy in percent, the paper's in brackets")
+    save_table(report, exhibit, frame, f"{title}. Program accuracy in percent, the paper's in brackets{legend(frame)}")
     return frame
 
 

@@ -1,0 +1,61 @@
+"""Confidence intervals and significance tests for accuracies and for gaps between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+SIGNIFICANCE = 0.05
+
+
+class Gap(NamedTuple):
+    """A difference of two accuracies in points, its 95% interval, and the two-sided p of the matching test."""
+
+    points: float
+    low: float
+    high: float
+    p: float
+    paired: bool
+
+
+def interval(scores: pd.Series) -> tuple[float, float]:
+    """A 95% interval in percent: Wilson's for right-or-wrong verdicts, the normal one for means of several."""
+    if scores.isin([0, 1]).all():
+        low, high = stats.binomtest(int(scores.sum()), len(scores)).proportion_ci(method="wilson")
+    else:
+        low, high = scores.mean() + np.array([-1.96, 1.96]) * scores.sem()
+    return 100 * max(0.0, low), 100 * min(1.0, high)
+
+
+def p_value(first: pd.Series, second: pd.Series) -> float:
+    """Two-sided. On the same examples it is the sign test (McNemar's exact test); on different ones, Fisher's."""
+    if set(first.index) == set(second.index):
+        better, worse = int((first - second > 0).sum()), int((first - second < 0).sum())
+        return float(stats.binomtest(better, better + worse).pvalue) if better + worse else 1.0
+    return float(stats.fisher_exact([[int(s.sum()), len(s) - int(s.sum())] for s in (first, second)]).pvalue)
+
+
+def p_text(p: float) -> str:
+    """A p-value for print. A small one is given as a bound, since rounding would make it 0."""
+    return "n/a" if np.isnan(p) else "<0.0001" if p < 1e-4 else f"{p:.4f}"
+
+
+def gap(first: pd.DataFrame, second: pd.DataFrame, same_models: bool = False) -> Gap:
+    """The first mean accuracy less the second. Each frame has a row for each example and a column for each seed.
+
+    The variance is that over examples, paired if their ids agree, plus that over the seeds of each side that has
+    several. With `same_models` the sides are the same trained models on two test sets, so seeds are paired too.
+    The interval is Student's, with Welch and Satterthwaite's degrees of freedom.
+    """
+    a, b = first.mean(axis=1), second.mean(axis=1)
+    paired = set(a.index) == set(b.index)
+    # One made-up example at each extreme, after Agresti and Caffo, so that agreement on a few examples is no proof.
+    samples = [[*(a - b), -1, 1]] if paired else [[*a, 0, 1], [*b, 0, 1]]
+    by_seed = [(first.mean() - second.mean()).dropna()] if same_models else [first.mean(), second.mean()]
+    samples += [list(means) for means in by_seed if len(means) > 1]
+    variances = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
+    freedom = variances.sum() ** 2 / (variances**2 / [len(sample) - 1 for sample in samples]).sum()
+    points, error = 100 * (a.mean() - b.mean()), 100 * np.sqrt(variances.sum())
+    low, high = np.clip(stats.t.interval(1 - SIGNIFICANCE, freedom, points, error), -100, 100)
+    return Gap(float(points), float(low), float(high), float(2 * stats.t.sf(abs(points) / error, freedom)), paired)
