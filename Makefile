@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALLED := .venv/installed
 
-.PHONY: run test test-notebooks lint lab install notebooks docs lock
+.PHONY: run gpu-check test test-notebooks lint lab install notebooks docs lock
 
 run: $(INSTALLED)
 	$(BIN)/nrpd run --profile $(PROFILE)
@@ -12,6 +12,10 @@ run: $(INSTALLED)
 test: $(INSTALLED)
 	$(MAKE) --jobs 2 lint test-notebooks
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# The GPU tests, the benchmark and a short real run, recorded in figures/gpu-check.json.
+gpu-check: $(INSTALLED)
+	$(BIN)/python tools/gpu_check.py $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -33,6 +37,7 @@ install: $(INSTALLED)
 # wheels that pip already knows of, then in PyTorch's own index. Failing both, the project's requirement brings torch.
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "NRPD needs Python 3.11 or newer: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import platform, sys; sys.exit("NRPD needs torch 2.11 or newer, which has no build for Intel Macs. Use Linux, Colab, or an arm64 Python on Apple silicon." if (platform.system(), platform.machine()) == ("Darwin", "x86_64") else 0)'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1 && ! $(BIN)/python -m pip show torch >/dev/null 2>&1; then \
 	  $(PIP) --no-deps --no-index torch==2.13.0+cpu 2>/dev/null || \
