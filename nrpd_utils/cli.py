@@ -132,10 +132,12 @@ def train(
 def score(predictions: Path, gold: Path, as_json: AsJson = False) -> None:
     """Score a predictions file in FinQA's format against a FinQA file. Accuracies are in percent."""
     from nrpd_utils.core import score as scoring
-    from nrpd_utils.data.finqa import read_finqa
+    from nrpd_utils.data.finqa import read_records
 
-    examples = [record.example for record in read_finqa(gold)]
-    _print(scoring.score(scoring.read_predictions(predictions), examples).to_dict(), as_json)
+    records, bad_ids = read_records(gold)
+    predicted = {key: program for key, program in scoring.read_predictions(predictions).items() if key not in bad_ids}
+    figures = scoring.score(predicted, [record.example for record in records]).to_dict()
+    _print(figures | ({"bad_gold_records": len(bad_ids)} if bad_ids else {}), as_json)
 
 
 @app.command()

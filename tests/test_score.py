@@ -107,3 +107,18 @@ def test_every_real_gold_program_runs_to_its_answer(real_data):
     examples = [r.example for split in SPLITS for r in read_finqa(real_data / "finqa" / f"{split}.json")]
     assert len(examples) >= 8241
     assert [e.id for e in examples if not all(judge(e.program, e))] == []
+
+
+def test_a_bad_gold_record_is_named_and_the_rest_are_scored(tmp_path, cli):
+    def write(name, content):
+        (tmp_path / name).write_text(json.dumps(content))
+        return tmp_path / name
+
+    programs = {"a": "add(1, 2)", "b": "3", "c": "add(2, 1)", "d": "add(1, 1)"}
+    gold = [{"id": key, "table": [["", "x"]], "qa": {"program": text, "exe_ans": 3}} for key, text in programs.items()]
+    predictions = write("p.json", [{"id": key, "predicted": ["add(", "1", "2", ")", "EOF"]} for key in programs])
+    status, out, err = cli("score", predictions, write("gold.json", gold), "--json")
+    figures = json.loads(out)
+    assert (status, figures["n"], figures["program_correct"], figures["bad_gold_records"]) == (0, 3, 2, 1)
+    assert "1 of the 4 records" in err
+    assert "Record 1 (b)" in err

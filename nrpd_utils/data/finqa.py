@@ -12,6 +12,7 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import digest, read_json
 from nrpd_utils.core.numbers import cell_number, numbers_in
 from nrpd_utils.core.program import Program
+from nrpd_utils.core.progress import notice
 from nrpd_utils.core.table import Table, cells_holding
 
 SPLITS = ("train", "dev", "test")
@@ -46,22 +47,33 @@ def _record(raw: dict[str, Any]) -> Record:
 
 
 def read_finqa(path: Path) -> list[Record]:
-    """Every record of one of FinQA's files, with or without labels."""
+    """The records of one of FinQA's files, with or without labels. Bad ones are named in a notice and left out."""
+    return read_records(path)[0]
+
+
+def read_records(path: Path) -> tuple[list[Record], list[str]]:
+    """The good records, and the ids of the bad ones. A file in which half or more are bad is refused."""
     raws = read_json(path)
     if not isinstance(raws, list):
         raise DataError(f"{path} does not hold a list of FinQA records. Replace it with a FinQA file.")
     records: dict[str, Record] = {}
+    bad_ids, faults = [], []
     for position, raw in enumerate(raws):
         try:
             record = _record(raw)
         except (KeyError, TypeError, ValueError, AttributeError, NrpdError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-            raise DataError(
-                f"Record {position} of {path} is not a FinQA record: {cause}. Mend or remove it."
-            ) from error
+            bad_ids.append(str(raw["id"]) if isinstance(raw, dict) and "id" in raw else "no id")
+            faults.append(f"Record {position} ({bad_ids[-1]}) is not a FinQA record: {cause}.")
+            continue
         if records.setdefault(record.example.id, record) is not record:
             raise DataError(f"{path} has two records with the id {record.example.id!r}. Keep one.")
-    return list(records.values())
+    if faults:
+        count = f"{len(faults)} of the {len(raws)} records of {path} cannot be read"
+        if len(faults) >= len(records):
+            raise DataError(f"{count}. {faults[0]} Mend or remove them.")
+        notice("\n".join([f"{count}, and are left out:", *faults]))
+    return list(records.values()), bad_ids
 
 
 def is_table_only(example: Example) -> bool:
@@ -98,7 +110,7 @@ def in_finqa_style(table: Table) -> Table:
     def cell(text: str) -> str:
         if (number := cell_number(text)) is None or (numbers_in(text)[:1] == [number] and " " in text):
             return spaced(text)
-        return "$ " * ("$" in text) + number + f" ( {number[1:]} )" * (number[0] == "-")
+        return ("$ " if "$" in text else "") + (f"{number} ( {number[1:]} )" if number[0] == "-" else number)
 
     header, *body = table.rows
     return Table((tuple(map(spaced, header)), *((spaced(row[0]), *map(cell, row[1:])) for row in body)), table.notes)
