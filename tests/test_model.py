@@ -157,3 +157,65 @@ def test_dropout_rates_reach_every_kind_of_encoder(generated, kind):
     assert model(batch) != model(batch)
     set_dropout(model, hidden=None, attention=0.0)
     assert model(batch) == model(batch)
+
+
+@pytest.mark.parametrize(
+    ("kind", "on_weights"),
+    [
+        ("bert", "attention.self.dropout"),
+        ("mpnet", "attention.attn.dropout"),
+        ("albert", "attention.attention_dropout"),
+        ("deberta", "attention.self.dropout"),
+    ],
+)
+def test_attention_dropout_is_that_on_attention_weights_alone(kind, on_weights):
+    encoder = blank_encoder(AutoConfig.for_model(kind, vocab_size=9, **BERT_SIZES))
+    set_dropout(encoder, 0.3, 0.6)
+    rates = {name: module.p for name, module in encoder.named_modules() if isinstance(module, CheapDropout)}
+    assert rates == {name: 0.6 if name.endswith(on_weights) else 0.3 for name in rates}
+    assert set(rates.values()) == {0.3, 0.6}
+
+
+@pytest.mark.parametrize("kind", ["deberta", "deberta-v2", "mpnet", "albert"])
+@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16])
+def test_other_encoders_run_in_half_precision(generated, kind, precision):
+    tokenizer = load_tokenizer(MINILM)
+    model = ProgramGenerator(
+        blank_encoder(AutoConfig.for_model(kind, vocab_size=len(tokenizer), **BERT_SIZES)), tokenizer
+    )
+    batch = training_batch(model.eval().encode(generated[:2]), model.pad_id)
+    assert model(batch, precision).item() == pytest.approx(model(batch).item(), rel=0.02)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+def test_a_tokenizer_file_that_is_cut_or_missing_is_named(tmp_path, version, name):
+    tiny().save_pretrained(tmp_path)
+    if version == 1:
+        config = json.loads((tmp_path / "config.json").read_text())
+        del config["files"]
+        (tmp_path / "config.json").write_text(json.dumps(config | {"nrpd_format": 1}))
+    for damage in (lambda path: path.write_bytes(path.read_bytes()[:40]), lambda path: path.unlink()):
+        damage(tmp_path / name)
+        with pytest.raises(nrpd.NrpdError, match=name) as refusal:
+            ProgramGenerator.from_pretrained(tmp_path)
+        assert "network" not in str(refusal.value)
+
+
+def test_packed_weights_are_small_close_and_tied_to_their_base(tmp_path):
+    (base := tiny()).encoder.save_pretrained(tmp_path / "base")
+    base.tokenizer.save_pretrained(tmp_path / "base")
+    model = ProgramGenerator.from_encoder(str(tmp_path / "base"))
+    nrpd.train(model, SHOWCASE, nrpd.Recipe(epochs=3, encoder_lr=1e-2, freeze_embeddings=True))
+    model.save_pretrained(tmp_path / "packed", base=str(tmp_path / "base"))
+    trained = sum(p.numel() for p in model.parameters() if p.requires_grad)
+    assert (tmp_path / "packed" / "model.safetensors").stat().st_size < 2 * trained
+    loaded = ProgramGenerator.from_pretrained(tmp_path / "packed")
+    # Three steps move an encoder's weight by 0.03 at most, of which half an 8-bit step is 0.00012.
+    torch.testing.assert_close(loaded.encoder.state_dict(), model.encoder.state_dict(), rtol=0, atol=1.3e-4)
+    torch.testing.assert_close(loaded.state_dict(), model.state_dict(), rtol=0, atol=0.02)
+    loaded.encoder.save_pretrained(tmp_path / "base")
+    with pytest.raises(StorageError, match="no longer those"):
+        ProgramGenerator.from_pretrained(tmp_path / "packed")
+    with pytest.raises(StorageError, match="not made from it"):
+        model.save_pretrained(tmp_path / "other", base=MINILM)

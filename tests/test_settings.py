@@ -103,3 +103,19 @@ def test_the_papers_81_figures_are_declared(real_data):
     ours = {(r.exhibit, r.run.method, r.run.train_set, r.run.train_size, r.test_set): published(r) for r in rows()}
     assert {key: figure for key, figure in ours.items() if key[0].startswith("table") and figure} == theirs
     assert len(theirs) == 81
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("name: 2024-13-45", "cannot be read: month"),
+        ("work_folder: ~nobodyhere/x", "work_folder cannot be '~nobodyhere/x'"),
+        ("variation: ~nobodyhere/x.py", "variation cannot be"),
+        ("runs: " + "[" * 5000 + "]" * 5000, "cannot be read"),
+    ],
+    ids=["date", "home", "variation", "nested"],
+)
+def test_a_profile_that_python_trips_over_is_refused_by_name(tmp_path, line, message):
+    (tmp_path / "mine.yaml").write_text(f"profile: smoke\n{line}\n")
+    with pytest.raises(SettingsError, match=message):
+        load_settings(str(tmp_path / "mine.yaml"))

@@ -1,4 +1,6 @@
 import copy
+import gc
+import weakref
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -300,3 +302,18 @@ def test_a_run_with_patience_resumes_to_the_same_weights(generated, tmp_path):
     ]
     assert histories[1].resumed_at == [9]
     assert same_weights(*models)
+
+
+@pytest.mark.parametrize("patience", [None, 2])
+def test_a_finished_models_weights_are_freed_at_once_even_with_a_loss_scaler(generated, patience):
+    hardware = choose_hardware("cpu", "fp32")
+    hardware.accelerator.scaler = torch.amp.GradScaler("cpu")
+    nrpd.train(tiny(), generated[:4], RECIPE)  # torch's first optimizer imports modules that keep the caller's frames.
+    gc.disable()
+    try:
+        nrpd.train(model := tiny(), generated[:4], replace(RECIPE, patience=patience), generated[:1], hardware=hardware)
+        weights = [weakref.ref(parameter) for parameter in model.parameters()]
+        del model
+        assert not any(weight() is not None for weight in weights)
+    finally:
+        gc.enable()

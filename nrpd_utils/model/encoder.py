@@ -14,6 +14,8 @@ from nrpd_utils.model.encoding import Batch
 
 # These share BERT's layer, which we can drive on packed tokens. Any other encoder runs its own forward pass.
 PACKABLE = ("bert", "roberta", "xlm-roberta")
+FP32_ONLY = ("deberta",)  # Version 1 masks half-precision scores with a number that only fp32 can hold.
+QUERY_LAYERS = ("query", "q", "q_lin", "q_proj", "query_proj", "in_proj", "Wqkv")
 
 
 def from_hub(kind: Any, name: str, role: str = "encoder", **options: Any) -> Any:
@@ -89,13 +91,16 @@ class CheapDropout(nn.Dropout):
 
 def set_dropout(model: nn.Module, hidden: float | None, attention: float | None) -> None:
     """Set the rate of dropout on attention weights, and of all other dropout. None keeps the model's own."""
-    for path, parent in list(model.named_modules()):
-        is_attention = path.lower().endswith(("attention.self", "attention", "attn"))
-        if is_attention and attention is not None and isinstance(getattr(parent, "dropout", None), float):
-            parent.dropout = attention  # type: ignore[assignment]
-        for name, child in parent.named_children():
+    for parent in list(model.modules()):
+        # Dropout on attention weights belongs to the module that makes the queries. Some encoders keep others there.
+        children = dict(parent.named_children())
+        attends = not children.keys().isdisjoint(QUERY_LAYERS)
+        for name in ("dropout", "attention_dropout"):
+            if attends and attention is not None and isinstance(getattr(parent, name, None), float):
+                setattr(parent, name, attention)
+        for name, child in children.items():
             if isinstance(child, nn.Dropout):
-                rate = attention if is_attention else hidden
+                rate = attention if attends and not name.startswith(("out", "pos")) else hidden
                 setattr(parent, name, CheapDropout(child.p if rate is None else rate).train(child.training))
 
 
@@ -109,7 +114,9 @@ def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
     """Self-attention over packed tokens, each example attending to itself alone."""
     heads = (attention.num_attention_heads, attention.attention_head_size)
     rate = attention.dropout.p if attention.training else 0.0
-    qkv = [project(x) for project in (attention.query, attention.key, attention.value)]
+    layers = (attention.query, attention.key, attention.value)
+    weight, bias = (torch.cat([getattr(layer, name) for layer in layers]) for name in ("weight", "bias"))
+    qkv = list(functional.linear(x, weight, bias).chunk(3, -1))
     return (attend_each if x.device.type == "cpu" else attend_padded)(qkv, heads, rate, batch)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_file, load_model, save_file, save_model
 from torch import Tensor, nn
 from transformers import AutoConfig
 
@@ -16,8 +16,9 @@ from nrpd_utils.core.errors import StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
 from nrpd_utils.model.decoder import Decoder
-from nrpd_utils.model.encoder import blank_encoder, load_encoder, load_tokenizer, pad, token_states
+from nrpd_utils.model.encoder import FP32_ONLY, blank_encoder, load_encoder, load_tokenizer, pad, token_states
 from nrpd_utils.model.encoding import Batch, Encoded, encode
+from nrpd_utils.model.packing import Weights, pack, unpack, weights_digest
 from nrpd_utils.model.storing import read_config, write_config
 from nrpd_utils.paper.context import RowText
 
@@ -55,28 +56,52 @@ class ProgramGenerator(nn.Module):
 
     @classmethod
     def from_pretrained(cls, folder: str | Path) -> Self:
-        """Load what `save_pretrained` wrote. Nothing is unpickled or downloaded."""
+        """Load what `save_pretrained` wrote. Nothing is unpickled, and only a packed model's base is downloaded."""
         folder = Path(folder)
         stored = read_config(folder, "generator")
         if stored["nrpd_format"] == 1 and stored["generator"]["row_text"] == "full":
             stored["generator"]["row_text"] = "full_v1"
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
         model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored["generator"]))
-        load_model(model, folder / "model.safetensors")
+        if base := stored.get("base"):
+            weights = model._base_weights(base["name"])
+            if weights_digest(weights) != base["digest"]:
+                raise StorageError(
+                    f"{folder} holds differences from {base['name']}, whose weights are no longer those that it was "
+                    "trained from. Use a full copy of the model, or train it again."
+                )
+            model.load_state_dict(unpack(load_file(folder / "model.safetensors"), weights))
+        else:
+            load_model(model, folder / "model.safetensors")
         return model.eval()
 
-    def save_pretrained(self, folder: str | Path) -> None:
-        """Write config.json, model.safetensors and the tokenizer's files. Other files in the folder are left."""
-        folder = Path(folder)
+    def _base_weights(self, name: str) -> Weights:
+        base = load_encoder(name, self.encoder.config.num_hidden_layers).state_dict(prefix="encoder.")
+        if {key: value.shape for key, value in base.items()} != {
+            key: value.shape for key, value in self.encoder.state_dict(prefix="encoder.").items()
+        }:
+            raise StorageError(f"This model's encoder does not have the shape of {name}, so it was not made from it.")
+        return dict(base)
+
+    def save_pretrained(self, folder: str | Path, base: str | None = None) -> None:
+        """Write config.json, model.safetensors and the tokenizer's files. Other files in the folder are left.
+
+        With `base`, the name of the encoder that training started from, the weights are packed as 8-bit differences.
+        """
+        folder, origin = Path(folder), self._base_weights(base) if base else {}
         with atomic(folder / "model.safetensors") as weights:
             try:
-                save_model(self, str(weights))
+                if base:
+                    save_file(pack(self.state_dict(), origin), weights)
+                else:
+                    save_model(self, str(weights))
                 self.tokenizer.save_pretrained(folder)
             except SafetensorError as error:
                 raise StorageError(f"Cannot write {folder}: {error}. Free some space, then run again.") from error
         encoder = json.loads(self.encoder.config.to_json_string(use_diff=False))
         encoder.pop("_name_or_path", None)
-        write_config(folder, {"generator": asdict(self.config), "encoder": encoder})
+        packed = {"base": {"name": base, "digest": weights_digest(origin)}} if base else {}
+        write_config(folder, {"generator": asdict(self.config), "encoder": encoder, **packed})
 
     @property
     def pad_id(self) -> int:
@@ -91,7 +116,7 @@ class ProgramGenerator(nn.Module):
 
     def memory(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
         """The projected encoder states. Only the encoder runs in half precision: the decoder is small and touchy."""
-        if precision is None:
+        if precision is None or self.encoder.config.model_type in FP32_ONLY:
             return pad(self.project(token_states(self.encoder, batch)), batch)
         with torch.autocast(batch.ids.device.type, precision):
             states = self.project(token_states(self.encoder, batch))

@@ -27,6 +27,11 @@ class Hardware:
     def dtype(self) -> torch.dtype | None:
         return DTYPES[self.precision]
 
+    @property
+    def scaler(self) -> torch.amp.GradScaler:
+        """fp16's loss scaler. In any other precision, one that is switched off."""
+        return self.accelerator.scaler or torch.amp.GradScaler("cpu", enabled=False)
+
     def describe(self) -> dict[str, str | int]:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else processor_name()
         return {

@@ -1,18 +1,22 @@
-"""What every saved model has: config.json, with a checksum of model.safetensors, and tokenizer.json."""
+"""What every saved model has: model.safetensors, its tokenizer's files, and config.json with their checksums."""
 
 from pathlib import Path
 from typing import Any
 
-from nrpd_utils.core.errors import MissingInputError, StorageError
+from nrpd_utils.core.errors import DataError, MissingInputError, StorageError
 from nrpd_utils.core.files import file_digest, read_json, write_json
+from nrpd_utils.core.formats import ModelConfig, read_stored
 
-FORMAT = 2  # In format 1, a generator's `row_text: full` is what is now called `full_v1`.
+FORMAT = 2  # Format 1 has no checksums of the tokenizer, and its `row_text: full` is what is now called `full_v1`.
+# Without tokenizer_config.json a tokenizer still loads, but with other options, and so splits text another way.
+TOKENIZER_FILES = {"generator": ("tokenizer.json", "tokenizer_config.json"), "guided": ("tokenizer.json",)}
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:
-    """Call it last."""
-    checksum = file_digest(folder / "model.safetensors")
-    write_json(folder / "config.json", {"nrpd_format": FORMAT, "weights_digest": checksum, **config})
+    """Write config.json, after the files whose checksums it holds."""
+    files = {name: file_digest(folder / name) for kind in config for name in TOKENIZER_FILES.get(kind, ())}
+    checksums = {"weights_digest": file_digest(folder / "model.safetensors"), "files": files}
+    write_json(folder / "config.json", {"nrpd_format": FORMAT, **checksums, **config})
 
 
 def _checked_config(folder: Path, kinds: tuple[str, ...]) -> dict[str, Any]:
@@ -22,22 +26,29 @@ def _checked_config(folder: Path, kinds: tuple[str, ...]) -> dict[str, Any]:
                 f"There is no checkpoint at {needed}. 06_pretrain makes pretrained checkpoints, "
                 "07_further_train makes further-trained ones, and `nrpd train` makes your own."
             )
-    stored = read_json(folder / "config.json")
-    if not (isinstance(stored, dict) and stored.get("nrpd_format") in range(1, FORMAT + 1) and stored.keys() & kinds):
-        raise StorageError(
-            f"{folder} is not a {' or '.join(kinds)} model in a format that this version knows. Upgrade nrpd."
-        )
+    try:
+        stored = read_stored(folder / "config.json", ModelConfig, FORMAT)
+    except DataError as error:
+        raise StorageError(str(error)) from error
+    if not any(map(stored.get, kinds)):
+        raise StorageError(f"{folder} does not hold a {' or '.join(kinds)} model. Choose another folder.")
     return stored
 
 
 def kind_of(folder: Path, *kinds: str) -> str:
     """Which of these kinds of model a folder holds. The weights are not read."""
-    return next(filter(_checked_config(folder, kinds).__contains__, kinds))
+    return next(filter(_checked_config(folder, kinds).get, kinds))
 
 
 def read_config(folder: Path, *kinds: str) -> dict[str, Any]:
     """The config of a whole, undamaged model of one of these kinds: `generator` or `guided`."""
-    stored, weights = _checked_config(folder, kinds), folder / "model.safetensors"
-    if file_digest(weights) != stored.get("weights_digest"):
-        raise StorageError(f"{weights} is damaged: its checksum has changed. Copy or train it again.")
+    stored = _checked_config(folder, kinds)
+    checksums = {"model.safetensors": stored["weights_digest"], **stored.get("files", {})}
+    for name in ("model.safetensors", *TOKENIZER_FILES[next(filter(stored.get, kinds))]):
+        if not (path := folder / name).is_file():
+            raise StorageError(f"{path} is missing, and the model would read text wrongly without it. Copy it again.")
+        if name not in checksums:
+            read_json(path)
+        elif file_digest(path) != checksums[name]:
+            raise StorageError(f"{path} is damaged: its checksum has changed. Copy or train it again.")
     return stored

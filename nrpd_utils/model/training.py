@@ -14,16 +14,16 @@ from nrpd_utils.core.errors import TrainingError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.progress import notice, progress
 from nrpd_utils.model.checkpoints import Checkpoints
-from nrpd_utils.model.encoder import set_dropout
+from nrpd_utils.model.encoder import FP32_ONLY, set_dropout
 from nrpd_utils.model.encoding import Encoded, decisions, training_batch
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
+from nrpd_utils.model.packing import Weights
 from nrpd_utils.model.prediction import evaluate
 from nrpd_utils.model.recipe import Recipe, check_steps, has_converged, rate_factor, schedule
 
 # Given an example and the epoch, the example to train on. Anonymization is one.
 Augment = Callable[[Example, int], Example]
-Weights = dict[str, Tensor]
 STEPS_BETWEEN_READINGS = 20
 
 
@@ -46,13 +46,16 @@ class History:
 def make_optimizer(model: ProgramGenerator, recipe: Recipe, hardware: Hardware) -> Any:
     """Set the model up for training, and return its optimizer."""
     model.to(hardware.device)
+    if hardware.dtype and model.encoder.config.model_type in FP32_ONLY:
+        notice(f"This encoder cannot run in {hardware.precision}, so it runs in fp32.")
     set_dropout(model, recipe.dropout, recipe.attention_dropout)
     model.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
     groups = [
         {"params": [p for p in model.encoder.parameters() if p.requires_grad], "lr": recipe.encoder_lr},
         {"params": [*model.project.parameters(), *model.decoder.parameters()], "lr": recipe.decoder_lr},
     ]
-    return hardware.accelerator.prepare(torch.optim.Adam(groups, fused=hardware.device.type in ("cpu", "cuda")))
+    # accelerate's wrapper is not used: it and the accelerator would keep a finished model's weights in memory.
+    return torch.optim.Adam(groups, fused=hardware.device.type in ("cpu", "cuda"))
 
 
 def passes(examples: Sequence[Encoded], limit: int) -> Iterator[list[Encoded]]:
@@ -70,16 +73,16 @@ def train_step(
     model: ProgramGenerator, optimizer: Any, examples: Sequence[Encoded], recipe: Recipe, hardware: Hardware
 ) -> Tensor:
     """One update. The mean loss is returned on the device: reading it here would make a GPU wait."""
-    count, losses = sum(map(decisions, examples)), []
+    count, losses, scaler = sum(map(decisions, examples)), [], hardware.scaler
     for group in passes(examples, recipe.tokens_per_pass):
         loss = model(training_batch(group, model.pad_id).to(hardware.device), hardware.dtype) / count
-        hardware.accelerator.backward(loss)
+        scaler.scale(loss).backward()
         losses.append(loss.detach())
     if recipe.clip:
-        if scaler := hardware.accelerator.scaler:
-            scaler.unscale_(optimizer.optimizer)
+        scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(model.parameters(), recipe.clip)
-    optimizer.step()
+    scaler.step(optimizer)
+    scaler.update()
     optimizer.zero_grad()
     return torch.stack(losses).sum()
 
@@ -92,15 +95,16 @@ def _follow(average: ProgramGenerator, model: ProgramGenerator, weight: float) -
             mean.lerp_(parameter, weight)
 
 
-def _save(to: Checkpoints, weights: dict[str, Weights], optimizer: Any, history: History) -> None:
+def _save(to: Checkpoints, weights: dict[str, Weights], optimizer: Any, scaler: Any, history: History) -> None:
     tensors = {f"{kind}/{name}": value for kind, state in weights.items() for name, value in state.items()}
     for index, state in optimizer.state_dict()["state"].items():
         tensors |= {f"adam/{index}/{name}": value for name, value in state.items()}
-    scaler = optimizer.scaler.state_dict() if optimizer.scaler else None
-    to.save(history.step, tensors, {"history": asdict(history), "scaler": scaler})
+    to.save(history.step, tensors, {"history": asdict(history), "scaler": scaler.state_dict()})
 
 
-def _resume(source: Checkpoints | None, models: dict[str, ProgramGenerator], optimizer: Any) -> tuple[Weights, History]:
+def _resume(
+    source: Checkpoints | None, models: dict[str, ProgramGenerator], optimizer: Any, scaler: Any
+) -> tuple[Weights, History]:
     if source is None or (found := source.latest()) is None:
         return {}, History()
     tensors, note = found
@@ -112,8 +116,8 @@ def _resume(source: Checkpoints | None, models: dict[str, ProgramGenerator], opt
         model.load_state_dict(under(f"{kind}/"))
     indices = {int(name.partition("/")[0]) for name in under("adam/")}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": {i: under(f"adam/{i}/") for i in indices}})
-    if optimizer.scaler and note["scaler"]:
-        optimizer.scaler.load_state_dict(note["scaler"])
+    if note["scaler"]:
+        scaler.load_state_dict(note["scaler"])
     history = History(**note["history"])
     history.resumed_at.append(history.step)
     notice(f"Going on from the checkpoint at step {history.step}.")
@@ -150,7 +154,7 @@ def train(
         raise TrainingError("The recipe's patience needs dev examples to watch. Give some, or leave patience unset.")
     checked = copy.deepcopy(model, {id(model.tokenizer): model.tokenizer}) if recipe.patience else model
     models = {"model": model, "average": checked} if recipe.patience else {"model": model}
-    best, history = _resume(checkpoints, models, optimizer)
+    best, history = _resume(checkpoints, models, optimizer, hardware.scaler)
     steps, checks = schedule(recipe, len(examples)), check_steps(recipe, len(examples)) if dev else []
     encoded = [] if augment else model.encode(examples)
     pending: list[Tensor] = []
@@ -197,7 +201,7 @@ def train(
                     break
             if checkpoints and saving:
                 weights = {kind: each.state_dict() for kind, each in models.items()}
-                _save(checkpoints, weights | {"best": best}, optimizer, history)
+                _save(checkpoints, weights | {"best": best}, optimizer, hardware.scaler, history)
             bar.update(len(chosen))
 
     if not history.examples:

@@ -6,9 +6,9 @@ from typing import Any
 
 from nrpd_utils.core.errors import DataError, MissingInputError
 from nrpd_utils.core.files import digest, read_json, remove_leftovers, write_json
+from nrpd_utils.core.formats import RunRecord, StudyFile, read_stored
 from nrpd_utils.core.program import Program
 from nrpd_utils.study.runs import Run
-from nrpd_utils.study.store import check_format
 
 FORMAT = 1
 
@@ -47,10 +47,11 @@ def read_result(folder: Path, name: str) -> Result | None:
     record_path, outcomes_path, official_path = _paths(folder, name)
     if not record_path.exists():
         return None
-    record, outcomes = read_json(record_path), read_json(outcomes_path)
-    check_format(record, record_path, FORMAT)
-    if record.get("outcomes") != digest(outcomes) or ("finqa" in outcomes and not official_path.exists()):
+    record, outcomes = read_stored(record_path, RunRecord, FORMAT), read_json(outcomes_path)
+    if record["outcomes"] != digest(outcomes) or ("finqa" in outcomes and not official_path.exists()):
         raise DataError(f"The predictions of {record_path} have changed or gone. Restore them, or make the run again.")
+    if record["tests"].keys() != outcomes.keys():
+        raise DataError(f"{record_path} is damaged: its tests are not those of its predictions. Restore it.")
     return Result(record, outcomes)
 
 
@@ -66,10 +67,8 @@ def read_study(folder: Path) -> dict[str, Any]:
     """The profile and settings that a study's runs were last made with."""
     if not (folder / "study.json").exists():
         others = sorted(path.parent.name for path in folder.parent.glob("*/study.json"))
+        beside = f" The studies beside it are: {', '.join(others)}." if others else ""
         raise MissingInputError(
-            f"There are no run records in {folder}. 06_pretrain and 07_further_train make them."
-            + f" The studies beside it are: {', '.join(others)}." * bool(others)
+            f"There are no run records in {folder}. 06_pretrain and 07_further_train make them.{beside}"
         )
-    study = read_json(folder / "study.json")
-    check_format(study, folder / "study.json", FORMAT)
-    return {"edition": 1, **study}
+    return {"edition": 1} | read_stored(folder / "study.json", StudyFile, FORMAT)

@@ -1,4 +1,7 @@
-"""Every setting, checked and coerced in one place. The defaults are the paper's; profiles change them."""
+"""Every setting, checked and coerced in one place.
+
+The defaults are the paper's, and profiles change them. A new setting defaults to what stored studies did without it.
+"""
 
 import difflib
 import os
@@ -145,7 +148,12 @@ def profile_names() -> list[str]:
 def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         values = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
+    except (
+        OSError,
+        yaml.YAMLError,
+        ValueError,
+        RecursionError,
+    ) as error:  # A date such as 2024-13-45 is a ValueError.
         raise SettingsError(f"The profile {path} cannot be read: {' '.join(str(error).split())}") from error
     if not isinstance(values, dict):
         raise SettingsError(f"The profile {path} should hold lines such as `seed: 1`.")
@@ -204,9 +212,10 @@ def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
     if changed and not name and "name" not in from_profile:
         suffix = f"seed{settings.seed}" if changed.keys() == {"seed"} else digest(changed)[:6]
         update["name"] = f"{settings.name}-{suffix}"
-    for key in (*folders, "scratch_folder"):
-        if folder := getattr(settings, key):
-            update[key] = folder.expanduser().resolve()
-    if settings.variation:
-        update["variation"] = str(Path(settings.variation).expanduser().resolve())
+    for key in (*folders, "scratch_folder", "variation"):
+        if path := getattr(settings, key):
+            try:
+                update[key] = type(path)(Path(path).expanduser().resolve())
+            except (RuntimeError, OSError, ValueError) as error:
+                raise SettingsError(f"{key} cannot be {str(path)!r}: {error} Write the path in full.") from error
     return settings.model_copy(update=update)

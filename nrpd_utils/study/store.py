@@ -9,20 +9,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from nrpd_utils.core.errors import DataError, StorageError
-from nrpd_utils.core.files import atomic, file_digest, read_json, remove_leftovers, write_json
+from nrpd_utils.core.files import atomic, file_digest, remove_leftovers, write_json
+from nrpd_utils.core.formats import Manifest, read_stored
 from nrpd_utils.core.progress import notice
 from nrpd_utils.study.provenance import code_version, made_by_other_code
 from nrpd_utils.study.settings import Settings
 
 FORMAT = 1
-
-
-def check_format(stored: Any, path: Path, newest: int) -> None:
-    version = stored.get("nrpd_format") if isinstance(stored, dict) else None
-    if not isinstance(version, int):
-        raise DataError(f"{path} has no format version, so it is damaged or is not ours. Remove it.")
-    if version > newest:
-        raise StorageError(f"{path} has format {version}, and this version reads up to {newest}. Upgrade nrpd.")
 
 
 @contextmanager
@@ -59,12 +52,11 @@ def _digest(path: Path) -> str:
 def read_manifest(folder: Path) -> dict[str, Any] | None:
     """A finished stage's manifest. None if the stage is not there, or is no longer as it was written."""
     try:
-        manifest = read_json(folder / "manifest.json")
-        check_format(manifest, folder / "manifest.json", FORMAT)
+        manifest = read_stored(folder / "manifest.json", Manifest, FORMAT)
         whole = all(_digest(folder / name) == checksum for name, checksum in manifest["files"].items())
-    except (DataError, OSError, KeyError):
+    except (DataError, OSError):
         return None
-    return dict(manifest) if whole else None
+    return manifest if whole else None
 
 
 def make_once(settings: Settings, folder: Path, build: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
