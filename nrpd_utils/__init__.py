@@ -3,6 +3,7 @@
 Importing this does not import torch or pandas: the heavier names are loaded when first used.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,9 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.descriptions import describe
+from nrpd_utils.solvers.methods import BEYOND_METHODS
+from nrpd_utils.study.colab import use_drive
+from nrpd_utils.study.methods import add_methods
 
 if TYPE_CHECKING:
     from nrpd_utils.ask.reasoner import Reasoner
@@ -24,6 +28,11 @@ if TYPE_CHECKING:
     from nrpd_utils.model.training import train
     from nrpd_utils.study.study import open_study
     from nrpd_utils.tables.tables import read_table
+
+# Here, so that the study need not import the solvers, and every process, a cluster's worker too, has the same table.
+add_methods(*BEYOND_METHODS)
+if os.environ.get("NRPD_SET_UP") == "installed":  # By a notebook's set-up cell, on Colab.
+    use_drive()
 
 _LAZY = {
     "read_table": "tables.tables",

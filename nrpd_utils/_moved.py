@@ -15,7 +15,7 @@ _FROZEN = ("axes", "columns", "names", "notation", "parser", "rule", "vocabulary
 MOVED = {
     "beyond": "",
     **{f"beyond.{name}": f"solvers.{name}" for name in ("calibration", "chat", "generator")},
-    **{f"beyond.{name}": f"solvers.guided.{name}" for name in ("features", "picker", "refusals", "search", "vectors")},
+    **{f"beyond.{name}": f"solvers.guided.{name}" for name in ("features", "picker", "refusals", "vectors")},
     **{f"beyond.{name}": f"solvers.guided.frozen.{name}" for name in _FROZEN},
     "beyond.answers": "ask.answers solvers.guided.rule_solver",
     "beyond.batch": "ask.batch",
@@ -26,11 +26,12 @@ MOVED = {
     "beyond.own_domain": "ask.training",
     "beyond.own_questions": "ask.labelled_questions",
     "beyond.practice": "solvers.guided.pretraining_data",
-    "beyond.proposing": "solvers.guided.proposals",
+    "beyond.proposing": "solvers.guided.frozen.parser solvers.guided.frozen.terms",
     "beyond.reasoner": "ask.reasoner solvers.guided.solver",
-    "beyond.runner": "solvers.methods _moved",
+    "beyond.runner": "solvers.runs study.runner _moved",
     "beyond.schooling": "solvers.guided.training",
-    "beyond.sketch": "solvers.guided.frozen.sketch solvers.interface",
+    "beyond.search": "solvers.guided.model",
+    "beyond.sketch": "solvers.guided.frozen.sketch core.formulas solvers.interface",
     "beyond.terms": "solvers.guided.frozen.terms ask.glossary",
     "core.context": "paper.context data.finqa",
     "core.description": "paper.descriptions",
@@ -48,6 +49,8 @@ MOVED = {
     "data.tatqa": "study.sets",
     "study.datasets": "study.sets",
     "report.results": "report.uncertainty report.comparison",
+    "study.runs": "solvers.methods",
+    "study.study": "solvers.methods",
 }
 # An old name in one of those modules, and what it is called now.
 RENAMED = {
@@ -71,14 +74,14 @@ RENAMED = {
 def by_rule(example: Any) -> Any:
     """`beyond.runner.by_rule`: the first rule's program for an example, and its certainty."""
     from nrpd_utils.solvers.guided.rule_solver import RuleSolver
-    from nrpd_utils.solvers.methods import best_answer
+    from nrpd_utils.solvers.runs import best_answer
 
     return best_answer(RuleSolver(), example)
 
 
 def answerer(method: Any, calibration: Any) -> Any:
     """`beyond.runner.answerer`: a function from an example to a method's best program and its confidence."""
-    from nrpd_utils.solvers.methods import NO_ANSWER
+    from nrpd_utils.solvers.runs import NO_ANSWER
 
     return lambda example: (
         (found[0].program, calibration(found[0].probability)) if (found := method(example)) else NO_ANSWER

@@ -18,7 +18,6 @@ from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.score import judge
 from nrpd_utils.data.finqa import is_table_only, read_finqa
 from nrpd_utils.paper.descriptions import table_only
-from nrpd_utils.solvers import methods
 from nrpd_utils.solvers.calibration import Calibration
 from nrpd_utils.solvers.chat import ChatProposer
 from nrpd_utils.solvers.generator import named_rows, whole_table
@@ -36,8 +35,9 @@ from nrpd_utils.solvers.guided.training import (
     without_description,
 )
 from nrpd_utils.solvers.guided.vectors import WordVectors
-from nrpd_utils.solvers.methods import best_answer
+from nrpd_utils.solvers.runs import best_answer
 from nrpd_utils.study.records import read_result
+from nrpd_utils.study.runner import carry_out
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.showcase import SHOWCASE
 
@@ -87,6 +87,7 @@ def test_predictions_are_unchanged_with_every_label_deleted(smoke, model, tmp_pa
     ]
     write_json(tmp_path / "bare.json", stripped)
     bare = [record.example for record in read_finqa(tmp_path / "bare.json")]
+    assert bare
     assert not any(e.program or e.answer or e.operand_rows for e in bare)
     described = [replace(e, description=full.description) for e, full in zip(bare, labelled, strict=True)]
 
@@ -118,7 +119,7 @@ def test_a_retest_agrees_with_the_run_that_it_retests(smoke):
 
 
 def test_the_new_methods_record_the_hardware_that_they_use_and_not_the_generators(with_data):
-    record = methods.carry_out(with_data(precision="bf16"), Run("rule", "finqa", "0%")).record
+    record = carry_out(with_data(precision="bf16"), Run("rule", "finqa", "0%")).record
     assert (record["hardware"]["device"], record["hardware"]["precision"]) == ("cpu", "fp32")
 
 
@@ -161,6 +162,17 @@ def test_synthetic_questions_take_amounts_and_never_dates_or_changes():
         amounts = [c for c, header in enumerate(table.columns, 1) if not re.search("change|growth|%", header)]
         offered = {spellings(row[c])[0] for row in table.rows[1:] for c in amounts if not row[c][0].isalpha()}
         assert set(example.gold.literals) <= offered
+
+
+def test_a_solver_that_is_told_to_guess_answers_where_it_would_refuse():
+    table = nrpd.Table.from_rows([["", "2023", "2022"], ["rent", 120, 100], ["wages", 300, 280]])
+    with pytest.raises(nrpd.NrpdError):
+        RuleSolver().solve("what was the burden?", table, "rent / wages")
+    guessed = RuleSolver().solve("what was the burden?", table, "rent / wages", guess=True)
+    sure = RuleSolver().solve("what was the burden in 2023?", table, "rent / wages")
+    assert (str(guessed.program), guessed.places) == ("divide(120, 300)", ((1, 1), (2, 1)))
+    assert guessed.program == sure.program
+    assert guessed.confidence < sure.confidence
 
 
 def test_calibration_undoes_overconfidence():

@@ -8,10 +8,10 @@ from nrpd_utils import Program, Table
 from nrpd_utils.core.diagnosis import cause
 from nrpd_utils.core.errors import DataError, ProgramError
 from nrpd_utils.core.files import write_json
+from nrpd_utils.core.formulas import formula_of
 from nrpd_utils.data.finqa import in_finqa_style
 from nrpd_utils.data.tatqa import is_plain, to_program
 from nrpd_utils.solvers.guided.frozen.parser import parse_description
-from nrpd_utils.solvers.guided.frozen.sketch import formula_of
 from nrpd_utils.study.rewording import REWRITERS, rewritten
 from nrpd_utils.study.sets import read_tatqa
 from nrpd_utils.study.showcase import SHOWCASE

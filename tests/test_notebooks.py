@@ -1,5 +1,6 @@
 """The notebooks as files, under plain papermill, and on a stand-in for Colab. nbval runs them: see the Makefile."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import nbformat
 import pytest
 from conftest import ROOT
 
+import nrpd_utils
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.study import colab
 from nrpd_utils.study.settings import load_settings
@@ -70,11 +72,12 @@ def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
     assert "no setting 'sede'" in done.stderr
 
 
-def test_an_error_in_a_notebook_is_one_message_on_the_command_line(cli):
+def test_an_error_in_a_notebook_is_one_message_on_the_command_line(cli, tmp_path):
     status, _, err = cli("run", "--only", "02")
     assert status == 2
     assert "Run 01_ingest_sec" in err.splitlines()[-1]
     assert "Traceback" not in err
+    assert "MissingInputError" in (tmp_path / "work/notebooks/smoke/02_synthesize.ipynb").read_text()
 
 
 def test_copy_gives_the_notebooks_and_profiles_and_overwrites_nothing(cli, tmp_path):
@@ -119,8 +122,9 @@ def test_the_set_up_cell_does_nothing_elsewhere(calls):
 )
 def test_on_colab_it_installs_once_and_keeps_results_on_drive(on_colab, calls, tmp_path, source, installed):
     on_colab(source)
+    importlib.reload(nrpd_utils)  # The import in a notebook's next cell.
     on_colab(source)
-    assert calls == [[sys.executable, "-m", "pip", "install", "--quiet", installed]]
+    assert calls == [[sys.executable, "-m", "pip", "install", "-q", installed]]
     s = load_settings()
     assert s.profile == "colab"
     assert all(folder.is_relative_to(tmp_path / "drive") for folder in (s.data_folder, s.work_folder, s.figures_folder))
@@ -128,7 +132,7 @@ def test_on_colab_it_installs_once_and_keeps_results_on_drive(on_colab, calls, t
 
 
 def test_on_colab_it_needs_a_source_and_a_drive(on_colab, calls):
-    with pytest.raises(ValueError, match="Set SOURCE"):
+    with pytest.raises(AssertionError, match="Set SOURCE"):
         on_colab("")
     assert not calls
     with pytest.raises(SettingsError, match="not mounted"):

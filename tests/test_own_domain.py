@@ -6,6 +6,7 @@ from conftest import ROOT
 
 import nrpd_utils as nrpd
 from nrpd_utils.ask.labelled_questions import read_own
+from nrpd_utils.model.encoding import training_batch
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.solvers.guided.pretraining_data import examples_over
 
@@ -23,13 +24,26 @@ def test_training_teaches_the_jargon_and_gives_a_folder_that_opens(cli, tmp_path
     assert "nothing is overwritten" in cli("train", NESTS, QUESTIONS, "--out", tmp_path / "m")[2]
 
 
-def test_the_program_generator_trains_on_any_tables_too(tmp_path, monkeypatch):
-    whole = ProgramGenerator.from_encoder
-    monkeypatch.setattr(ProgramGenerator, "from_encoder", lambda name, config, seed: whole(name, config, 1, 32))
+def test_the_program_generator_learns_in_pretraining_and_again_from_the_questions(tmp_path, monkeypatch):
+    """The encoder is tiny and random, so learning shows in the loss on the user's programs, and not yet in accuracy."""
+    whole, losses = ProgramGenerator.from_encoder, []
     (tmp_path / "q.csv").write_text("".join(QUESTIONS.read_text().splitlines(keepends=True)[:9]))
-    report = nrpd.train_on_own(NESTS, tmp_path / "q.csv", tmp_path / "m", "nrpd", generated=16)
+    examples = [item.example for item in read_own(NESTS, tmp_path / "q.csv", {})[1]]
+
+    def loss(model):
+        return model.eval()(training_batch(model.encode(examples), model.pad_id)).item()
+
+    def watched(model, *arguments, **options):
+        losses.append(loss(model))
+        return nrpd.train(model, *arguments, **options)
+
+    monkeypatch.setattr(ProgramGenerator, "from_encoder", lambda name, config, seed: whole(name, config, 1, 32))
+    monkeypatch.setattr("nrpd_utils.ask.training.train", watched)
+    report = nrpd.train_on_own(NESTS, tmp_path / "q.csv", tmp_path / "m", "nrpd", generated=400)
     assert (report.trained_on, report.held_out) == (6, 2)
-    assert nrpd.Reasoner.load(tmp_path / "m").generator
+    untrained, pretrained = losses
+    assert pretrained < 0.95 * untrained
+    assert loss(nrpd.Reasoner.load(tmp_path / "m").generator) < 0.95 * pretrained
 
 
 def test_every_faulty_line_is_listed_at_once(cli, tmp_path):

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from nrpd_utils import Table
 from nrpd_utils.core.errors import DescriptionError
+from nrpd_utils.core.formulas import formula_of
 from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.solvers.guided.frozen.names import best
 from nrpd_utils.solvers.guided.frozen.parser import parse_description
-from nrpd_utils.solvers.guided.frozen.sketch import formula_of
 
 NAMES = """rent|wages|long-term debt|gain / ( loss ) on sale|research and development|level 1|level 2|1-3 years|2019
 |management fees|net income|interest income|non-current assets|average price|earnings per share|less: tax [1]"""

@@ -1,21 +1,27 @@
 """Real kills, a full disk, two processes in one folder, and a cluster that loses a worker."""
 
+import re
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from unittest.mock import MagicMock
 
+import nbformat
 import pandas as pd
 import psutil
 import pytest
-from conftest import command
+from conftest import ROOT, command
 
 from nrpd_utils.core.errors import SettingsError, StorageError
 from nrpd_utils.core.files import read_json
 from nrpd_utils.report.results import read_report, results_frame
+from nrpd_utils.study import notebooks, plan
 from nrpd_utils.study.cluster import carry_out_all
+from nrpd_utils.study.records import read_result
 
 # Long enough to be caught in mid-run, with a checkpoint after nearly every step.
 LONG = {
@@ -128,7 +134,9 @@ for run in study.runs:
     assert_same(undisturbed, tmp_path)
 
 
-def test_a_cluster_that_loses_a_worker_gives_a_local_runs_results(with_data, undisturbed, tmp_path):
+@pytest.fixture
+def cluster(tmp_path):
+    """A client, and two worker processes by name."""
     distributed = pytest.importorskip("distributed")
     local = ["--host", "127.0.0.1", "--protocol", "tcp", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     dask, contact, log = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json", tmp_path / "log"
@@ -142,14 +150,19 @@ def test_a_cluster_that_loses_a_worker_gives_a_local_runs_results(with_data, und
         workers = {name: stack.enter_context(running([*worker, "--name", name], log)) for name in ("one", "two")}
         client = stack.enter_context(distributed.Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=120)
+        yield client, workers
 
-        code = f"""
+
+def test_a_cluster_that_loses_a_worker_gives_a_local_runs_results(undisturbed, cluster, tmp_path):
+    client, workers = cluster
+    address, log = client.scheduler.address, tmp_path / "log"
+    code = f"""
 import nrpd_utils as nrpd
 from nrpd_utils.study.cluster import carry_out_all
 study = nrpd.open_study("smoke", name="rough", scheduler="{address}", **{LONG})
 list(carry_out_all(study, study.runs))
 """
-        driver = stack.enter_context(running([sys.executable, "-c", code], log))
+    with running([sys.executable, "-c", code], log) as driver:
         wait_for(lambda: list(tmp_path.glob("work/runs/ssl-*/checkpoints/step-*")), driver)
         (busy,) = [address for address, tasks in client.processing().items() if tasks]
         workers[client.scheduler_info()["workers"][busy]["name"]].kill()
@@ -163,3 +176,71 @@ def test_a_scheduler_address_that_makes_no_sense_is_named(with_data):
     study = with_data(scheduler="nonsense://127.0.0.1:1")
     with pytest.raises(SettingsError, match="No Dask scheduler answers"):
         list(carry_out_all(study, study.runs))
+
+
+def test_with_a_cluster_no_model_is_made_here_for_the_estimate_or_beyond_the_paper(
+    with_data, cluster, smoke, monkeypatch
+):
+    study = with_data(scheduler=cluster[0].scheduler.address, runs="self_described-finqa-10,retested_nrpd_no_ssl-*")
+    monkeypatch.setattr("torch.nn.Module.__init__", lambda *_, **__: pytest.fail("A model was made in the client."))
+    assert (plan.plan(study, study.runs).minutes > 0).all()
+    results = list(carry_out_all(study, [*study.beyond, *study.runs]))
+    assert len(results) == 4
+    for result in results:
+        assert result.outcomes == read_result(smoke / "figures" / "smoke", result.run.name).outcomes
+
+
+def test_the_slurm_recipe_replaces_workers_before_their_walltime(monkeypatch):
+    parse_timedelta = pytest.importorskip("dask.utils").parse_timedelta
+    (recipe,) = re.findall(r"```python\n([^`]*SLURMCluster.*?)```", (ROOT / "docs" / "reruns.md").read_text(), re.S)
+    jobqueue, run_notebooks = MagicMock(), MagicMock()
+    cluster = jobqueue.SLURMCluster.return_value.__enter__.return_value
+    cluster.scheduler_address = "tcp://127.0.0.1:1"
+    monkeypatch.setitem(sys.modules, "dask_jobqueue", jobqueue)
+    monkeypatch.setattr(notebooks, "run_notebooks", run_notebooks)
+    exec(recipe, {})
+    options = jobqueue.SLURMCluster.call_args.kwargs
+    flags = dict(zip(options["worker_extra_args"][::2], options["worker_extra_args"][1::2], strict=True))
+    longest = parse_timedelta(flags["--lifetime"]) + parse_timedelta(flags["--lifetime-stagger"])
+    assert longest < pd.Timedelta(options["walltime"]).total_seconds()
+    assert cluster.adapt.called
+    assert not cluster.scale.called
+    (study,), chosen = run_notebooks.call_args
+    assert study.settings.scheduler == cluster.scheduler_address
+    assert not {path.stem[:2] for path in notebooks.notebook_paths(**chosen)} & {"05", "10"}  # They train in place.
+
+
+def test_ctrl_c_in_training_is_one_message_and_keeps_the_notebook(with_data, tmp_path):
+    settings = LONG | {"runs": "baseline-finance-100", "further_epochs": 500}
+    options = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+    with running(command("run", "--name", "rough", "--only", "07", *options), tmp_path / "log") as process:
+        wait_for(lambda: list(tmp_path.glob("work/runs/*/checkpoints/step-*")), process)
+        kernels = psutil.Process(process.pid).children()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    log = (tmp_path / "log").read_text()
+    assert "Stopped in 07_further_train" in log
+    assert "Traceback" not in log
+    assert not psutil.wait_procs(kernels, timeout=60)[1]
+    assert nbformat.read(tmp_path / "work/notebooks/rough/07_further_train.ipynb", 4).cells
+
+
+def test_an_executed_notebook_is_whole_whatever_another_process_is_writing(cli, tmp_path, monkeypatch):
+    """A second run starts and ends while the first has written half of its notebook."""
+    kept, started = tmp_path / "work/notebooks/smoke/08_results.ipynb", []
+
+    def execute(path, output, *_, **__):
+        started.append(output)
+        with output.open("w") as file:
+            if len(started) == 2:
+                file.write('{"writer": "the second, which has more to say"}')
+                return
+            file.write('{"writer": ')
+            file.flush()
+            assert cli("run", "--only", "08")[0] == 0
+            assert read_json(kept)["writer"].startswith("the second")
+            file.write('"the first"}')
+
+    monkeypatch.setattr("papermill.execute_notebook", execute)
+    assert cli("run", "--only", "08")[0] == 0
+    assert read_json(kept) == {"writer": "the first"}

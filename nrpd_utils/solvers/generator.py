@@ -28,7 +28,7 @@ def whole_table(example: Example) -> Example:
 
 
 def named_rows(example: Example) -> Example:
-    """With the rows that its description's text names. If it names none, the retrieved rows stay."""
+    """Return the example with the rows that its description names. If it names none, the retrieved rows stay."""
     try:
         sketch = parse_description(example.description, example.table)
     except DescriptionError:

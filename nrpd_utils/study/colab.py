@@ -1,4 +1,4 @@
-"""What a notebook's set-up cell does on Colab, once the project is installed."""
+"""Folders and defaults on Colab. They apply when the package is first imported after a notebook's set-up cell."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,9 @@ from nrpd_utils.core.errors import SettingsError
 def use_drive(drive: Path = Path("/content/drive/MyDrive"), local: Path = Path("/content")) -> None:
     """Keep data, records and pretrained weights on Drive, and running checkpoints on the machine's own disk."""
     if not drive.is_dir():
-        raise SettingsError(f"Google Drive is not mounted at {drive}, so results would be lost. Run this cell again.")
+        raise SettingsError(
+            f"Google Drive is not mounted at {drive}, so results would be lost. Mount it, then import again."
+        )
     defaults = {
         "NRPD_PROFILE": "colab",
         "NRPD_DATA": drive / "nrpd" / "data",

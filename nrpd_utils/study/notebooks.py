@@ -12,7 +12,7 @@ from typing import Any
 
 from nrpd_utils.core import errors
 from nrpd_utils.core.errors import NrpdError, SettingsError, StorageError
-from nrpd_utils.core.files import write_json
+from nrpd_utils.core.files import write_bytes, write_json
 from nrpd_utils.core.progress import notice
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper.descriptions import table_only
@@ -41,7 +41,8 @@ def own_kernel(**variables: str) -> Iterator[None]:
     """Make the kernel `python3` this very interpreter, whatever else is installed, with these variables set."""
     before = os.environ.get("JUPYTER_PATH")
     with tempfile.TemporaryDirectory() as folder:
-        argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
+        # A kernel that is shut down in mid-cell, as on Ctrl-C, logs a traceback of its own closed socket as an error.
+        argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
         spec = {"argv": argv, "display_name": "Python 3", "language": "python", "env": variables}
         write_json(Path(folder) / "kernels" / "python3" / "kernel.json", spec)
         os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, (folder, before)))
@@ -71,7 +72,8 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     from nbclient.exceptions import DeadKernelError
 
     s, paths = study.settings, notebook_paths(only)
-    notice(f"{study}\nIts {len(study.runs)} runs: {', '.join(run.name for run in study.runs)}")
+    names = [run.name for run in (*study.runs, *study.beyond)]
+    notice(f"{study}\nIts {len(names)} runs: {', '.join(names)}")
     study.check_folder()
     _check_early(study, {path.stem[:2] for path in paths})
     parameters: dict[str, Any] = s.model_dump(mode="json", exclude={"sec_user_agent"})
@@ -82,9 +84,10 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
         for path in paths:
             notice(f"\n== {path.stem}")
             try:
-                executed.mkdir(parents=True, exist_ok=True)
-                streams = {"stdout_file": sys.stdout, "stderr_file": sys.stderr, "progress_bar": False}
-                _quietly(papermill.execute_notebook, path, executed / path.name, parameters, **streams)
+                _execute(path, executed / path.name, parameters)
+            except KeyboardInterrupt:
+                notice(f"\nStopped in {path.stem}. Run again to go on from the last checkpoint.")
+                raise
             except papermill.PapermillExecutionError as error:
                 if isinstance(ours := getattr(errors, error.ename, None), type):
                     raise ours(error.evalue) from None
@@ -100,17 +103,30 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     notice(f"\nResults are in {study.folder}, and the executed notebooks in {executed}.")
 
 
-def _quietly(execute: Any, *arguments: Any, **options: Any) -> None:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """papermill warns of each parameter that the notebook's own cell does not list. `open_study` checks them all."""
+    return not record.getMessage().startswith("Passed unknown parameter")
 
-    def known(record: logging.LogRecord) -> bool:
-        return not record.getMessage().startswith("Passed unknown parameter")
 
-    logging.getLogger("papermill").addFilter(known)
-    try:
-        execute(*arguments, **options)
-    finally:
-        logging.getLogger("papermill").removeFilter(known)
+def _execute(path: Path, executed: Path, parameters: dict[str, Any]) -> None:
+    """Execute a notebook, and keep the copy even if it fails.
+
+    papermill writes its output in place, again and again, so it gets a file that no other process shares.
+    """
+    import papermill
+
+    executed.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        own = Path(folder) / path.name
+        logging.getLogger("papermill").addFilter(_is_worth_logging)
+        try:
+            papermill.execute_notebook(
+                path, own, parameters, stdout_file=sys.stdout, stderr_file=sys.stderr, progress_bar=False
+            )
+        finally:
+            logging.getLogger("papermill").removeFilter(_is_worth_logging)
+            if own.exists():
+                write_bytes(executed, own.read_bytes())
 
 
 def copy_out(folder: Path) -> None:

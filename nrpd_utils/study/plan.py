@@ -1,4 +1,4 @@
-"""What a study has left to do, and how long that will take on this machine."""
+"""What a study has left to do, and how long that will take."""
 
 import time
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ import pandas as pd
 
 from nrpd_utils.model.prediction import predict
 from nrpd_utils.model.training import make_optimizer, train_step
+from nrpd_utils.study.cluster import on_workers
 from nrpd_utils.study.runner import finished, hardware_for, new_generator, recipe_for, test_limit, training_examples
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.sets import LABELLED
@@ -53,7 +54,8 @@ def plan(study: Study, runs: Sequence[Run]) -> pd.DataFrame:
             lines[run.name] = ("finished", trained, predicted, 0.0)
             continue
         if run.stage not in speeds:
-            speeds[run.stage] = throughput(study, run)
+            # With a cluster, a model here would take a worker's GPU, or train on a login node.
+            (speeds[run.stage],) = on_workers(throughput, study, [run])
         training, predicting = speeds[run.stage]
         lines[run.name] = ("to do", trained, predicted, (trained / training + predicted / predicting) / 60)
     return pd.DataFrame.from_dict(lines, orient="index", columns=["status", "training", "predicting", "minutes"])
@@ -65,4 +67,5 @@ def print_plan(study: Study, runs: Sequence[Run]) -> None:
     print(frame.round(1).to_string() if runs else "There are no such runs in this study.")
     if left:
         estimate = f"{minutes / 60:.1f} hours" if minutes > 90 else f"{minutes:.1f} minutes"
-        print(f"{left} runs to do: about {estimate} at the speed just measured on this machine.", flush=True)
+        where = "one worker, if it made them all" if study.settings.scheduler else "this machine"
+        print(f"{left} runs to do: about {estimate} at the speed just measured on {where}.", flush=True)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from nrpd_utils.core.diagnosis import cause
-from nrpd_utils.core.errors import DataError, MissingInputError, StorageError
+from nrpd_utils.core.errors import DataError, MissingInputError, SettingsError, StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic, read_json, remove_leftovers
 from nrpd_utils.core.program import Program
@@ -23,6 +24,7 @@ from nrpd_utils.model.prediction import predict
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
 from nrpd_utils.paper.context import within_reach
+from nrpd_utils.study.methods import ALL_METHODS
 from nrpd_utils.study.provenance import code_version, library_versions, made_by_other_code
 from nrpd_utils.study.records import Result, read_result, write_result
 from nrpd_utils.study.runs import Run, matches, parent, rows
@@ -42,10 +44,15 @@ SUMMARIES = {
 Model = TypeVar("Model")
 Outcome = dict[str, list[Any]]
 View = Callable[[Example], Example]
+Make = Callable[[Study, Run, list[str]], Result]
 
 
 def as_it_is(example: Example) -> Example:
     return example
+
+
+def view_of(run: Run) -> View:
+    return resolve_name(run.definition.view) if run.definition.view else as_it_is
 
 
 def recipe_for(run: Run, settings: Settings) -> Recipe:
@@ -87,9 +94,7 @@ def weights_folder(study: Study, run: Run) -> Path:
     return study.run_folder(run) / "model"
 
 
-def weights_of(
-    study: Study, run: Run, load: Callable[[Path], Model], make: Callable[[Study, Run, list[str]], Result]
-) -> tuple[Model, Result]:
+def weights_of(study: Study, run: Run, load: Callable[[Path], Model], make: Make) -> tuple[Model, Result]:
     """A finished run's model. If only its record is left, `make` trains it again."""
     with locked(study.settings, study.run_folder(run).name):
         if (result := finished(study, run)) is None:
@@ -186,7 +191,7 @@ def _checkpoints(study: Study, run: Run) -> Checkpoints:
     return Checkpoints(lasting, s.checkpoint_seconds)
 
 
-def make(study: Study, run: Run, notes: list[str], view: View = as_it_is) -> Result:
+def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Result:
     """Train, test and record a program generator, which sees each example through `view`."""
     s, started, hardware = study.settings, time.perf_counter(), hardware_for(study.settings)
     if start := parent(run, s):
@@ -218,7 +223,25 @@ def make(study: Study, run: Run, notes: list[str], view: View = as_it_is) -> Res
     return result
 
 
-def carry_out(study: Study, run: Run, make: Callable[[Study, Run, list[str]], Result] = make) -> Result:
+def retest(study: Study, run: Run, notes: list[str]) -> Result:
+    """Test the generator of a run's parent on the run's own test sets."""
+    start = replace(run, method=run.base_method)
+    model, earlier = weights_of(study, start, ProgramGenerator.from_pretrained, make)
+    started, facts = time.perf_counter(), {key: earlier.record[key] for key in ("train_examples", "dev")}
+    outcomes = test_generator(study, run, model, view_of(start))
+    return write_up(study, run, started, outcomes, {"notes": [*notes, *earlier.record["notes"]], **facts})
+
+
+def make(study: Study, run: Run, notes: list[str], view: View | None = None) -> Result:
+    """Make a run as its method's record says."""
+    if run.method not in ALL_METHODS:
+        raise SettingsError(f"There is no method {run.method!r}. The methods are {', '.join(ALL_METHODS)}.")
+    if run.definition.make:
+        return resolve_name(run.definition.make)(study, run, notes)
+    return train_generator(study, run, notes, view or view_of(run))
+
+
+def carry_out(study: Study, run: Run, make: Make = make) -> Result:
     """A run's result, made only if no finished one has its key. It may be killed at any moment and called again."""
     study.claim_folder()
     with locked(study.settings, study.run_folder(run).name):

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.study.methods import ALL_METHODS, DESCJARGON, GENERATOR_STAGES, Method
 from nrpd_utils.study.settings import Settings
 
 METHODS = ("baseline", "nrpd_no_description", "nrpd_no_ssl", "nrpd")
@@ -15,24 +16,16 @@ EDITION = 2
 YEARS_KEPT = {name: f"{name}_years_kept" for name in ("anonymized", "finqa_anonymized", "descjargon_anonymized")}
 CURVE_SIZES = ("SIPP", "5%", "10%", "25%", "50%", "100%")
 
-# The set that each method is pretrained on, if any.
-PRETRAINED_ON = {
-    "nrpd": "descjargon_anonymized",
-    "nrpd_no_description": "descjargon_anonymized",
-    "nrpd_no_anonymization": "descjargon",
-    "nrpd_uniform_programs": "uniform_anonymized",
-    "nrpd_named_rows": "descjargon_anonymized",
-}
-
-# Beyond the paper. `retested_nrpd` is `nrpd`'s weights on the new test sets, which the reproduction knows nothing of.
-NEW_METHODS = ("rule", "guided", "self_described")
-CONTROLS = ("baseline_whole_table", "nrpd_named_rows")
-RETESTED = "retested_"
-NEW_TESTS = ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong", "tatqa", "tatqa_plain")
+# The methods by kind, for notebooks and reports: those with a pretraining, with no generator, and with another view.
+PRETRAINED_ON = {name: m.pretrained_on for name, m in ALL_METHODS.items() if m.pretrained_on and not m.starts_from}
+NEW_METHODS = tuple(name for name, method in ALL_METHODS.items() if method.stage not in GENERATOR_STAGES)
+CONTROLS = tuple(name for name, method in ALL_METHODS.items() if method.view)
 
 
 @dataclass(frozen=True)
 class Run:
+    """One method, trained on one share of one set with one seed."""
+
     method: str
     train_set: str
     train_size: str = "100%"
@@ -43,27 +36,31 @@ class Run:
         return f"{self.method}-{self.train_set}-{self.train_size.removesuffix('%').lower()}-s{self.seed}"
 
     @property
+    def definition(self) -> Method:
+        """Its method's record. A stored run of a method that this process lacks can still be read."""
+        return ALL_METHODS.get(self.method) or Method(self.method)
+
+    @property
     def is_pretraining(self) -> bool:
-        return self.method == "ssl"
+        return self.definition.stage == "pretrain"
 
     @property
     def is_beyond(self) -> bool:
-        return self.method in (*NEW_METHODS, *CONTROLS) or self.method.startswith(RETESTED)
+        return bool(self.definition.tested_on)
 
     @property
     def base_method(self) -> str:
-        return self.method.removeprefix(RETESTED)
+        return self.definition.reported_as or self.method
 
     @property
     def stage(self) -> str:
-        """Whose budget and rates it trains with: generated data gets pretraining's, FinQA further training's."""
-        if self.method in NEW_METHODS:
-            return "guided"
-        return "pretrain" if self.is_pretraining or self.train_set == "numreason" else "further"
+        """The prefix of its settings. A generator trained on generated data gets pretraining's budget and rates."""
+        stage = self.definition.stage
+        return "pretrain" if stage in GENERATOR_STAGES and self.train_set == "numreason" else stage
 
     @property
     def descriptions(self) -> bool:
-        return self.base_method not in ("baseline", "baseline_whole_table", "nrpd_no_description", "self_described")
+        return self.definition.descriptions
 
 
 class Row(NamedTuple):
@@ -107,25 +104,26 @@ def rows(seed: int = 0, repeats: int = 1, edition: int = EDITION) -> list[Row]:
     for method in ("nrpd", "nrpd_no_anonymization", "nrpd_uniform_programs"):
         declare("appendix_c", method, "finance", "10%", domain_tests)
 
-    shifted = (*NEW_TESTS, *domain_tests, "finqa_anonymized", "financial_jargon")
-    declare("beyond", "rule", "finqa", "0%", (*shifted, "descjargon", "descjargon_anonymized"))
-    for size in ("10%", "100%"):
-        declare("beyond", "guided", "finqa", size, shifted)
-        declare("beyond", "self_described", "finqa", size, shifted)
-        declare("beyond", "nrpd_named_rows", "finqa", size, NEW_TESTS)
-        declare("beyond", f"{RETESTED}nrpd", "finqa", size, NEW_TESTS)
-    for method in ("baseline_whole_table", f"{RETESTED}baseline"):
-        declare("beyond", method, "finqa", "100%", NEW_TESTS)
-    for method in ("nrpd_no_description", "nrpd_no_ssl"):
-        declare("beyond", RETESTED + method, "finance", "10%", NEW_TESTS)
+    for training in dict.fromkeys(training for record in ALL_METHODS.values() for training in record.trained_on):
+        for record in ALL_METHODS.values():
+            if training in record.trained_on:
+                declare("beyond", record.name, *training, record.tested_on)
     return declared
 
 
 def parent(run: Run, settings: Settings) -> Run | None:
     """The run whose weights this one starts from. Repeats share the study's one pretraining."""
-    if run.method.startswith(RETESTED) or run.method == "self_described":
-        return replace(run, method="guided" if run.method == "self_described" else run.base_method)
-    return Run("ssl", PRETRAINED_ON[run.method], seed=settings.seed) if run.method in PRETRAINED_ON else None
+    method = run.definition
+    if method.starts_from:
+        return replace(run, method=method.starts_from)
+    return Run("ssl", method.pretrained_on, seed=settings.seed) if method.pretrained_on else None
+
+
+def phase(run: Run, settings: Settings) -> int:
+    """Return a run's place in the order of making: pretraining, the paper's runs, the rest, each after its parent."""
+    earliest = 0 if run.is_pretraining else 2 if run.is_beyond else 1
+    start = parent(run, settings)
+    return max(earliest, phase(start, settings) + 1) if start else earliest
 
 
 def tested_on(run: Run, settings: Settings) -> list[str]:
@@ -156,8 +154,5 @@ def chosen_runs(settings: Settings) -> list[Run]:
             raise SettingsError(f"runs has {pattern!r}, which matches no run. Names look like {runs[0].name}.")
     runs = [run for run in runs if not settings.runs or matches(run, settings.runs)]
     runs = _with_parents(runs, settings)
-    order = {"ssl": 0, "self_described": 3}  # It needs `guided`, and Table 3 needs one pretraining before the rest.
-    return sorted(
-        dict.fromkeys(runs),
-        key=lambda run: (order.get(run.method, 1 + run.is_beyond), run.train_set != PRETRAINED_ON["nrpd"]),
-    )
+    # Table 3 comes first, and needs only one of the pretrainings.
+    return sorted(dict.fromkeys(runs), key=lambda run: (phase(run, settings), run.train_set != DESCJARGON))

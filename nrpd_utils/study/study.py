@@ -9,22 +9,24 @@ from typing import Any
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import digest
 from nrpd_utils.study.datasets import Datasets
+from nrpd_utils.study.methods import ALL_METHODS, GENERATOR_STAGES
 from nrpd_utils.study.records import read_study, write_study
-from nrpd_utils.study.runs import EDITION, PRETRAINED_ON, Run, chosen_runs, parent, tested_on
+from nrpd_utils.study.runs import EDITION, Run, chosen_runs, parent, tested_on
 from nrpd_utils.study.sets import MADE_BY, model_identity, with_sources
 from nrpd_utils.study.settings import Method, Settings, load_settings
 
 DEFAULTS = Method().model_dump(mode="json")
 TRAINING_VERSION = 1  # Raise it when the same settings and data would train or test another way.
-GUIDED_VERSION = 2  # The same for `rule`, `guided` and `self_described`.
 
 
 def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
     """The settings that bear on a run, so that a change to further training leaves pretraining alone."""
-    if run.stage == "guided":  # The rest reach it through its data alone.
-        return {key: value for key, value in method.items() if key.startswith(("guided_", "dev_ex", "test_ex"))}
-    used = {run.stage, "pretrain"} if run.base_method in PRETRAINED_ON else {run.stage}
-    unused = tuple(f"{stage}_" for stage in {"pretrain", "further", "guided", "cold"} - used)
+    if run.stage not in GENERATOR_STAGES:  # The generator's settings reach it through its data alone.
+        own = (f"{run.stage}_", "dev_examples", "test_examples")
+        return {key: value for key, value in method.items() if key.startswith(own)}
+    used = {run.stage, "pretrain"} if run.definition.pretrained_on else {run.stage}
+    stages = {"cold", *(record.stage for record in ALL_METHODS.values())}
+    unused = tuple(f"{stage}_" for stage in stages - used)
     if used == {"further"}:  # With no pretraining, the `cold_` settings take the place of further training's.
         cold = {key: value for key, value in method.items() if key.startswith("cold_") and value is not None}
         method = method | {key.replace("cold_", "further_"): value for key, value in cold.items()}
@@ -37,6 +39,8 @@ def data_in_words(method: dict[str, Any]) -> str:
 
 
 class Study:
+    """Settings with their data and runs. `runs` are the paper's, and `beyond` the others."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         chosen = chosen_runs(settings)
@@ -55,7 +59,7 @@ class Study:
 
     @property
     def caption(self) -> str:
-        """For a figure: the profile, and whether its data is real."""
+        """A figure's caption: the profile, and whether its data is real."""
         return f"Profile {self.settings.profile}; {data_in_words(self.method)}."
 
     @cached_property
@@ -77,9 +81,8 @@ class Study:
         return [(run.train_set.removesuffix("_anonymized"), "train"), (dev, "dev"), *tests]
 
     def data_needed(self, run: Run) -> list[tuple[str, str]]:
-        """With them, the generated examples that `guided` pretrains on."""
-        pretrains = run.stage == "guided" and run.method != "rule"
-        return self.data_used(run) + [("numreason", "train")] * pretrains
+        """Return every (set, split) that a run reads."""
+        return [*self.data_used(run), *run.definition.also_reads]
 
     def needs(self, notebook: str) -> list[str]:
         """The sets that a notebook must make for this study's runs."""
@@ -93,7 +96,7 @@ class Study:
         splits = {name: self.data.manifest(name)["splits"] for name in dict.fromkeys(name for name, _ in used)}
         return {
             "run": vars(run),
-            "version": GUIDED_VERSION if run.stage == "guided" else TRAINING_VERSION,
+            "version": run.definition.version or TRAINING_VERSION,
             "settings": run_settings(run, self.method),
             "data": {f"{name}/{split}": splits[name][split]["content"] for name, split in used},
             "pretrained": start and {"run": start.name, "key": self.key(start)},

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nrpd_utils.core.formulas import Formula, Node, nodes
+from nrpd_utils.core.formulas import Formula, Node, is_slot, nodes, paths, whole_slots
 from nrpd_utils.core.numbers import face_value, is_year, numbers_in, spellings
 from nrpd_utils.core.periods import Mention
 from nrpd_utils.core.program import OPERATIONS
@@ -18,7 +18,6 @@ from nrpd_utils.solvers.guided.frozen.axes import Axes, Axis, periods_asked
 from nrpd_utils.solvers.guided.frozen.columns import unspent_words
 from nrpd_utils.solvers.guided.frozen.names import Word, best, content, folded, words
 from nrpd_utils.solvers.guided.frozen.rule import Choice, offsets
-from nrpd_utils.solvers.guided.frozen.sketch import is_slot, paths, whole_slots
 from nrpd_utils.solvers.guided.vectors import WordVectors
 
 VERSION = 1  # Raise it when a feature changes: stored pickers were trained on the old ones.
@@ -183,12 +182,12 @@ class Inputs:
     cells: Cells
 
     def place(self, cell: int) -> tuple[int, int]:
-        """In the table. A whole row has column 0."""
+        """Return a cell's row and column in the table. A whole row has column 0."""
         return self.rows.places[self.cells.rows[cell]], [0, *self.columns.places][self.cells.columns[cell]]
 
 
 def _shortlist(axis: Axis, question: Question, wanted: Sequence[int]) -> list[int]:
-    """All the lines of an ordinary table. Of a long one, those that the description or the question points to."""
+    """Return the rows or columns on offer: of a long table, those that the description or question points to."""
     if len(axis.headers) <= MAX_LINES:
         return list(axis.headers)
     dated = [p for mention in periods_asked(question.text, axis.day_first) for p in axis.within(mention.period)]
@@ -248,7 +247,7 @@ def _role(formula: Formula, path: Sequence[tuple[Node, int]]) -> list[float]:
 
 
 def slot_candidates(inputs: Inputs, formula: Formula, ruled: Choice | None = None) -> list[Candidates]:
-    """Without the rule's choice for a sketch the slots have no names, as when a description is being proposed."""
+    """Return each slot's candidates. Without the rule's choice, as when proposing, the slots have no names."""
     cells, wholes, found = inputs.cells, whole_slots(formula), []
     rows, columns = np.array(inputs.rows.places)[cells.rows], np.array([0, *inputs.columns.places])[cells.columns]
     taken = offsets(formula, ruled.rows) if ruled else [0] * len(wholes)

@@ -1,7 +1,7 @@
 """Methods `guided` and `self_described`: pickers that complete a description, and pickers that propose one."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -19,22 +19,23 @@ from nrpd_utils.core.table import Table
 from nrpd_utils.model.storing import read_config, write_config
 from nrpd_utils.solvers.calibration import Calibration
 from nrpd_utils.solvers.guided import features
-from nrpd_utils.solvers.guided.features import Candidates, featurize, slot_candidates
+from nrpd_utils.solvers.guided.features import Candidates, Inputs, featurize, relations, slot_candidates
 from nrpd_utils.solvers.guided.frozen.axes import axes_of
+from nrpd_utils.solvers.guided.frozen.parser import proposed_sketches
 from nrpd_utils.solvers.guided.frozen.rule import Choice, choose
 from nrpd_utils.solvers.guided.frozen.sketch import Sketch, text_of
-from nrpd_utils.solvers.guided.picker import Picker, Sizes
-from nrpd_utils.solvers.guided.proposals import defined_sketches, proposed_sketches
-from nrpd_utils.solvers.guided.search import fillings, read
+from nrpd_utils.solvers.guided.frozen.terms import defined_sketches
+from nrpd_utils.solvers.guided.picker import Pick, Picker, Read, Sizes
 from nrpd_utils.solvers.guided.vectors import WordVectors
 from nrpd_utils.solvers.interface import Place, Proposer
 
+BEAM, NEGLIGIBLE = 8, 1e-3
 SHAPES_TRIED, PROPOSALS = 4, 4
 OUTSIDER = 0.15  # What has less than this share of the favourite's chance is not worth following up.
 
 
 class Completion(NamedTuple):
-    """A whole row has column 0. The probability is not yet calibrated."""
+    """A sketch with its slots filled. A whole row has column 0. The probability is not yet calibrated."""
 
     program: Program
     probability: float
@@ -43,8 +44,48 @@ class Completion(NamedTuple):
     sketch: Sketch
 
 
+class Filling(NamedTuple):
+    probability: float
+    cells: tuple[int, ...]
+
+
+@torch.inference_mode()
+def read(pickers: Sequence[Picker], inputs: Inputs) -> list[Read]:
+    return [picker.read([inputs]) for picker in pickers]
+
+
+@torch.inference_mode()
+def fillings(
+    pickers: Sequence[Picker], reads: Sequence[Read], inputs: Inputs, slots: Sequence[Candidates]
+) -> list[Filling]:
+    """Return the likeliest ways to fill the slots, by beam search over the pickers' mean opinion.
+
+    There are none if a slot has no cell on offer.
+    """
+    beam = [Filling(1.0, ())]
+    for candidates in slots:
+        if not len(candidates.cells):
+            return []
+        picks = [Pick(0, candidates, relations(inputs, candidates, filling.cells)) for filling in beam]
+        opinions = torch.stack([picker(seen, picks) for picker, seen in zip(pickers, reads, strict=True)])
+        joint = (
+            opinions.exp().mean(dim=0).double()
+            * torch.tensor([f.probability for f in beam], dtype=torch.double)[:, None]
+        )
+        values, places = (part.tolist() for part in joint.flatten().topk(min(BEAM, joint.numel())))
+        beam = [
+            Filling(
+                value,
+                (*beam[place // len(candidates.cells)].cells, int(candidates.cells[place % len(candidates.cells)])),
+            )
+            for value, place in zip(values, places, strict=True)
+            if value >= NEGLIGIBLE * values[0]
+        ]
+    return beam
+
+
 def merged(completions: Iterable[Completion]) -> list[Completion]:
-    """The likeliest first, with a + b and b + a counted as one."""
+    """Return the completions, likeliest first, with a + b and b + a counted as one."""
     kept: list[Completion] = []
     for completion in sorted(completions, key=lambda completion: -completion.probability):
         twin = next((k for k, other in enumerate(kept) if other.program.equivalent(completion.program)), None)
@@ -65,7 +106,7 @@ def _stored(formula: Formula) -> list | str:
 
 @dataclass
 class Guided:
-    """`proposers` may be empty. `shapes` are the formulas that they choose among."""
+    """A trained model. `pickers` choose cells. `proposers`, if any, choose among the formulas in `shapes`."""
 
     vectors: WordVectors
     pickers: list[Picker]
@@ -81,7 +122,7 @@ class Guided:
         return self.reconsider(question, choose(question, sketch), keep_rows=False)
 
     def reconsider(self, question: str, ruled: Choice, keep_rows: bool = True) -> list[Completion]:
-        """The same, from the rule's choice. Its rows are kept, unless `keep_rows` is false."""
+        """Return the programs that follow from the rule's choice. Its rows are kept, unless `keep_rows` is false."""
         sketch = ruled.sketch
         inputs = featurize(question, sketch.axes, self.vectors, ruled)
         slots = slot_candidates(inputs, sketch.formula, ruled)

@@ -1,4 +1,4 @@
-"""Descriptions that go without saying: known terms, look-ups, changes, growth rates, shares, totals and averages.
+"""Sketches for plain questions: known terms, look-ups, changes, growth rates, shares, totals and averages.
 
 Every word of the question must be accounted for. One that is not may change its meaning, so we ask for a description.
 """
@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.core.formulas import Formula, Node
+from nrpd_utils.core.formulas import Formula, Node, chained, is_slot, mean_of, renumbered
 from nrpd_utils.core.periods import without_periods
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import FUNCTION_WORDS, stem
@@ -23,7 +23,7 @@ from nrpd_utils.solvers.guided.frozen.names import (
     listed,
     words,
 )
-from nrpd_utils.solvers.guided.frozen.sketch import Sketch, Slot, chained, is_slot, mean_of, renumbered
+from nrpd_utils.solvers.guided.frozen.sketch import Sketch, Slot
 from nrpd_utils.solvers.guided.frozen.terms import define, find_term, with_outflows_positive
 from nrpd_utils.solvers.guided.frozen.vocabulary import ASKS, is_plain_word
 from nrpd_utils.solvers.interface import Glossary
@@ -109,7 +109,7 @@ def _check_the_rest(text: str, table: Table, columns: Axis) -> None:
 
 
 def _check_time(text: str, asks: set[str], sketch: Sketch) -> None:
-    """Words about time that a plain reading would pass over, as in `monthly rent` over a table of years."""
+    """Refuse words about time that a plain reading would pass over, as in `monthly rent` over a table of years."""
     periods = (sketch.axes.columns.periods or sketch.axes.rows.periods).values()
     for found in _RATE.finditer(text):
         unit = _UNITS.get(found[0]) or found[1]

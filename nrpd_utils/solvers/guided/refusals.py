@@ -24,7 +24,7 @@ _WHICH = re.compile(
 
 
 def _without_headers(question: str, axes: Axes) -> str:
-    """So that a column `over 65` or a row `number of days` is not taken for a filter or a count."""
+    """Return the question without its headers, so that a column `over 65` is not taken for a filter."""
     text, asked = folded(question), {word.text for word in words(question)}
     for axis in (axes.rows, axes.columns):
         for header in axis.headers.values():

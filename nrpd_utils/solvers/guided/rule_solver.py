@@ -4,17 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from nrpd_utils.core.errors import DescriptionError, QuestionError
-from nrpd_utils.core.formulas import Formula
-from nrpd_utils.core.numbers import cell_number, operand_value
-from nrpd_utils.core.program import AGGREGATES, Program, Step
+from nrpd_utils.core.formulas import compiled, is_slot, slot_number, whole_slots
+from nrpd_utils.core.numbers import cell_number
+from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 from nrpd_utils.solvers.guided.frozen.axes import Axes, axes_of
 from nrpd_utils.solvers.guided.frozen.names import SAME_WORDS
-from nrpd_utils.solvers.guided.frozen.parser import parse_description
+from nrpd_utils.solvers.guided.frozen.parser import parse_description, proposed_sketches
 from nrpd_utils.solvers.guided.frozen.rule import Choice, choose, guessed_program
-from nrpd_utils.solvers.guided.frozen.sketch import Sketch, constant, slot_number, whole_slots
+from nrpd_utils.solvers.guided.frozen.sketch import Sketch
 from nrpd_utils.solvers.guided.plain_questions import NotPlain, plain_sketch
-from nrpd_utils.solvers.guided.proposals import proposed_sketches
 from nrpd_utils.solvers.guided.refusals import check_question
 from nrpd_utils.solvers.interface import Glossary, Place, Proposer, Solution
 
@@ -152,31 +151,13 @@ def number_at(axes: Axes, row: int, column: int) -> str:
 
 
 def program_over(sketch: Sketch, operands: Sequence[Sequence[str]], whole_rows: Sequence[str | None]) -> Program:
-    """The sketch's program, with one number for a cell and several for a sum, an average, a highest or a lowest.
+    """Return the sketch's program, with one number for a cell and several for an aggregate.
 
     A table operation reads every cell of a row, so it is used only for the slots that have their header in
     `whole_rows`. For part of a row, or for a column, the steps are written out.
     """
-    steps: list[Step] = []
-
-    def step(op: str, a: str, b: str) -> str:
-        steps.append(Step(op, a, b))
-        return f"#{len(steps) - 1}"
-
-    def operand(part: Formula) -> str:
-        if isinstance(part, str):
-            return operands[slot_number(part)][0] if part.startswith("@") else part
-        if part.op not in AGGREGATES:
-            return step(part.op, operand(part.left), operand(part.right))
-        numbers, header = operands[slot_number(part.left)], whole_rows[slot_number(part.left)]
-        if header:
-            return step(part.op, header, "none")
-        if part.op in ("table_max", "table_min"):
-            return (max if part.op == "table_max" else min)(numbers, key=operand_value)
-        total = numbers[0]
-        for number in numbers[1:]:
-            total = step("add", total, number)
-        return total if part.op == "table_sum" else step("divide", total, constant(str(len(numbers))))
-
-    result = operand(sketch.formula)
-    return Program(tuple(steps) or (Step("multiply", result, "const_1"),))
+    return compiled(
+        sketch.formula,
+        lambda leaf: operands[slot_number(leaf)][0] if is_slot(leaf) else leaf,
+        lambda leaf: whole_rows[slot_number(leaf)] or operands[slot_number(leaf)],
+    )

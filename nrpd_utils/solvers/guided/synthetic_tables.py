@@ -73,10 +73,13 @@ def _crossed(rng: random.Random) -> Sheet:
     style = rng.choice(("{0} {1}", "{0} {1}", "{1} {0}"))
     header = [text for g, y in keys for text in (style.format(g, printed.get(y, "")).strip(), share.format(y))[:step]]
     has_total, has_change = layout == "groups" and rng.random() < 0.4, layout != "groups" and rng.random() < 0.4
-    rows = [("", *header, *["total"] * has_total, *[change] * has_change)]
+    rows = [("", *header, *(["total"] if has_total else []), *([change] if has_change else []))]
     for name, values, decimals in _rows(len(keys), rng):
         cells = [cell for value in values for cell in (amount(value, decimals), f"{rng.uniform(1, 60):.1f}%")[:step]]
-        cells += [amount(sum(values), decimals)] * has_total + [_change(values, decimals, in_percent)] * has_change
+        if has_total:
+            cells.append(amount(sum(values), decimals))
+        if has_change:
+            cells.append(_change(values, decimals, in_percent))
         rows.append((name, *cells))
     table, (group, year) = Table(tuple(rows)), rng.choice(keys)
     places = {1 + step * k: key for k, key in enumerate(keys)}

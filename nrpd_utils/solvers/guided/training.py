@@ -12,7 +12,7 @@ import torch
 
 from nrpd_utils.core.errors import DescriptionError, TrainingError
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.formulas import Formula
+from nrpd_utils.core.formulas import Formula, formula_of
 from nrpd_utils.core.numbers import face_value
 from nrpd_utils.core.progress import progress
 from nrpd_utils.model.recipe import rate_factor
@@ -21,7 +21,6 @@ from nrpd_utils.solvers.guided.features import Inputs, featurize, relations, slo
 from nrpd_utils.solvers.guided.frozen.axes import axes_of
 from nrpd_utils.solvers.guided.frozen.parser import parse_description
 from nrpd_utils.solvers.guided.frozen.rule import choose
-from nrpd_utils.solvers.guided.frozen.sketch import formula_of
 from nrpd_utils.solvers.guided.model import Completion, Guided
 from nrpd_utils.solvers.guided.picker import Pick, Picker, Sizes
 from nrpd_utils.solvers.guided.vectors import WordVectors
@@ -48,7 +47,7 @@ def common_shapes(labelled: Sequence[Example], generated: Sequence[Example]) -> 
 
 
 def training_item(example: Example, vectors: WordVectors, shapes: Sequence[Formula] | None) -> TrainingItem | None:
-    """With `shapes`, it is a proposer's, which does not see the description. None if it cannot be learnt from."""
+    """Return an example's item, or None if it is unusable. With `shapes` it is a proposer's, with no description."""
     formula, operands = formula_of(example.gold)
     try:
         sketch = None if shapes is not None else parse_description(example.description, example.table)

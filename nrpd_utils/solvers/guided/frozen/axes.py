@@ -42,7 +42,7 @@ class Axis:
         self.table = table
         first_is_data = any(numbers_in(without_periods(cell.lower())) or is_amount(cell) for cell in table.columns)
         self.places = list(range(1, len(table.rows)))
-        self.headers = {row: table.name(row) for row in [0] * first_is_data + self.places}
+        self.headers = {row: table.name(row) for row in ([0, *self.places] if first_is_data else self.places)}
 
     @cached_property
     def names(self) -> Names:
@@ -84,7 +84,7 @@ class Axis:
 
     @cached_property
     def periods(self) -> dict[int, Period]:
-        """Of the headers that have one. Months and quarters with no year take that of the table's title."""
+        """The period of each header that has one. Months and quarters with no year take that of the table's title."""
         around = folded(" ; ".join((self.table.rows[0][0], *self.table.notes)))
         years = {mention.period.year for mention in mentions(around)} - {0}
         year = years.pop() if len(years) == 1 else 0

@@ -1,4 +1,4 @@
-"""Which columns a question puts in play, and in what order.
+"""Finding the columns that a question refers to, and their order.
 
 They are those that it names: periods newest first, unless it says `from ... to ...` or `compared with`, and other
 columns in the order named. If it names too few, the total or the periods before join them.
@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from nrpd_utils.core.formulas import Node, nodes
+from nrpd_utils.core.formulas import Node, is_slot, nodes
 from nrpd_utils.core.periods import without_periods
 from nrpd_utils.core.program import AGGREGATES
 from nrpd_utils.solvers.guided.frozen.axes import Axis, periods_asked
 from nrpd_utils.solvers.guided.frozen.names import Word, content, folded, listed, words
-from nrpd_utils.solvers.guided.frozen.sketch import Sketch, is_slot
+from nrpd_utils.solvers.guided.frozen.sketch import Sketch
 from nrpd_utils.solvers.guided.frozen.vocabulary import is_plain_word
 
 ASSUMED, GUESSED = 0.9, 0.5  # The certainty of a column that the question only implies, and of one that is a guess.
@@ -63,7 +63,7 @@ def _by_words(question: list[Word], axis: Axis, among: set[int]) -> dict[int, tu
 
 
 class Columns:
-    """Choosing the columns in play. `needed` is 0 for a whole row."""
+    """A search for the columns that a question refers to. `needed` is how many, or 0 for a whole row."""
 
     def __init__(self, question: str, sketch: Sketch, names: Sequence[str], needed: int) -> None:
         self.text, self.axis, self.needed, self.formula = folded(question), sketch.axes.columns, needed, sketch.formula
@@ -140,7 +140,7 @@ class Columns:
         return self.newest_first(columns)
 
     def _span(self, named: dict[int, tuple[int, int]]) -> list[int]:
-        """With the periods in between, if the question gives two ends and not a list."""
+        """Return the columns with the periods in between, if the question gives two ends and not a list."""
         columns, places = self.newest_first(list(named)), sorted(set(named.values()))
         if not all(column in self.axis.periods for column in columns):
             return columns

@@ -62,7 +62,7 @@ class Word(NamedTuple):
 
 
 def folded(text: str) -> str:
-    """Lower case and without accents, a character for a character."""
+    """Return a text in lower case and without accents, a character for a character."""
     return text.lower() if text.isascii() else "".join(unicodedata.normalize("NFKD", c.lower())[0] for c in text)
 
 
@@ -87,7 +87,7 @@ SYNONYMS = {_key(name): group for group in _GROUPS for name in group}
 
 
 def is_typo(a: str, b: str) -> bool:
-    """One slip, or two in a long word. In a short word another letter is mostly another word: rent, rest."""
+    """Whether two words differ by one slip, or two if long. In a short word a slip is another word: rent, rest."""
     size = min(len(a), len(b))
     if a[0] != b[0] or max(len(a), len(b)) < 4 or not (a.isalpha() and b.isalpha()):
         return False
@@ -97,7 +97,7 @@ def is_typo(a: str, b: str) -> bool:
 
 
 def _shortens(short: str, long: str) -> bool:
-    """By stopping early (exp) or by dropping the vowels (mgmt)."""
+    """Whether a word abbreviates another, by stopping early (exp) or by dropping the vowels (mgmt)."""
     if not (2 <= len(short) < len(long) and short[0] == long[0] and short.isalpha()):
         return False
     letters = iter(long)
@@ -224,7 +224,7 @@ class Names:
         return self._found[name, guess]
 
     def nearest(self, name: str) -> list[str]:
-        """For a message."""
+        """Return the headers most like a name, for an error message."""
         headers = list(dict.fromkeys(self.headers.values()))
         return [
             header for header, _, _ in process.extract(name, headers, scorer=fuzz.WRatio, processor=folded, limit=4)
@@ -238,6 +238,6 @@ def best(fits: dict[int, float]) -> list[int]:
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
-    """For a message."""
+    """Return names in quotes and with commas, for a message."""
     quoted = [repr(name[:60]) for name in names]
-    return ", ".join(quoted[:most]) + f" and {len(quoted) - most} more" * (len(quoted) > most)
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")

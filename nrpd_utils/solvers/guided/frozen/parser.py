@@ -11,7 +11,7 @@ from itertools import count
 from typing import NamedTuple
 
 from nrpd_utils.core.errors import DescriptionError
-from nrpd_utils.core.formulas import Formula, Node
+from nrpd_utils.core.formulas import Formula, Node, chained, constant, mean_of, renumbered, replaced, terms
 from nrpd_utils.core.numbers import is_number, is_year
 from nrpd_utils.core.program import CONSTANTS
 from nrpd_utils.core.table import Table
@@ -27,16 +27,8 @@ from nrpd_utils.solvers.guided.frozen.notation import (
     by_precedence,
     in_language,
 )
-from nrpd_utils.solvers.guided.frozen.sketch import (
-    Sketch,
-    Slot,
-    chained,
-    constant,
-    mean_of,
-    renumbered,
-    replaced,
-    terms,
-)
+from nrpd_utils.solvers.guided.frozen.sketch import Sketch, Slot
+from nrpd_utils.solvers.interface import Proposer
 
 MAX_LENGTH, MAX_NESTING, MAX_OPERANDS = 4000, 32, 100
 MAX_NAME_TOKENS = 80
@@ -187,7 +179,7 @@ class _Parser:
         return not any(token.isalpha() for token in self.tokens)
 
     def _arguments(self, start: int, depth: int, inner: bool) -> Iterator[tuple[int, list[Reading]]]:
-        """Lists such as `a, b and c`. Inside brackets each item may be an expression."""
+        """Yield the readings of lists such as `a, b and c`. Inside brackets each item may be an expression."""
         lists: dict[int, list[Reading]] = {start: []}
         while lists:
             before = lists.pop(at := min(lists))
@@ -241,7 +233,7 @@ class _Parser:
         return self._atoms[start]
 
     def expression(self, start: int, depth: int) -> dict[int, list[Reading]]:
-        """The same for operands with operators between them."""
+        """Return the best readings of operands with operators between them, by where they stop."""
         if start in self._expressions:
             return self._expressions[start]
         waiting: dict[int, list[tuple[list[Reading], list[str]]]] = {start: [([], [])]}
@@ -317,11 +309,23 @@ def parse_description(text: str, table: Table) -> Sketch:
     doubts += [_doubt(named, slot, axes) for named, slot in zip(reading.names, slots, strict=True)]
     if readings[1:] and readings[0].score - readings[1].score < RIVAL:
         one, other = (listed(named.text for named in reading.names) for reading in readings)
-        doubts += [f"The description can be split into {one} or into {other}. Put names in double quotes."] * (
-            one != other
-        )
+        if one != other:
+            doubts.append(f"The description can be split into {one} or into {other}. Put names in double quotes.")
 
     numbers = count()
     formula, order = renumbered(in_language(replaced(reading.formula, lambda _: f"@{next(numbers)}")))
     filled = [slot or Slot(named.text) for named, slot in zip(reading.names, slots, strict=True)]
     return Sketch(formula, tuple(filled[k] for k in order), axes, tuple(filter(None, dict.fromkeys(doubts))))
+
+
+def proposed_sketches(question: str, table: Table, proposer: Proposer) -> list[tuple[Sketch, float]]:
+    """The proposals that parse, and that name only what the table has."""
+    sketches = []
+    for description, chance in proposer(question, table).items():
+        try:
+            sketch = parse_description(description, table)
+        except DescriptionError:
+            continue
+        if all(slot.rows for slot in sketch.slots):
+            sketches.append((sketch, chance))
+    return sketches

@@ -1,4 +1,4 @@
-"""Method `rule`: rows from the description, columns from the question's words, and no training.
+"""The first rule: rows from the description, columns from the question's words, and no training.
 
 A row that is set against itself takes the next column in play, so `[ a - a ] / a` is newer less older, over older.
 Where the rule has to guess, it notes a doubt: `ask` refuses then, and the test sets score the guess.
@@ -9,18 +9,18 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import prod
 
-from nrpd_utils.core.formulas import Formula, Node
+from nrpd_utils.core.formulas import Formula, Node, is_slot, replaced, slot_number, terms, whole_slots
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.program import Program
 from nrpd_utils.solvers.guided.frozen.axes import Axis
 from nrpd_utils.solvers.guided.frozen.columns import Columns
 from nrpd_utils.solvers.guided.frozen.names import FOUND, PARTIAL, TIE, best, content, listed
-from nrpd_utils.solvers.guided.frozen.sketch import Sketch, is_slot, replaced, slot_number, terms, whole_slots
+from nrpd_utils.solvers.guided.frozen.sketch import Sketch
 
 
 @dataclass(frozen=True)
 class Choice:
-    """For each slot its row, and its column or (for a whole row) its columns."""
+    """The rule's choice: for each slot its row, and its column or (for a whole row) its columns."""
 
     sketch: Sketch
     rows: tuple[int, ...]
@@ -31,7 +31,7 @@ class Choice:
 
 
 def offsets(formula: Formula, rows: Sequence[Hashable]) -> list[int]:
-    """Which of the columns in play each slot takes, given the row of each."""
+    """Return which of the question's columns each slot takes, given the row of each."""
     taken = [0] * len(rows)
 
     def shape(part: Formula) -> Formula:
@@ -76,11 +76,11 @@ def _row(slot_rows: dict[int, float], name: str, question: str, axis: Axis) -> t
     headers = [axis.headers[row] for row in tied]
     if len(set(headers)) < len(headers):
         return tied[0], f"{len(tied)} rows are called {headers[0]!r}, and choosing among them needs a filter."
-    return tied[0], f"{name!r} could be {listed(headers)}. Give more of the name." * (len(tied) > 1)
+    return tied[0], f"{name!r} could be {listed(headers)}. Give more of the name." if len(tied) > 1 else ""
 
 
 def choose(question: str, sketch: Sketch) -> Choice:
-    """The cells that the rule takes."""
+    """Return the cells that the rule takes for a sketch."""
     axes, slots, wholes = sketch.axes, sketch.slots, whole_slots(sketch.formula)
     rows, row_doubts = zip(*(_row(slot.rows, slot.name, question, axes.rows) for slot in slots), strict=True)
     names, pins = [axes.table.name(row) for row in rows], [best(slot.columns) for slot in slots]

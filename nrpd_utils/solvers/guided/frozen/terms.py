@@ -1,15 +1,16 @@
 """Finding a term of the built-in glossary, or of a user's, in a question, and parsing its definition."""
 
+import re
 from dataclasses import replace
 
 from nrpd_utils.core.errors import DescriptionError
-from nrpd_utils.core.formulas import Node
+from nrpd_utils.core.formulas import Node, replaced
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
 from nrpd_utils.solvers.guided.frozen.axes import axes_of
 from nrpd_utils.solvers.guided.frozen.names import BUT_FOR_FILLERS, best, listed, words
 from nrpd_utils.solvers.guided.frozen.parser import parse_description
-from nrpd_utils.solvers.guided.frozen.sketch import Sketch, replaced
+from nrpd_utils.solvers.guided.frozen.sketch import Sketch
 from nrpd_utils.solvers.interface import Glossary
 
 WHOLE_NAME = 0.8  # The user did not choose a built-in definition's names, so `revenue` must not become `other revenue`.
@@ -44,9 +45,8 @@ def define(term: str, table: Table, own: Glossary) -> Sketch:
     """A term's definition over a table. It raises if the table lacks a row that the definition names."""
     definition = own.get(term) or GLOSSARY[term]
     sketch = parse_description(definition, table)
-    lacking = [slot.name for slot in sketch.slots if max(slot.rows.values(), default=0) < WHOLE_NAME] * (
-        term not in own
-    )
+    checked = () if term in own else sketch.slots
+    lacking = [slot.name for slot in checked if max(slot.rows.values(), default=0) < WHOLE_NAME]
     if lacking or sketch.doubts:
         cause = f"The table has no {listed(dict.fromkeys(lacking))}." if lacking else sketch.doubts[0]
         raise DescriptionError(f"{term!r} means {definition}. {cause} Give a description in the table's own names.")
@@ -68,3 +68,15 @@ def with_outflows_positive(sketch: Sketch) -> Sketch:
     negative = set(filter(is_negative, range(len(sketch.slots))))
     formula = replaced(sketch.formula, lambda k: Node("multiply", f"@{k}", "const_m1") if k in negative else f"@{k}")
     return replace(sketch, formula=formula)
+
+
+def defined_sketches(question: str, table: Table) -> list[tuple[Sketch, float]]:
+    """A known term's definition, unless the question asks for something to be done with the term."""
+    if not (term := find_term(question, table, {})) or re.search(
+        r"chang|increas|decreas|differ|growth|average", question[: term[1]]
+    ):
+        return []
+    try:
+        return [(define(term[0], table, {}), 1.0)]
+    except DescriptionError:
+        return []
