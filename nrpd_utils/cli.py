@@ -74,7 +74,7 @@ def run(
 
 @app.command()
 def ask(
-    table: Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx file.")],
+    table: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx, Markdown or HTML file.")],
     question: Annotated[str | None, typer.Argument(help="Leave it out if you give --questions.")] = None,
     description: Annotated[str | None, typer.Option(help='The calculation, such as "(rent - rent) / rent".')] = None,
     model: Annotated[Path | None, typer.Option(help="A trained folder. Without one, the rule answers.")] = None,
@@ -108,7 +108,7 @@ def ask(
 
 @app.command()
 def train(
-    tables: Annotated[Path, typer.Argument(help="A folder of CSV, TSV and xlsx files.")],
+    tables: Annotated[Path, typer.Argument(help="A folder of tables.")],
     questions: Annotated[Path, typer.Argument(help="A file with the columns table, question and formula.")],
     out: Annotated[Path, typer.Option(help="A new folder for the model.")],
     method: Annotated[str, typer.Option(help="guided, or nrpd for the paper's program generator.")] = "guided",

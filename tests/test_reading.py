@@ -203,3 +203,48 @@ def test_any_grid_is_read_or_refused(tmp_path_factory, rows):
     except nrpd.NrpdError:
         return
     assert len({len(row) for row in table.rows}) == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Costs\n\n| Item | 2023 | 2022 |\n|---|--:|--:|\n| **Rent** | 1,201.5 | 125 |\n| Café | (1,234) | 12% |\n",
+        (
+            "<table><tr><th>Item<th>2023<th>2022<tr><td>Rent<td>1201.5<sup>1</sup><td>125<tr><td>Caf&eacute;<td>-1234<td>12%</table>"
+        ),
+        "<table><tr><td></td><td colspan=3>2023</td><td colspan=2>2022</td></tr>"
+        "<tr><td>Rent</td><td>$</td><td>1,201.5</td><td></td><td>125</td><td></td></tr>"
+        "<tr><td>Café</td><td colspan=2>(1,234</td><td>)</td><td>12</td><td>%</td></tr></table>",
+        'Item,2023,,2022,\nRent,$,"1,201.5",$,125\nCafé,"(1,234)",,12%,\n',
+        "Item,2023,2022\nRent,1.2015K,125 p\nCafé,-1234 2),12%\n",
+    ],
+)
+def test_pages_and_exports_read_as_the_clean_table(read, content):
+    assert_clean(read(content))
+
+
+def test_an_encoding_other_than_utf8_is_named_in_the_answer(read):
+    notes = [nrpd.Reasoner.load().ask(read(PLAIN.encode(name)), "Rent in 2022?").notes for name in ("utf-8", "cp1252")]
+    assert notes == [(), ("Read as cp1252. If letters look wrong, give --encoding.",)]
+    assert read("x,2023\nŁódź,1\n".encode("cp1250"), encoding="cp1250").rows[1][0] == "Łódź"
+
+
+def test_a_workbook_with_merged_headers_and_numbers_as_text(tmp_path):
+    path = book(
+        tmp_path / "a.xlsx", A=[["", "North", None, "South"], ["", 2023, 2022, 2023], ["Rent", "1.234,5", 2, 3]]
+    )
+    made = openpyxl.load_workbook(path)
+    made["A"].merge_cells("B1:C1")
+    made.save(path)
+    assert nrpd.read_table(path).to_frame().loc["Rent"].to_dict() == {
+        "North 2023": 1234.5,
+        "North 2022": 2,
+        "South 2023": 3,
+    }
+
+
+def test_a_workbook_past_the_limit_is_refused_before_it_is_parsed(tmp_path):
+    with zipfile.ZipFile(tmp_path / "large.xlsx", "w", zipfile.ZIP_DEFLATED) as large:
+        large.writestr("xl/worksheets/sheet1.xml", "<c><v>1</v></c>" * (limits.MAX_CELLS + 1))
+    with pytest.raises(DataError, match="1,000,000 cells"):  # It is no whole workbook, so parsing it would fail.
+        nrpd.read_table(tmp_path / "large.xlsx")

@@ -32,6 +32,8 @@ class Answer:
     notes: tuple[str, ...]
     question: str = field(repr=False)
     table: Table = field(repr=False)
+    text: str = ""  # The value as a person writes it, with its unit.
+    working: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -42,16 +44,21 @@ class Answer:
             "description": self.description,
             "method": self.method,
             "notes": list(self.notes),
+            "answer": self.text,
+            "working": self.working,
         }
 
     def lines(self) -> dict[str, str]:
         cells = "; ".join(f"{cell.row}[{cell.column}] = {cell.value:.15g}" for cell in self.cells[:12])
+        is_look_up = len(self.program.steps) == 1 and self.program.steps[0][::2] == ("multiply", "const_1")
         return {
             "value": self.value if isinstance(self.value, str) else f"{self.value:.12g}",
-            "program": shorten(str(self.program), 400),
+            "program": "" if is_look_up else shorten(str(self.program), 400),
             "cells": cells + (f"; and {len(self.cells) - 12:,} more" if len(self.cells) > 12 else ""),
             "confidence": f"{self.confidence:.2f} ({self.method})",
             "description": self.description,
+            "answer": self.text,
+            "working": self.working,
             "note": " ".join(self.notes),
         }
 

@@ -3,39 +3,61 @@
 import csv
 import io
 import json
+import uuid
 from pathlib import Path
 from typing import Any
 
 from nrpd_utils.ask.reasoner import Reasoner
-from nrpd_utils.core.errors import DataError, NrpdError, QuestionError, SettingsError
+from nrpd_utils.core.delimited import Line
+from nrpd_utils.core.errors import DataError, NrpdError, QuestionError, SettingsError, StorageError
 from nrpd_utils.core.files import write_bytes
 from nrpd_utils.core.markup import csv_text
 from nrpd_utils.core.table import Table
-from nrpd_utils.tables.records import FAULT, read_records
+from nrpd_utils.tables.records import FAULT, as_records, read_rows
+from nrpd_utils.tables.tables import cleaned
 from nrpd_utils.tables.text import decoded
 
 COLUMNS = ("line", "question", "value", "program", "cells", "confidence", "description", "method", "notes", "refused")
+ADDED_COLUMNS = ("answer", "working")
 
 
-def _questions(path: Path) -> list[tuple[int, dict[str, str]]]:
+def _questions(path: Path) -> tuple[list[str], list[Line], str]:
     if path.suffix.lower() == ".txt":
-        return [(n, {"question": line}) for n, line in enumerate(decoded(path).splitlines(), 1) if line.strip()]
-    return read_records(path, ("question",))
+        return ["question"], [(n, [line]) for n, line in enumerate(decoded(path).splitlines(), 1) if line.strip()], ""
+    return read_rows(path, ("question",))
+
+
+def _own_columns(header: list[str]) -> dict[int, str]:
+    """The user's other columns, by their place. One whose very name is taken gets `(yours)` after it."""
+    keys = [cleaned(name).lower() for name in header]
+    read = {keys.index(name) for name in ("question", "description") if name in keys}
+    names: dict[int, str] = {}
+    for at, name in ((at, name) for at, name in enumerate(header) if at not in read):
+        while name in COLUMNS or name in names.values():
+            name += " (yours)"
+        names[at] = name
+    return names
 
 
 def answer_all(reasoner: Reasoner, table: Table, questions: Path) -> list[dict[str, Any]]:
     """One entry for each question, in order. One that is refused has the reason, and does not stop the rest."""
+    header, lines, delimiter = _questions(questions)
+    own = {
+        at: name
+        for at, name in _own_columns(header).items()
+        if header[at] or any("".join(f[at : at + 1]) for _, f in lines)
+    }
     entries = []
-    for line, record in _questions(questions):
-        entry: dict[str, Any] = dict.fromkeys(COLUMNS) | {"line": line, "question": record["question"]}
+    for (line, record), (_, fields) in zip(as_records(header, lines, delimiter), lines, strict=True):
+        entry: dict[str, Any] = dict.fromkeys(COLUMNS + ADDED_COLUMNS) | {"line": line, "question": record["question"]}
         try:
             if FAULT in record:
                 raise DataError(record[FAULT])
             entry |= reasoner.ask(table, record["question"], record.get("description")).to_dict()
         except NrpdError as error:
             entry |= {"description": record.get("description"), "refused": str(error)}
-        # The user's other columns, such as an id, come along.
-        entries.append(entry | {key: text for key, text in record.items() if key not in (*COLUMNS, FAULT, "")})
+        added = {f"{name} (nrpd)" if name in own.values() else name: entry.pop(name) for name in ADDED_COLUMNS}
+        entries.append(entry | {name: "".join(fields[at : at + 1]) for at, name in own.items()} | added)
     if not entries:
         raise DataError(f"{questions} has no questions.")
     return entries
@@ -51,6 +73,17 @@ def as_csv(entries: list[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
+def _write(out: Path, text: str) -> None:
+    """By way of a short name, since a scratch file's name is longer than its target's and may not be allowed."""
+    short = out.with_name(f".{uuid.uuid4().hex[:8]}{out.suffix}")
+    write_bytes(short, text.encode())
+    try:
+        short.replace(out)
+    except OSError as error:
+        short.unlink()
+        raise StorageError(f"Cannot write {out}: {error.strerror}. Choose another name.") from error
+
+
 def answer_file(reasoner: Reasoner, table: Table, questions: Path, out: Path | None, as_json: bool = False) -> None:
     """Write or print every answer, and only then raise if any question was refused."""
     if out and out.suffix.lower() not in (".csv", ".json"):
@@ -59,7 +92,7 @@ def answer_file(reasoner: Reasoner, table: Table, questions: Path, out: Path | N
     as_json = out.suffix.lower() == ".json" if out else as_json
     text = json.dumps(entries, indent=2) + "\n" if as_json else as_csv(entries)
     if out:
-        write_bytes(out, text.encode())
+        _write(out, text)
     else:
         print(text, end="")
     if refused := [str(entry["line"]) for entry in entries if entry["refused"]]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.files import read_bytes
-from nrpd_utils.solvers.guided.frozen.names import listed, words
 from nrpd_utils.solvers.interface import Glossary
 from nrpd_utils.tables.records import FAULT, read_records
+from nrpd_utils.tables.words import listed, words
 
 
 def read_glossary(source: Glossary | str | Path | None) -> dict[str, str]:

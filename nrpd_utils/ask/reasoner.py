@@ -12,10 +12,12 @@ from nrpd_utils.core.layout import lay_out
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.table import Table
 from nrpd_utils.model.storing import kind_of
-from nrpd_utils.solvers.guided.rule_solver import RuleSolver
 from nrpd_utils.solvers.interface import Glossary, Proposer, Solution, Solver
+from nrpd_utils.solvers.rule.solver import RuleSolver
 from nrpd_utils.tables.limits import check_cells
 from nrpd_utils.tables.tables import read_table
+from nrpd_utils.tables.text import READ_AS
+from nrpd_utils.tables.units import NO_UNIT
 
 if TYPE_CHECKING:
     from nrpd_utils.model.generator import ProgramGenerator
@@ -96,6 +98,18 @@ def _answer(table: Table, question: str, found: Solution) -> Answer:
     except ProgramError as error:
         raise QuestionError(f"The calculation has no answer: {error}") from error
     cells = tuple(Cell(table.name(r), table.rows[0][c], cell_value(table.rows[r][c]), (r, c)) for r, c in found.places)
+    notes = (*found.notes, *(note for note in table.notes if note.startswith(READ_AS)))
+    text = value if isinstance(value, str) else (found.unit or NO_UNIT).show(value)
     return Answer(
-        value, found.program, cells, found.confidence, found.description, found.method, found.notes, question, table
+        value,
+        found.program,
+        cells,
+        found.confidence,
+        found.description,
+        found.method,
+        notes,
+        question,
+        table,
+        text,
+        found.working or found.description,
     )

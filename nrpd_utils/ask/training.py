@@ -25,6 +25,7 @@ from nrpd_utils.solvers.guided.vectors import WordVectors
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 8000, 100
+MAX_NAME = 230  # The folder is first written under a longer name, and file systems allow 255 bytes.
 STAGES = {"rule": "the rule, no training", "before": "pretrained on the tables", "after": "trained on the questions"}
 
 
@@ -111,6 +112,8 @@ def train_on_own(
     out, trainers = Path(out), {"guided": _guided, "nrpd": _nrpd}
     if method not in trainers or not 0 < held_out < 1 or generated < 1:
         raise SettingsError("method should be guided or nrpd, held_out between 0 and 1, and generated at least 1.")
+    if len(out.name.encode()) > MAX_NAME:
+        raise StorageError(f"The name of {out} is too long. Choose one of at most {MAX_NAME} bytes.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise StorageError(f"{out} exists already, and nothing is overwritten. Name a new folder.")
     own_tables, labelled = read_own(Path(tables), Path(questions), reading or {})

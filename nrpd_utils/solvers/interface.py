@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
+
+if TYPE_CHECKING:
+    from nrpd_utils.tables.units import Unit
 
 Place = tuple[int, int]  # A cell's row and column in `Table.rows`, whose row 0 and column 0 are headers.
 Glossary = Mapping[str, str]  # A user's terms, each with its description.
@@ -22,6 +25,8 @@ class Solution:
     places: tuple[Place, ...] = ()  # The cells that it reads, in the table as it was given.
     description: str = ""  # The calculation, in the table's own names.
     notes: tuple[str, ...] = ()
+    unit: "Unit | None" = None
+    working: str = ""  # The calculation, with each cell's labels and period.
 
 
 class Solver(Protocol):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from nrpd_utils.study.methods import ALL_METHODS, DESCJARGON, Method
 
 GUIDED_VERSION = 2  # Raise a method's version when the same settings and data would train or test it another way.
+RULE_VERSION = 3
 RETESTED = "retested_"
 
 NEW_TESTS = ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong", "tatqa", "tatqa_plain")
@@ -30,7 +31,7 @@ BEYOND_METHODS = (
         "rule",
         stage="guided",
         make="nrpd_utils.solvers.runs:make_rule",
-        version=GUIDED_VERSION,
+        version=RULE_VERSION,
         trained_on=(("finqa", "0%"),),
         tested_on=(*NEW_TESTS, *DOMAIN_SHIFTS, "descjargon", "descjargon_anonymized"),
     ),

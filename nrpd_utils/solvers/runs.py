@@ -16,7 +16,6 @@ from nrpd_utils.paper.context import within_reach
 from nrpd_utils.solvers.generator import whole_table
 from nrpd_utils.solvers.guided.model import Guided
 from nrpd_utils.solvers.guided.pretraining_data import synthetic_examples
-from nrpd_utils.solvers.guided.rule_solver import RuleSolver
 from nrpd_utils.solvers.guided.solver import GuidedSolver
 from nrpd_utils.solvers.guided.training import (
     TrainingSettings,
@@ -27,6 +26,7 @@ from nrpd_utils.solvers.guided.training import (
 )
 from nrpd_utils.solvers.guided.vectors import WordVectors
 from nrpd_utils.solvers.interface import Solver
+from nrpd_utils.solvers.rule.solver import RuleSolver
 from nrpd_utils.study import runner
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.rewording import rewritten

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import NamedTuple
 
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.tables.units import PHYSICAL, SCALES, Marked
 
 _CURRENCY = re.compile(
     r"(?:\b(?:US|AU?|CA?|NZ|HK|S|R))?[$€£¥₹₩₽₺₪¢]"
     r"|(?<![^\W\d])(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)(?![^\W\d])"
 )
+_DIGIT = re.compile(r"\d")
 _FOOTNOTE = re.compile(r"(?<=[\d%)])\s*(?:[*†‡¹²³⁴⁵]+|\([a-z]\)|\[\w\])$|(?<=[\d%)])\s+\(\d\)$")
 _SIGNED = re.compile(
     r"(?P<before>[-+(]?)\s*(?P<digits>[\d.,][\d.,' ]*?(?:[eE][-+]?\d{1,3})?)\s*(?P<after>%?\s*[-)]?\s*%?)", re.ASCII
@@ -20,17 +23,24 @@ _SIGNS = str.maketrans("\u2212\u2013\u2014\u2010\u2011\u2019", "-----'") | {
 _PATTERNS = {
     mark: re.compile(
         rf"(?:[1-9]\d{{0,2}}(?P<gap>[{other}' ])\d{{3}}(?:(?P=gap)\d{{3}})*|\d+|(?=[{mark}]\d)"
-        + r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (mark == ".")  # India's 12,34,567
+        + (r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else "")  # India's 12,34,567
         + rf")(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
     )
     for mark, other in (".,", ",.")
 }
+# Flags of a statistical office, as in `72.9 b`, and footnotes such as `275 2)`.
+_FLAG = re.compile(r"(?<=[\d%)])(?: (?:[bcdefnprsuz]{1,3}|\d\)|[a-z]\))| ?[EFpr]| ?\((?:est|prov)\w*\.?\))$")
+_SUFFIX = re.compile(r"(?<=\d)( ?)([^\W\d]+|°[CF]|\u00d7)(?=\)?$)")
 
 
 class Amount(NamedTuple):
+    """`unit` is the currency or unit that was printed with it, and `scale` that of a suffix such as the B of 1.2B."""
+
     negative: bool
     digits: str
     percent: bool
+    unit: str = ""
+    scale: int = 1
 
     @property
     def marks(self) -> set[str]:
@@ -39,17 +49,39 @@ class Amount(NamedTuple):
 
     def spelt(self, mark: str) -> str:
         digits = re.sub(rf"[^\d{mark}eE+-]", "", self.digits).replace(",", ".").lower().removesuffix(".")
-        return "-" * self.negative + digits + "%" * self.percent
+        digits = digits if self.scale == 1 else f"{(Decimal(digits) * self.scale).normalize():f}"
+        number = f"{'-' if self.negative else ''}{digits}{'%' if self.percent else ''}"
+        if self.unit:
+            number = Marked(number)
+            number.unit = self.unit
+        return number
 
 
 def amount_in(cell: str) -> Amount | None:
-    """None for anything else, and that includes `1.2m`: it may be metres."""
+    """A number with its signs, currency and footnote marks. None for anything else."""
+    if not _DIGIT.search(cell):
+        return None
     text = _CURRENCY.sub("", _FOOTNOTE.sub("", cell.removeprefix("'").translate(_SIGNS))).strip()
     if not (found := _SIGNED.fullmatch(text)):
         return None
-    signs = found["before"] + found["after"].replace("%", "").strip()
-    amount = Amount(signs in ("-", "()"), found["digits"], "%" in found["after"])
+    signs, currency = found["before"] + found["after"].replace("%", "").strip(), _CURRENCY.search(cell)
+    amount = Amount(signs in ("-", "()"), found["digits"], "%" in found["after"], currency[0] if currency else "")
     return amount if signs in ("", "+", "-", "()") and amount.marks else None
+
+
+def amount_with_suffix(cell: str) -> Amount | None:
+    """The same with a flag, a scale or a unit after it: `72.9 b`, `1.2B`, `3.4x`, `12 kg`. `1.2m` may be metres."""
+    suffix = _SUFFIX.search(cell)
+    if suffix and (amount := amount_in(cell[: suffix.start()] + cell[suffix.end() :])):
+        space, name = suffix.groups()
+        is_clear = amount.unit or len(name) > 2 or name in ("bn", "mn", "MM") or (not space and name in "kKMBT")
+        if is_clear and (scale := SCALES.get("tn" if name == "T" else name.lower())):
+            return amount._replace(scale=int(scale))
+        if name.lower() in ("x", "\u00d7"):
+            return amount._replace(unit="x")
+        if name.lower() in PHYSICAL and (len(name) > 1 or name in "ghL"):
+            return amount._replace(unit=name)
+    return amount_in(_FLAG.sub("", cell)) if _FLAG.search(cell) else None
 
 
 def decimal_mark(cells: Iterable[tuple[str, Amount]], delimiter: str) -> str:

@@ -3,24 +3,35 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.tables.tables import cleaned, file_lines
 
 FAULT = "FAULT"  # The key under which a record says what is wrong with its line. Headers are lower case.
 
 
+def read_rows(path: Path, needed: Sequence[str]) -> tuple[list[str], list[Line], str]:
+    """The header that has the needed columns and the lines below it, both as they are written, and the delimiter."""
+    lines, delimiter = file_lines(path, None, None)
+    lines = [(number, fields) for number, fields in lines if any(map(str.strip, fields))]
+    for at, (_, fields) in enumerate(lines):
+        if set(needed) <= {cleaned(cell).lower() for cell in fields}:
+            return fields, lines[at + 1 :], delimiter
+    raise DataError(f"{path} needs a header row with the columns {', '.join(needed)}.")
+
+
 def read_records(path: Path, needed: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     """The rows of a file of questions or terms, by their lower-case headers, each with its line number."""
-    lines, delimiter = file_lines(path, None, None)
-    lines = [(number, [cleaned(cell) for cell in fields]) for number, fields in lines if any(map(str.strip, fields))]
-    start = next((at for at, (_, fields) in enumerate(lines) if set(needed) <= {cell.lower() for cell in fields}), None)
-    if start is None:
-        raise DataError(f"{path} needs a header row with the columns {', '.join(needed)}.")
-    header = [cell.lower() for cell in lines[start][1]]
-    records = []
-    for number, fields in lines[start + 1 :]:
-        record = dict.fromkeys(header, "") | dict(zip(header, fields, strict=False))
-        if any(fields[len(header) :]):
+    return as_records(*read_rows(path, needed))
+
+
+def as_records(header: list[str], lines: list[Line], delimiter: str) -> list[tuple[int, dict[str, str]]]:
+    """Of two columns with one name, a record has the first."""
+    header, records = [cleaned(cell).lower() for cell in header], []
+    for number, fields in lines:
+        pairs = list(zip(header, map(cleaned, fields), strict=False))
+        record = dict.fromkeys(header, "") | dict(reversed(pairs))
+        if any(map(str.strip, fields[len(header) :])):
             record[FAULT] = (
                 f"It has {len(fields)} fields and the header {len(header)}. Put quotes round text with {delimiter!r}."
             )

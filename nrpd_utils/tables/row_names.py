@@ -10,28 +10,41 @@ from nrpd_utils.tables.amounts import amount_in
 from nrpd_utils.tables.limits import check_cells
 
 
+def _is_counter(rows: list[list[str]]) -> bool:
+    """Whether the first column only numbers the rows, or gives their years or codes."""
+    heading, cells = rows[0][0], [row[0] for row in rows[1:] if row[0]]
+    if re.search(r"^\W*$|(?:\b|_)(?:id|no|nr|number|code|index|rank|account|unnamed)\b|#", heading, re.I):
+        return True
+    return all(map(str.isdecimal, cells)) and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+
+
 def _names_first(rows: list[list[str]]) -> list[list[str]]:
     """If the table starts with amounts, its column of names is moved to the front."""
+    if not is_amount(rows[1][0]):
+        return rows
     columns = [[cell for cell in column if cell] for column in zip(*rows[1:], strict=True)]
     named = [
         c for c, cells in enumerate(columns) if len(set(cells)) == len(rows) - 1 and not any(map(is_amount, cells))
     ]
-    if columns[0] and all(map(is_amount, columns[0])) and named and named[0] > 1:
+    if columns[0] and all(map(is_amount, columns[0])) and named and (named[0] > 1 or not _is_counter(rows)):
         return [[row[named[0]], *row[: named[0]], *row[named[0] + 1 :]] for row in rows]
     return rows
 
 
 def _are_names(cells: list[str]) -> bool:
     worded = any(re.search(r"[^\W\d]{2}|\d\d", cell) and not BLANK.fullmatch(cell) for cell in cells)
-    return worded and not any(map(amount_in, cells))
+    return worded and not any(map(amount_in, cells)) and not all(map(period_of, cells))
 
 
 def _with_names(rows: list[list[str]]) -> list[list[str]]:
     """A counter is dropped, a code or a group joins its name, and bare amounts get numbers."""
     while len(rows[0]) > 2:
         first, second = ([row[c] for row in rows[1:] if any(row[1:])] for c in (0, 1))
+        if not _are_names(second) or any(map(period_of, first[:1])):
+            break
         are_codes = all(re.search(r"\d", cell) and not period_of(cell) for cell in first)
-        if not _are_names(second) or not (are_codes or len(set(first) - {""}) < len(first)):
+        are_figures = all(map(is_amount, first)) and not _is_counter(rows)
+        if are_figures or not (are_codes or len(set(first) - {""}) < len(first)):
             break
         if are_codes and all(map(str.isdigit, first)):
             rows = [row[1:] for row in rows]
@@ -43,8 +56,8 @@ def _with_names(rows: list[list[str]]) -> list[list[str]]:
         rows = joined
     first = [row[0] for row in rows[1:]]
     counts_up = all(a < b for a, b in pairwise(map(cell_value, first)))
-    if all(map(is_amount, first)) and not counts_up and not any(map(period_of, first)):
-        return [[f"row {number}" * bool(number), *row] for number, row in enumerate(rows)]
+    if not counts_up and all(map(is_amount, first)) and not any(map(period_of, first)):
+        return [[f"row {number}" if number else "", *row] for number, row in enumerate(rows)]
     return rows
 
 
@@ -63,5 +76,13 @@ def _pivoted(rows: list[list[str]]) -> list[list[str]]:
     return rows
 
 
+def _with_keys_repeated(rows: list[list[str]]) -> list[list[str]]:
+    """A pivot table writes a key once for all the periods under it, or a year once for all its quarters."""
+    if len(rows[0]) > 2 and rows[1][0] and all(period_of(row[1]) or period_of(rows[1][0]) for row in rows[1:20]):
+        for above, row in pairwise(rows[1:]):
+            row[0] = row[0] or (above[0] if row[1] and not is_amount(row[1]) else "")
+    return rows
+
+
 def with_row_names(rows: list[list[str]]) -> list[list[str]]:
-    return _with_names(_names_first(_pivoted(rows)))
+    return _with_names(_names_first(_pivoted(_with_keys_repeated(rows))))

@@ -1,23 +1,26 @@
 """`read_table`: from a file or a DataFrame to a Table, or to a message that says what is unclear."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
+from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.layout import is_amount, lay_out
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.periods import NUMERIC_DATE, mentions, period_of
 from nrpd_utils.core.table import Table
-from nrpd_utils.tables.amounts import amount_in, decimal_mark
+from nrpd_utils.tables.amounts import Amount, amount_in, amount_with_suffix, decimal_mark
+from nrpd_utils.tables.grid import join_split_cells, spell_serial_dates
 from nrpd_utils.tables.limits import MAX_CELL_LENGTH, check_cells, check_file
 from nrpd_utils.tables.row_names import with_row_names
-from nrpd_utils.tables.text import Line, read_lines
+from nrpd_utils.tables.text import read_text, text_lines
 from nrpd_utils.tables.workbook import Typed, as_text, read_sheet
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".md", ".html", ".htm")
+_PLAIN_DECIMAL = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})", re.ASCII)
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufeff]")
 
 
@@ -35,18 +38,24 @@ def _frame_lines(frame: Any) -> list[Line]:
     return [(number, list(map(as_text, row))) for number, row in enumerate(rows, 1)]
 
 
-def file_lines(path: Path, sheet: str | int | None, encoding: str | None) -> tuple[list[Line], str]:
+def _read_file(path: Path, sheet: str | int | None, encoding: str | None) -> tuple[list[Line], str, tuple[str, ...]]:
+    """A file's lines, its delimiter, and any note on how it was read."""
     check_file(path)
     with path.open("rb") as file:
         if file.read(4) == b"PK\x03\x04":
-            return read_sheet(path, sheet), ""
+            return read_sheet(path, sheet), "", ()
     if sheet is not None:
         raise DataError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
-    return read_lines(path, encoding)
+    text, notes = read_text(path, encoding)
+    return *text_lines(text, path), notes
+
+
+def file_lines(path: Path, sheet: str | int | None, encoding: str | None) -> tuple[list[Line], str]:
+    return _read_file(path, sheet, encoding)[:2]
 
 
 def cleaned(cell: str) -> str:
-    if isinstance(cell, Typed):
+    if isinstance(cell, Typed) or cell.isalnum():
         return cell
     text = " ".join(_UNPRINTABLE.sub("", cell).split())
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text  # How Excel is told to keep text.
@@ -54,11 +63,19 @@ def cleaned(cell: str) -> str:
 
 def _check_widths(lines: Sequence[Line], delimiter: str, what: object) -> None:
     """A line with too many or too few fields has its cells under the wrong headers."""
+    if len({len(fields) for _, fields in lines}) == 1 and all(lines[0][1][1:]):
+        return
     table = [(n, fields) for n, fields in lines if sum(map(bool, fields)) > 1]
-    body = [(n, fields) for n, fields in table[1:] if any(map(amount_in, fields[1:]))]
+    body = [
+        (n, fields)
+        for n, fields in table[1:]
+        if any(cell.isdigit() or amount_in(cell) for cell in reversed(fields[1:]))
+    ]
     if not (delimiter and body):
         return
-    first_amounts = next((n for n, fields in body if not all(map(period_of, filter(None, fields[1:])))), body[0][0])
+    first_amounts = next(
+        (n for n, fields in body if any(amount_in(c) and not period_of(c) for c in fields[1:])), body[0][0]
+    )
     header = max((fields for n, fields in table if n < first_amounts), key=len)
     body = [(n, fields) for n, fields in body if n >= first_amounts]
     widths = {len(fields) for _, fields in body}
@@ -79,31 +96,33 @@ def _is_period(cell: str) -> bool:
     return any((m.start, m.stop) == (0, len(cell)) and m.period.month for m in mentions(cell))
 
 
-def _with_plain_numbers(
-    lines: Sequence[Line], decimal: str | None, delimiter: str, what: object
-) -> Iterator[list[str]]:
-    first = min((at for _, fields in lines for at, cell in enumerate(fields) if cell), default=0)
-    top = next((number for number, fields in lines if sum(map(bool, fields)) > 1), 0)
-    amounts = {
-        (number, at): amount
-        for number, fields in lines
-        for at, cell in enumerate(fields)
-        if not isinstance(cell, Typed)
-        and (amount := amount_in(cell))
-        and not ((at == first or number == top) and _is_period(cell))
-    }
-    told = ((f"{amount.digits!r} on line {n} of {what}", amount) for (n, at), amount in amounts.items() if at > first)
-    mark = decimal or decimal_mark(told, delimiter)
-    for number, fields in lines:
-        row = list(fields)
-        for at in range(first, len(row)):
-            if (amount := amounts.get((number, at))) and mark in amount.marks:
-                row[at] = amount.spelt(mark)
-            elif amount and at > first:
-                raise DataError(
-                    f"{fields[at]!r} on line {number} of {what} is not a number with the decimal mark {mark!r}."
-                )
-        yield row
+def _spell_numbers_plainly(lines: Sequence[Line], decimal: str | None, delimiter: str, what: object) -> None:
+    """Rewrite each amount as `-1234.5`."""
+    first = min((at for _, fields in lines[:5000] for at, cell in enumerate(fields) if cell), default=0)
+    top = next((k for k, (_, fields) in enumerate(lines) if sum(map(bool, fields)) > 1), 0)
+    amounts: dict[tuple[int, int], Amount] = {}
+    kinds: dict[str, tuple[str, Amount]] = {}  # One amount of each pattern of digits is enough to tell the mark.
+    for k, (number, fields) in enumerate(lines):
+        for at, cell in enumerate(fields):
+            if not cell or isinstance(cell, Typed) or (at > first and cell.isdigit() and "0" in kinds):
+                continue
+            if decimal != "," and "0.0" in kinds and _PLAIN_DECIMAL.fullmatch(cell):
+                continue
+            is_heading = at == first or k == top
+            if is_heading and (cell[:4].isalpha() or _is_period(cell)):
+                continue
+            if amount := amount_in(cell) or (None if is_heading or period_of(cell) else amount_with_suffix(cell)):
+                amounts[k, at] = amount
+                kind = "0" if amount.digits.isdigit() else re.sub(r"\d", "9", amount.digits) + amount.digits[0]
+                if at > first and (kind := "0.0" if _PLAIN_DECIMAL.fullmatch(cell) else kind) not in kinds:
+                    kinds[kind] = f"{amount.digits!r} on line {number} of {what}", amount
+    mark = decimal or decimal_mark(kinds.values(), delimiter)
+    for (k, at), amount in amounts.items():
+        number, row = lines[k]
+        if mark in amount.marks:
+            row[at] = amount.spelt(mark)
+        elif at > first:
+            raise DataError(f"{row[at]!r} on line {number} of {what} is not a number with the decimal mark {mark!r}.")
 
 
 def _with_iso_dates(cell: str, order: str) -> str:
@@ -124,13 +143,13 @@ def read_table(
     dates: Literal["dmy", "mdy"] | str | None = None,
     encoding: str | None = None,
 ) -> Table:
-    """A CSV, TSV or xlsx file, or a DataFrame. The keywords are only needed where a message asks for them."""
+    """A CSV, TSV, xlsx, Markdown or HTML file, or a DataFrame. A message says when a keyword is needed."""
     if decimal not in (None, ".", ",") or dates not in (None, "dmy", "mdy"):
         raise DataError("decimal should be . or , and dates should be dmy or mdy.")
     if isinstance(source, str | Path):
-        what, (lines, delimiter) = str(source), file_lines(Path(source), sheet, encoding)
+        what, (lines, delimiter, notes) = str(source), _read_file(Path(source), sheet, encoding)
     elif hasattr(source, "columns") and hasattr(source, "index"):
-        what, lines, delimiter = "the DataFrame", _frame_lines(source), ""
+        what, lines, delimiter, notes = "the DataFrame", _frame_lines(source), "", ()
     else:
         raise DataError(
             f"A table comes from a path or a DataFrame, not {type(source).__name__}. For lists, use Table.from_rows."
@@ -141,16 +160,17 @@ def read_table(
                 f"A cell on line {number} of {what} has more than {MAX_CELL_LENGTH:,} characters, which is the limit."
             )
         fields[:] = map(cleaned, fields)
+    join_split_cells(lines)
+    spell_serial_dates(lines)
     _check_widths(lines, delimiter, what)
+    _spell_numbers_plainly(lines, decimal, delimiter, what)
     width = max((len(fields) for _, fields in lines), default=0)
-    grid = [(*row, *[""] * (width - len(row))) for row in _with_plain_numbers(lines, decimal, delimiter, what)]
+    grid = [(*row, *[""] * (width - len(row))) for _, row in lines]
     layout = lay_out(grid)
     if layout.second_headers:
         line = lines[layout.second_headers[0]][0]
         raise DataError(f"Another table seems to start on line {line} of {what}. Keep one table to a file or a sheet.")
-    if len(layout.rows) < 2 or not any(
-        is_amount(cell) or cell.isdigit() for row in layout.rows[1:] for cell in row[1:]
-    ):
+    if len(layout.rows) < 2 or not any(is_amount(cell) or cell.isdigit() for row in layout.rows[1:] for cell in row):
         raise DataError(f"There is no table in {what}. It needs a header row, a column of names, and numbers.")
     heads = layout.rows[0][1:]
     counts_up = (
@@ -162,8 +182,6 @@ def read_table(
         )
     rows = with_row_names([list(row) for row in layout.rows])
     if dates:
-        rows = [
-            [_with_iso_dates(cell, dates) if not (r and c) else cell for c, cell in enumerate(row)]
-            for r, row in enumerate(rows)
-        ]
-    return Table(tuple(tuple(map(str.__str__, row)) for row in rows), layout.notes)
+        rows = [[_with_iso_dates(cell, dates) if NUMERIC_DATE.search(cell) else cell for cell in row] for row in rows]
+    cells = (tuple(str(cell) if isinstance(cell, Typed) else cell for cell in row) for row in rows)
+    return Table(tuple(cells), (*layout.notes, *notes))

@@ -11,9 +11,10 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.tables.limits import MAX_UNZIPPED_BYTES, check_cells
-from nrpd_utils.tables.text import Line
+from nrpd_utils.tables.text import may_span
 
 
 class Typed(str):
@@ -33,7 +34,7 @@ def as_text(value: Any, number_format: str = "") -> str:
         number = (Decimal(f"{float(value):.15g}") if isinstance(value, float) else Decimal(str(value))) * (
             100 if is_percent else 1
         )
-        return Typed(f"{number.normalize():f}" + "%" * is_percent)
+        return Typed(f"{number.normalize():f}" + ("%" if is_percent else ""))
     return "" if value is None else str(value)
 
 
@@ -60,15 +61,40 @@ def _chosen(path: Path, book: Any, sheet: str | int | None) -> str:
     return names[sheet] if isinstance(sheet, int) else by_name[key]
 
 
+def _filled_cells(xml: bytes) -> int:
+    """Counted without parsing, which takes half a minute for a million."""
+    return xml.count(b"</v>") + xml.count(b"</is>")
+
+
+def _fill_merged(lines: list[Line], xml: bytes) -> None:
+    """A merged header is true of each column under it, and a merged name of each row beside it."""
+    from openpyxl.utils import range_boundaries
+
+    first = min((at for _, fields in lines[:100] for at, cell in enumerate(fields) if cell), default=0)
+    for reference in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
+        left, top, right, bottom = range_boundaries(reference.decode())
+        rows = [fields for _, fields in lines[top - 1 : bottom] if len(fields) >= left]
+        if rows and may_span(text := rows[0][left - 1]):
+            for fields in rows:
+                stop = left if left - 1 == first else min(right, len(fields))
+                fields[left - 1 : stop] = [text] * (stop - left + 1)
+
+
 def _lines(path: Path, file: Any, sheet: str | int | None) -> list[Line]:
     from openpyxl import load_workbook
 
+    parts = zipfile.ZipFile(file)
+    counts = [_filled_cells(parts.read(name)) for name in parts.namelist() if re.search(r"worksheets/[^/]+$", name)]
+    if sheet is None:
+        check_cells(max(counts, default=0), f"A sheet of {path}")
     book = load_workbook(file, read_only=True, data_only=True)
     name = _chosen(path, book, sheet)
+    xml = parts.read(book[name]._worksheet_path)
+    check_cells(_filled_cells(xml), f"The sheet {name!r} of {path}")
     rows = ([as_text(cell.value, cell.number_format or "") for cell in row] for row in _rows(path, book[name]))
     lines = list(enumerate(rows, 1))
     width = max((len(fields) for _, fields in lines), default=0)
-    if any(len(fields) < width or not all(fields[1:]) for _, fields in lines):
+    if re.search(rb"[<:]f[ >]", xml) and any(len(fields) < width or not all(fields[1:]) for _, fields in lines):
         for (_, fields), row in zip(lines, _rows(path, load_workbook(file, read_only=True)[name]), strict=False):
             for at, cell in enumerate(row):
                 if cell.data_type == "f" and not "".join(fields[at : at + 1]) and '""' not in str(cell.value):
@@ -76,6 +102,9 @@ def _lines(path: Path, file: Any, sheet: str | int | None) -> list[Line]:
                         f"Cell {cell.coordinate} of {path} is a formula with no saved result. "
                         "Open the file in a spreadsheet and save it."
                     )
+    for _, fields in lines:
+        fields += [""] * (width - len(fields))
+    _fill_merged(lines, xml)
     return lines
 
 

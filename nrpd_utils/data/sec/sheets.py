@@ -1,7 +1,5 @@
 """Delimited text as vendors export it and spreadsheets save it again: its cells, numbers and dates."""
 
-import csv
-import io
 import math
 import re
 import unicodedata
@@ -12,6 +10,7 @@ from datetime import date
 from itertools import islice
 from pathlib import Path
 
+from nrpd_utils.core.delimited import decode, split_lines
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.files import read_bytes
 from nrpd_utils.core.periods import MONTHS
@@ -50,36 +49,21 @@ def ticker_key(ticker: str) -> str:
 
 def read_sheet(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
     """The cells under the first line that `is_header` accepts, whatever the delimiter and encoding."""
-    text = _decode(read_bytes(path))
-    for delimiter in ",;\t|":
-        lines = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        cleaned = ([cell.strip() for cell in line] for line in lines)
-        try:
-            header = next(filter(is_header, islice(cleaned, HEADER_SEARCH_LINES)), None)
-            if header is None:
-                continue
-            rows = []
-            for line in cleaned:
-                if any(line[len(header) :]):
-                    raise DataError(
-                        f"{path}, line {lines.line_num}, has more cells than the header. "
-                        f"Put quotes around values that contain {delimiter!r}."
-                    )
-                if any(line) and line != header:
-                    rows.append((line + [""] * len(header))[: len(header)])
-        except csv.Error as error:
-            raise DataError(f"{path} is not delimited text ({error}). Export it again as CSV.") from error
-        return Sheet(path, delimiter, header, rows)
-    raise DataError(f"{path} has no header with {expected}. Export it again as CSV, with its header.")
-
-
-def _decode(content: bytes) -> str:
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", errors="replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
+    lines, delimiter = split_lines(decode(read_bytes(path), path)[0], path)
+    cleaned = ((number, [cell.strip() for cell in fields]) for number, fields in lines)
+    header = next((line for _, line in islice(cleaned, HEADER_SEARCH_LINES) if is_header(line)), None)
+    if header is None:
+        raise DataError(f"{path} has no header with {expected}. Export it again as CSV, with its header.")
+    rows = []
+    for number, line in cleaned:
+        if any(line[len(header) :]):
+            raise DataError(
+                f"{path}, line {number}, has more cells than the header. "
+                f"Put quotes around values that contain {delimiter!r}."
+            )
+        if any(line) and line != header:
+            rows.append((line + [""] * len(header))[: len(header)])
+    return Sheet(path, delimiter, header, rows)
 
 
 def parse_numbers(sheet: Sheet, cells: Iterable[str]) -> dict[str, float]:

@@ -1,0 +1,164 @@
+"""The rule on the model-written cases, under changes of layout, and where a loose reading would be a wrong number."""
+
+import csv
+import json
+import re
+
+import pytest
+from conftest import ROOT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import nrpd_utils as nrpd
+
+CASES = ROOT / "tests" / "cases"
+
+
+def ask(rows, question, description=None):
+    table = rows if isinstance(rows, nrpd.Table) else nrpd.Table.from_rows(rows)
+    return nrpd.Reasoner.load().ask(table, question, description)
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("*/tables/*")), ids=lambda path: path.name)
+def test_each_case_is_answered_or_rightly_refused(path):
+    cases = map(json.loads, (path.parent.parent / "questions.jsonl").read_text(encoding="utf-8").splitlines())
+    cases, table = [case for case in cases if case["table"] == path.name], nrpd.read_table(path)
+    assert cases
+    for case in cases:
+        for description in {None, case["description"]}:
+            if case["expected"] is None:
+                with pytest.raises(nrpd.NrpdError):
+                    ask(table, case["question"], description)
+                continue
+            answer = ask(table, case["question"], description)
+            right = [pytest.approx(case["expected"] * scale, rel=1e-4) for scale in (1, 100)[: 1 + case["percent"]]]
+            assert answer.value in right, case["question"]
+
+
+REGIONS, PERIODS = ["North", "South", "West"], [f"Q{q} {year}" for year in (2022, 2023) for q in range(1, 5)]
+# Each question with its answer from the sales `s` by region and quarter, and whether that is an amount.
+QUESTIONS = {
+    "What were South sales in Q3 2022?": (lambda s: s[1][2], True),
+    "What were North sales in 2023?": (lambda s: sum(s[0][4:]), True),
+    "Total sales in Q1 2023": (lambda s: sum(row[4] for row in s), True),
+    "Year-over-year growth of West sales in Q2 2023": (lambda s: s[2][5] / s[2][1] - 1, False),
+    "How much higher were North sales than West sales in Q4 2022?": (lambda s: s[0][3] - s[2][3], True),
+    "What share of Q4 2023 sales came from the South?": (lambda s: s[1][7] / sum(row[7] for row in s), False),
+    "Average quarterly sales in the West in 2022": (lambda s: sum(s[2][:4]) / 4, True),
+    "Trailing twelve months South sales as of Q1 2023": (lambda s: sum(s[1][1:5]), True),
+    "Highest sales of any region in Q2 2022": (lambda s: max(row[1] for row in s), True),
+}
+
+
+@settings(max_examples=15, deadline=None)
+@given(
+    sales=st.lists(st.lists(st.integers(3000, 9999), min_size=8, max_size=8), min_size=3, max_size=3),
+    regions=st.permutations(range(3)),
+    periods=st.permutations(range(8)),
+    scale=st.sampled_from([1, 10, 1000]),
+)
+def test_transposing_melting_reordering_and_rescaling_change_no_answer(sales, regions, periods, scale):
+    wide = [
+        ["Region", *(PERIODS[p] for p in periods)],
+        *([REGIONS[r], *(sales[r][p] * scale for p in periods)] for r in regions),
+    ]
+    long = [
+        ["Period", "Region", "Sales"],
+        *([PERIODS[p], REGIONS[r], sales[r][p] * scale] for p in periods for r in regions),
+    ]
+    titled = nrpd.Table(nrpd.Table.from_rows(wide).rows, ("Sales",))
+    for table in (titled, titled.transposed(), nrpd.Table.from_rows(long)):
+        for question, (answer, is_amount) in QUESTIONS.items():
+            assert ask(table, question).value == pytest.approx(answer(sales) * (scale if is_amount else 1)), question
+
+
+@given(st.sampled_from([("$", 1), ("$ in thousands", 1e3), ("$m", 1e6), ("USD bn", 1e9)]), st.integers(1, 999))
+def test_a_stated_scale_changes_no_answer_in_a_named_unit(unit, billions):
+    rows = [[unit[0], 2023], ["Revenue", int(billions * 1e9 / unit[1])]]
+    assert ask(rows, "What was 2023 revenue in millions of dollars?").value == pytest.approx(1000 * billions)
+
+
+@pytest.mark.parametrize(
+    ("names", "absent"),
+    [(["세금", "임대료"], "상금"), (["수입", "수익"], "수임"), (["バス", "電車"], "パス"), (["bán", "mua"], "bàn")],
+)
+def test_names_that_differ_in_a_combining_part_are_different(names, absent):
+    rows = [["", 2023], [names[0], 1], [names[1], 2]]
+    assert [ask(rows, f"What was {name} in 2023?").value for name in names] == [1, 2]
+    for arguments in ([f"What was {absent} in 2023?"], ["In 2023?", absent]):
+        with pytest.raises(nrpd.NrpdError, match=absent):
+            ask(rows, *arguments)
+
+
+def test_a_quoted_name_is_exact():
+    rows = [["", 2023, 2022], ["🏠", 1, 2], ["🚗", 10, 20], ["wages", 5, 6]]
+    assert ask(rows, "", 'sum of "🚗"').value == 30
+    for name in ("🚲", "salaries"):
+        with pytest.raises(nrpd.NrpdError, match="no row or column named"):
+            ask(rows, "", f'sum of "{name}"')
+
+
+def test_exact_names_that_share_most_of_their_words():
+    rows = [["", 2023], *([f"rent expense store {n}", n] for n in range(1, 250))]
+    assert ask(rows, "What is the total of rent expense store 12 and rent expense store 77?").value == 89
+
+
+STATEMENT = [
+    ["$ in thousands", 2023, 2022],
+    ["Deferred revenue", 5, 4],
+    ["Net interest income", 9, 8],
+    ["Margin (%)", 12, 11],
+    ["Wages", "(30)", "(20)"],
+    ["Change in cash", 3, 1],
+]
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [
+        ("What was revenue in 2023?", "may be another thing"),
+        ("What was net income in 2023?", "may be another thing"),
+        ("What were wages plus margin in 2023?", "different units"),
+        ("What were wages in 2023 in euros?", "cannot be converted"),
+        ("What were wages in the East in 2023?", "'east'"),
+        ("What were adjusted wages in 2023?", "'adjusted'"),
+        ("What was cash in 2023?", "may be another thing"),
+    ],
+)
+def test_a_near_miss_is_refused(question, cause):
+    with pytest.raises(nrpd.NrpdError, match=cause):
+        ask(STATEMENT, question)
+
+
+def test_a_row_that_is_literally_named_wins_over_a_calculation():
+    assert ask(STATEMENT, "What was the change in cash in 2023?").value == 3
+
+
+def test_an_answer_has_its_unit_and_its_working():
+    growth = ask(STATEMENT, "How much did deferred revenue grow in 2023?").lines()
+    assert growth["answer"] == "25%"
+    assert growth["working"] == "(Deferred revenue 2023 - Deferred revenue 2022) / Deferred revenue 2022"
+    look_up = ask(STATEMENT, "What was deferred revenue in 2022?")
+    assert (look_up.text, "const_1" in str(look_up)) == ("$4 thousand", False)
+    assert look_up.to_dict()["program"] == "multiply(4, const_1)"
+    assert ask(STATEMENT, "What was the change in margin in 2023?").text == "1 percentage points"
+
+
+def test_a_refusal_says_what_was_understood_and_offers_descriptions_that_work():
+    question = "How much did the seasonally smoothed wages change in 2023?"
+    with pytest.raises(nrpd.NrpdError, match=r"'seasonally', 'smoothed'.* Understood: 'Wages', '2023'") as refusal:
+        ask(STATEMENT, question)
+    offers = re.findall("`(.*?)`", str(refusal.value))
+    assert 1 <= len(offers) <= 3
+    assert ask(STATEMENT, question, offers[0]).value == -10
+
+
+def test_a_file_of_questions_keeps_every_column_as_it_was(cli, tmp_path):
+    header, own = ["ID", "id", "Question", "Notes", "Value", "value", "answer"], ["A  1", "b", "n", "7", "8", "9"]
+    with (tmp_path / "q.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([header, [*own[:2], "rent in 2023", *own[2:]]])
+    out = tmp_path / f"{'a' * 240}.csv"
+    assert cli("ask", ROOT / "examples" / "costs.xlsx", "--questions", tmp_path / "q.csv", "--out", out)[0] == 0
+    (row,) = csv.DictReader(out.read_text().splitlines())
+    assert [row[name] for name in ("ID", "id", "Notes", "Value", "value (yours)", "answer")] == own
+    assert float(row["value"]) == 20100
