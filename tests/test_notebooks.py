@@ -1,7 +1,10 @@
 """The notebooks as files, under plain papermill, and on a stand-in for Colab. nbval runs them: see the Makefile."""
 
+import ast
 import importlib
+import inspect
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -137,3 +140,20 @@ def test_on_colab_it_needs_a_source_and_a_drive(on_colab, calls):
     assert not calls
     with pytest.raises(SettingsError, match="not mounted"):
         colab.use_drive(Path("/no/drive"))
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_notebook_imports_public_names_only(name):
+    code = "\n".join(cell.source for cell in NOTEBOOKS[name].cells if cell.cell_type == "code")
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("nrpd_utils"):
+            assert node.module.count(".") < 2
+            assert {alias.name for alias in node.names} <= set(importlib.import_module(node.module).__all__)
+
+
+@pytest.mark.parametrize("stub", sorted((ROOT / "nrpd_utils").rglob("__init__.pyi")), ids=lambda path: path.parent.name)
+def test_every_public_name_loads_and_none_hides_behind_a_module(stub):
+    package = importlib.import_module(".".join(stub.parent.relative_to(ROOT).parts))
+    modules = re.findall(r"\w+", "".join(re.findall(r"from \. import (.*)", stub.read_text())))
+    assert [name for name in package.__all__ if inspect.ismodule(getattr(package, name))] == modules
+    assert {path.stem for path in stub.parent.iterdir()} & set(package.__all__) == set(modules)

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -16,6 +18,7 @@ from nrpd_utils.study import runner
 from nrpd_utils.study.records import read_result, write_result
 from nrpd_utils.study.runner import RETRAINED, carry_out, weights_folder
 from nrpd_utils.study.runs import DOMAIN_TESTS, Run
+from nrpd_utils.study.showcase import SHOWCASE
 
 SSL, NRPD, BASELINE = (
     Run("ssl", "descjargon_anonymized"),
@@ -244,3 +247,74 @@ def test_bad_input_stops_early_with_one_message_and_no_files(cli, tmp_path, argu
     assert cause in err.splitlines()[-1]
     assert not (tmp_path / "figures").exists()
     assert not (tmp_path / "work" / "stages").exists()
+
+
+def test_anonymized_sets_lose_their_years_and_their_twins_keep_them(with_data):
+    def years(name):
+        headers = " ".join(header for e in with_data().data.load(name, "test") for header in e.table.columns)
+        return re.findall(r"\b20\d\d\b", headers)
+
+    for name, plain in {
+        "anonymized": "finance",
+        "finqa_anonymized": "finqa",
+        "descjargon_anonymized": "descjargon",
+    }.items():
+        assert not years(name)
+        assert years(f"{name}_years_kept") == years(plain) != []
+
+
+@pytest.mark.parametrize(("share", "least", "most"), [(0, 0, 0), (0.25, 30, 70), (1, 200, 200)])
+def test_a_share_of_pretraining_loses_its_dates(share, least, most):
+    anonymize = nrpd.open_study("smoke", pretrain_dates_renamed=share).data.anonymizer(0)
+    assert least <= sum("2023" not in anonymize(SHOWCASE[0], epoch).table.columns for epoch in range(200)) <= most
+
+
+def test_leak_a_study_on_dev_data_holds_no_test_question_or_company(with_data):
+    real, rehearsal = with_data(), with_data(test_on_dev=True)
+    for name in ("finqa", "finance", "descjargon", "financial_jargon"):
+        rehearsal.data.make(name)
+    assert rehearsal.data.load("finance", "test") == real.data.load("finance", "dev")
+    for name in ("descjargon", "financial_jargon"):
+        assert not set.intersection(*({e.source for e in s.data.load(name, "test")} for s in (real, rehearsal)))
+    assert "scored on dev data" in rehearsal.caption
+
+
+def test_packed_weights_let_a_study_go_on_without_its_work_folder(with_data, tmp_path, monkeypatch):
+    encoder = runner.new_generator(with_data().settings)
+    for part in (encoder.encoder, encoder.tokenizer):
+        part.save_pretrained(tmp_path / "encoder")
+    study = with_data(encoder=str(tmp_path / "encoder"), encoder_width=None, pack_weights="ssl-*", runs=NRPD.name)
+    for name in study.needs("04_anonymize"):
+        study.data.make(name)
+    packed = carry_out(study, SSL).record["packed"]
+    shutil.rmtree(tmp_path / "work" / "runs")
+    trained, train = [], runner.train
+    monkeypatch.setattr(runner, "train", lambda *given: trained.append(given[-1]) or train(*given))
+    assert carry_out(study, NRPD).record["pretrained"]["weights"] == packed["weights"]
+    assert trained == [NRPD.name]
+
+
+def test_an_earlier_editions_results_are_kept_and_the_reference_is_never_overwritten(tmp_path):
+    stored = ROOT / "figures" / "reference" / "tuning" / "b"
+    for name in ("reference", "mine"):
+        shutil.copytree(stored, tmp_path / "figures" / name)
+    with pytest.raises(SettingsError, match="published study"):
+        nrpd.open_study("laptop", name="reference").claim_folder()
+    nrpd.open_study("laptop", name="mine").claim_folder()
+    assert read_json(tmp_path / "figures" / "mine" / "study.json")["edition"] == 2
+    for name in ("reference", "mine-edition1"):
+        assert read_json(tmp_path / "figures" / name / "study.json") == read_json(stored / "study.json")
+        assert len(list((tmp_path / "figures" / name).glob("runs/*"))) == 3
+
+
+def test_the_entry_in_the_docs_is_all_that_a_new_set_needs(with_data, tmp_path):
+    (entry,) = re.findall(r"```python\n(DataSet\(.*?)```", (ROOT / "docs" / "architecture.md").read_text(), re.S)
+    source = (ROOT / "nrpd_utils" / "study" / "sets.py").read_text()
+    package = shutil.copytree(ROOT / "nrpd_utils", tmp_path / "copy" / "nrpd_utils")
+    shutil.copytree(ROOT / "params", package / "bundled" / "params")
+    (package / "study" / "sets.py").write_text(source.replace("SETS = {", f"SETS = {{'long': {entry},"))
+    script = "import nrpd_utils as n; print(n.open_study('smoke').data.make('long')['splits']['test']['n'])"
+    made = subprocess.run(
+        [sys.executable, "-c", script], cwd=package.parent, capture_output=True, text=True, check=True
+    )
+    assert int(made.stdout) == sum(len(e.gold.steps) > 2 for e in with_data().data.load("finqa", "test")) > 0

@@ -1,1 +1,5 @@
-"""Tables, programs, descriptions and scores. Imports nothing else of ours."""
+"""Tables, programs, formula trees, scores and errors."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -119,8 +119,8 @@ def lexical_rows(question: str, table: Table, count: int = 3) -> tuple[int, ...]
         weight = sum(math.log(1 + len(rows) / rows_with[word]) for word in sorted(header & asked))
         covered = len(header & asked) / max(1, len(header))
         # A share's denominator is seldom named, and totals and closing balances stand last.
-        is_total = ("total" in header) * (1.5 if asked & SHARE_WORDS else 0.5)
-        return weight * (1 + covered) + is_total + 0.6 * (row == rows[-1]) + 0.3 * (row == rows[0])
+        for_total = (1.5 if asked & SHARE_WORDS else 0.5) if "total" in header else 0
+        return weight * (1 + covered) + for_total + (0.6 if row == rows[-1] else 0) + (0.3 if row == rows[0] else 0)
 
     return tuple(sorted(sorted(rows, key=match, reverse=True)[:count]))
 

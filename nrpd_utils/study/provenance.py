@@ -21,7 +21,7 @@ def _commit() -> str | None:
         changes = subprocess.run([*git, "status", "--porcelain", "."], capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
         return None
-    return commit + "-modified" * bool(changes)
+    return f"{commit}-modified" if changes else commit
 
 
 @cache

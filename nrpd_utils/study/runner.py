@@ -1,5 +1,6 @@
 """Carrying out one run: reuse it if it is finished, otherwise train, test and record it."""
 
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields, replace
@@ -20,7 +21,7 @@ from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import Encoded
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
-from nrpd_utils.model.prediction import predict
+from nrpd_utils.model.prediction import evaluate, predict
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
 from nrpd_utils.paper.context import within_reach
@@ -94,8 +95,13 @@ def weights_folder(study: Study, run: Run) -> Path:
     return study.run_folder(run) / "model"
 
 
+def packed_folder(study: Study, run: Run) -> Path:
+    """Where `pack_weights` keeps a run's weights in 8 bits: with the records, so that they outlive the work folder."""
+    return study.folder / "weights" / study.run_folder(run).name
+
+
 def weights_of(study: Study, run: Run, load: Callable[[Path], Model], make: Make) -> tuple[Model, Result]:
-    """A finished run's model. If only its record is left, `make` trains it again."""
+    """A finished run's model. Its packed copy stands in for lost weights, and failing that `make` trains it again."""
     with locked(study.settings, study.run_folder(run).name):
         if (result := finished(study, run)) is None:
             maker = (
@@ -105,6 +111,10 @@ def weights_of(study: Study, run: Run, load: Callable[[Path], Model], make: Make
                 f"There is no checkpoint at {weights_folder(study, run) / 'model.safetensors'}. "
                 f"Run {maker} with the same parameters first."
             )
+        if not weights_folder(study, run).exists() and packed_folder(study, run).exists():
+            notice(f"The full weights of {run.name} are gone, so its packed ones are used.")
+            with atomic(weights_folder(study, run)) as scratch:
+                shutil.copytree(packed_folder(study, run), scratch)
         try:
             return load(weights_folder(study, run)), result
         except (MissingInputError, StorageError, DataError):
@@ -184,6 +194,16 @@ def keep_weights(study: Study, run: Run, model: Any) -> None:
         model.save_pretrained(scratch)
 
 
+def _pack(study: Study, run: Run, model: ProgramGenerator, dev: Sequence[Example]) -> dict[str, Any]:
+    """Pack a run's weights, and return the hash and the dev accuracy of the packed file itself."""
+    folder = packed_folder(study, run)
+    remove_leftovers(folder)
+    with atomic(folder) as scratch:
+        model.save_pretrained(scratch, base=study.settings.encoder)
+    accuracy = evaluate(ProgramGenerator.from_pretrained(folder), dev, hardware_for(study.settings)).program_accuracy
+    return {"weights": read_json(folder / "config.json")["weights_digest"], "dev_program_accuracy": accuracy}
+
+
 def _checkpoints(study: Study, run: Run) -> Checkpoints:
     s, lasting = study.settings, study.run_folder(run) / "checkpoints"
     if s.scratch_folder:
@@ -218,6 +238,8 @@ def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Res
         "showcase": list(map(str, shown)),
         "training": asdict(history),
     }
+    if matches(run, s.pack_weights):
+        facts["packed"] = _pack(study, run, model, dev)
     result = write_up(study, run, started, outcomes, facts)
     checkpoints.clear()
     return result

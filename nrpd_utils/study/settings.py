@@ -115,6 +115,7 @@ class Settings(Method):
     runs: Patterns = ()
     repeats: Count = 1
     keep_weights: Patterns = ("nrpd-finance-*",)
+    pack_weights: Patterns = ()
 
     data_folder: Path
     work_folder: Path
@@ -205,6 +206,9 @@ def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
     base = {**folders, **environment, "name": stem, **from_profile}
     name = overrides.pop("name", None)
     settings = _checked({**base, **overrides, "name": name or base["name"]})
+
+    if settings.pack_weights and settings.encoder_width:
+        raise SettingsError("pack_weights keeps differences from the hub's encoder, which encoder_width replaces.")
 
     plain = _checked(_profile(stem) | folders | {"name": stem} if stem in profile_names() else base).method()
     changed = {key: value for key, value in settings.method().items() if value != plain[key]}

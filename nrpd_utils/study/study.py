@@ -1,19 +1,22 @@
 """A study: settings, the data that they call for, and the folder of its results."""
 
 import ast
+import shutil
 import sys
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from nrpd_utils.core.errors import SettingsError
-from nrpd_utils.core.files import digest
+from nrpd_utils.core.files import atomic, digest
+from nrpd_utils.core.progress import notice
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.methods import ALL_METHODS, GENERATOR_STAGES
 from nrpd_utils.study.records import read_study, write_study
 from nrpd_utils.study.runs import EDITION, Run, chosen_runs, parent, tested_on
 from nrpd_utils.study.sets import MADE_BY, model_identity, with_sources
 from nrpd_utils.study.settings import Method, Settings, load_settings
+from nrpd_utils.study.store import locked
 
 DEFAULTS = Method().model_dump(mode="json")
 TRAINING_VERSION = 1  # Raise it when the same settings and data would train or test another way.
@@ -35,7 +38,8 @@ def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
 
 def data_in_words(method: dict[str, Any]) -> str:
     words = {"real": "real", "sample": "invented"}
-    return f"{words[method['finqa_source']]} FinQA, {words[method['sec_source']]} filings"
+    rehearsal = ", scored on dev data" if method.get("test_on_dev") else ""
+    return f"{words[method['finqa_source']]} FinQA, {words[method['sec_source']]} filings{rehearsal}"
 
 
 class Study:
@@ -123,8 +127,19 @@ class Study:
         return stored
 
     def claim_folder(self) -> None:
-        """Note the settings beside the results, for reports to read."""
+        """Note the settings beside the results, for reports to read. A study of an earlier edition is copied first."""
         s, stored = self.settings, self.check_folder()
+        if stored and s.name == "reference" and (stored["edition"], stored["settings"]) != (EDITION, self.method):
+            raise SettingsError(
+                f"{self.folder} is the published study, and was made with other settings than these. "
+                "Choose another name or, to replace it, remove that folder."
+            )
+        if stored and stored["edition"] < EDITION:
+            with locked(s, f"study-{s.name}"):
+                if not (copy := self.folder.with_name(f"{s.name}-edition{stored['edition']}")).exists():
+                    with atomic(copy) as scratch:
+                        shutil.copytree(self.folder, scratch)
+                    notice(f"This version makes other data than {s.name} had, so its results are kept in {copy}.")
         repeats = max(s.repeats, stored["repeats"] if stored else 1)
         write_study(
             self.folder, {"profile": s.profile, "edition": EDITION, "repeats": repeats, "settings": self.method}

@@ -65,9 +65,13 @@ def period_name(start: str | None, end: str) -> str:
     first, length = date.fromisoformat(start), days(start, end)
     months = 12 * (last.year - first.year) + last.month - first.month + 1
     if first.day == 1 and (last + timedelta(1)).day == 1 and 1 <= months <= 12:
-        return f"year ended {day}" if months == 12 else f"{_COUNTS[months - 1]} month{'s' * (months > 1)} ended {day}"
+        return (
+            f"year ended {day}"
+            if months == 12
+            else f"{_COUNTS[months - 1]} month{'s' if months > 1 else ''} ended {day}"
+        )
     count, unit = (length // 7, "week") if length % 7 == 0 else (length, "day")
-    return f"{count} {unit}{'s' * (count > 1)} ended {day}"
+    return f"{count} {unit}{'s' if count > 1 else ''} ended {day}"
 
 
 def statement_frame(row: Any) -> pd.DataFrame:

@@ -54,7 +54,7 @@ def amount(value: float, decimals: int, dollar: bool = False) -> str:
     if math.isnan(value):
         return "-"
     digits = f"{abs(value):.{decimals}f}"
-    return "$ " * dollar + (f"-{digits} ( {digits} )" if value < 0 and float(digits) else digits)
+    return ("$ " if dollar else "") + (f"-{digits} ( {digits} )" if value < 0 and float(digits) else digits)
 
 
 def percent(share: float) -> str:

@@ -1,0 +1,36 @@
+"""The public names. Each is imported when it is first used."""
+
+from .ask.reasoner import Reasoner
+from .ask.training import train_on_own
+from .core.errors import NrpdError
+from .core.example import Example
+from .core.program import Program
+from .core.table import Table
+from .data.sec.facts import read_statements
+from .model.generator import ProgramGenerator
+from .model.prediction import evaluate, predict
+from .model.recipe import Recipe
+from .model.training import train
+from .paper.descriptions import describe
+from .report.show import show
+from .study.study import open_study
+from .tables.tables import read_table
+
+__all__ = [
+    "Example",
+    "NrpdError",
+    "Program",
+    "ProgramGenerator",
+    "Reasoner",
+    "Recipe",
+    "Table",
+    "describe",
+    "evaluate",
+    "open_study",
+    "predict",
+    "read_statements",
+    "read_table",
+    "show",
+    "train",
+    "train_on_own",
+]

@@ -1,0 +1,9 @@
+"""The public names. Each is imported when it is first used."""
+
+from .errors import NrpdError
+from .example import Example, read_examples, write_examples
+from .program import Program
+from .score import judge
+from .table import Table
+
+__all__ = ["Example", "NrpdError", "Program", "Table", "judge", "read_examples", "write_examples"]

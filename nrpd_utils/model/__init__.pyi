@@ -1,0 +1,22 @@
+"""The public names. Each is imported when it is first used."""
+
+from .decoder import allowed
+from .encoding import training_batch
+from .generator import ProgramGenerator
+from .options import INDEX, RESERVED, RESERVED_KINDS
+from .prediction import evaluate, predict
+from .recipe import Recipe
+from .training import train
+
+__all__ = [
+    "INDEX",
+    "RESERVED",
+    "RESERVED_KINDS",
+    "ProgramGenerator",
+    "Recipe",
+    "allowed",
+    "evaluate",
+    "predict",
+    "train",
+    "training_batch",
+]
