@@ -181,7 +181,7 @@ def test_the_variation_in_the_docs_changes_the_data_and_the_key(with_data, tmp_p
     def build(text):
         (tmp_path / "variation.py").write_text(text)
         study = with_data(variation=str(tmp_path / "variation.py"))
-        for name in ("finqa", *DOMAIN_TESTS):
+        for name in ("finqa", *DOMAIN_TESTS, "anonymized_years_kept"):
             study.data.make(name)
         return study
 

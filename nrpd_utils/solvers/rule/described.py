@@ -67,10 +67,8 @@ class Described:
             if not self.selector.within(dated, period):
                 if not is_repeated:
                     self.selector.doubt(
-
-                            f"The question names {str(period)!r}, and the table has "
-                            f"{listed(map(str, facts.periods), 12) or 'no periods'}."
-
+                        f"The question names {str(period)!r}, and the table has "
+                        f"{listed(map(str, facts.periods), 12) or 'no periods'}."
                     )
                 self.text = self.text.replace(mark, "")
 
@@ -109,10 +107,8 @@ class Described:
                 left := conditions
                 + placed
                 + cue(
-
-                        r"(?:{above}|{below}|{more}|{less}|at least|at most)(?: than)? "
-                        r"-?\d[\d.]*(?! (?:year|quarter|month))"
-
+                    r"(?:{above}|{below}|{more}|{less}|at least|at most)(?: than)? "
+                    r"-?\d[\d.]*(?! (?:year|quarter|month))"
                 ).findall(self.text)
             ):
                 self.selector.doubt(
@@ -217,10 +213,8 @@ class Described:
             options = {tuple(fact.place for fact in self._open(self._scope(item))) for item in items}
             if len(options) > 1:
                 self.selector.doubt(
-
-                        f"The question names {listed(m.text for m in self.question.mentions_in(self.text).values())},"
-                        " and the calculation takes 1. Pin cells: a[b]."
-
+                    f"The question names {listed(m.text for m in self.question.mentions_in(self.text).values())},"
+                    " and the calculation takes 1. Pin cells: a[b]."
                 )
         return base.during(span)
 
@@ -307,10 +301,8 @@ class Described:
             )
             if len(chosen) != self.needed or not (len(named) == self.needed - 1 or is_symmetric):
                 self.selector.doubt(
-
-                        f"The question does not say which {self.needed} of {listed(map(self.selector.name, chosen))} "
-                        "it means, or in what order."
-
+                    f"The question does not say which {self.needed} of {listed(map(self.selector.name, chosen))} "
+                    "it means, or in what order."
                 )
                 every = [
                     fact

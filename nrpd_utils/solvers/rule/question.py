@@ -289,10 +289,8 @@ class Question:
         joined = {
             pair
             for m in cue(
-
-                    r"(?=(@) (?:(?:and|plus|or|,|the|of|in|for|total) )*?(?:and|plus"
-                    r"|or|,) (?:(?:the|of|in|for|total) )*(@))\S"
-
+                r"(?=(@) (?:(?:and|plus|or|,|the|of|in|for|total) )*?(?:and|plus"
+                r"|or|,) (?:(?:the|of|in|for|total) )*(@))\S"
             ).finditer(text)
             for pair in [m.groups()]
         }
@@ -447,10 +445,8 @@ class Question:
             lambda m: f"end {self.mark((p := self.periods_in(m[1])[0]).earlier(p.months))}", text
         )
         text = cue(
-
-                r"(#) (?:(?:year|quarter|month|period|end|the|of|inclusive) )*(?:through|thru|until|till|up "
-                r"to|-|to) (?:(?:the|year|end|of) )*(#)"
-
+            r"(#) (?:(?:year|quarter|month|period|end|the|of|inclusive) )*(?:through|thru|until|till|up "
+            r"to|-|to) (?:(?:the|year|end|of) )*(#)"
         ).sub(lambda m: f"{'end ' if ' end ' in m[0] else ''}{m[1]} to {m[2]}", text)
         lags = {
             12: (

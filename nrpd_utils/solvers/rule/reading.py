@@ -336,10 +336,8 @@ class Reading:
         op, text = _aggregate_name(found[0]), text.replace(found[0], "", 1)
         if op == "average" and cue("{grow}|percent").search(text) and not self.question.lag:
             raise NotPlain(
-
-                    "An average growth rate can be the mean of the yearly rates or the compound rate. Ask for "
-                    "the CAGR, or for the average year-over-year growth."
-
+                "An average growth rate can be the mean of the yearly rates or the compound rate. Ask for "
+                "the CAGR, or for the average year-over-year growth."
             )
         if op != "average" and cue("{down}").search(text):
             op = {"max": "min", "min": "max"}.get(op, op)
@@ -609,10 +607,8 @@ class Reading:
                 & fixed
             ):
                 raise NotPlain(
-
-                        f"It is not plain what {term!r} has to do with "
-                        f"{listed(m.text for m in selection.mentions if m.dimension in taken)}."
-
+                    f"It is not plain what {term!r} has to do with "
+                    f"{listed(m.text for m in selection.mentions if m.dimension in taken)}."
                 )
             scopes = [replace(selection, is_total=selection.is_total and bool(selection.period))]
             while len(scopes) < formula.scopes_needed():

@@ -97,10 +97,8 @@ def compared(question: Question, text: str) -> Sides | None:
         nests = bool(cue("{move}").search(first))
         return Sides(*_completed(question, first, found[2]), is_less, nests)
     asks = cue(
-
-            "{move}|{differ}|how (?:much|far|many)|(?:by )?what "
-            "(?:percent|amount)|(?:percent|amount) (?:over|under)|budget|plan"
-
+        "{move}|{differ}|how (?:much|far|many)|(?:by )?what "
+        "(?:percent|amount)|(?:percent|amount) (?:over|under)|budget|plan"
     ).search(question.spelt(text).lower())
     patterns = [
         (r"(?P<before>.*?)between (?P<a>.*?) and (?P<b>.*)", "{move}|{differ}"),
@@ -326,10 +324,8 @@ def steps(
             grain = own
         elif must_be_plain and ((own and lengths[0]) or (not named and len(lengths) > 1)):
             question.selector.doubt(
-
-                    f"{listed(map(str, inside))} overlap or are shorter than the periods named. "
-                    "Say `per year`, `per quarter` or `per month`."
-
+                f"{listed(map(str, inside))} overlap or are shorter than the periods named. "
+                "Say `per year`, `per quarter` or `per month`."
             )
         grain = lengths[0] if grain is None else grain
     if grain < lengths[0]:
@@ -347,10 +343,8 @@ def steps(
         and not any(p.date for p in named)
     ):
         question.selector.doubt(
-
-                f"The question names {listed(map(str, filter(None, wholes)))}, and the "
-                f"table has only {listed(map(str, found), 12)}."
-
+            f"The question names {listed(map(str, filter(None, wholes)))}, and the "
+            f"table has only {listed(map(str, found), 12)}."
         )
     return found
 

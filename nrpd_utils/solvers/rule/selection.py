@@ -365,10 +365,8 @@ class Selector:
                 text = table.rows[row][column]
                 holds = f"holds {text!r}, which is not a number" if any(map(str.isalnum, text)) else "is empty"
                 self.doubt(
-
-                        f"The cell for {table.name(row)!r} and {table.rows[0][column]!r} "
-                        f"{holds}. If it means zero, write 0."
-
+                    f"The cell for {table.name(row)!r} and {table.rows[0][column]!r} "
+                    f"{holds}. If it means zero, write 0."
                 )
             if self.as_amounts and self.facts.is_negative_cost(fact):
                 self.notes["A cost that is printed as negative was taken as an amount."] = None
