@@ -49,6 +49,7 @@ MOVED = {
     "data.tatqa": "study.sets",
     "study.datasets": "study.sets",
     "report.results": "report.uncertainty report.comparison",
+    "study.store": "core.formats",
     "study.runs": "solvers.methods",
     "study.study": "solvers.methods",
 }

@@ -108,14 +108,18 @@ class ModelConfig(BaseModel):
         return self
 
 
-def read_stored(path: Path, shape: type[BaseModel], newest: int) -> dict[str, Any]:
-    """A stored file's content, if it has this shape and a format version up to `newest`."""
-    stored = read_json(path)
+def check_format(stored: Any, path: Path, newest: int) -> None:
+    """Refuse a file's content unless it has a format version up to `newest`."""
     version = stored.get("nrpd_format") if isinstance(stored, dict) else None
     if not isinstance(version, int):
         raise DataError(f"{path} has no format version, so it is damaged or is not ours. Restore it, or remove it.")
     if version > newest:
         raise StorageError(f"{path} has format {version}, and this version reads up to {newest}. Upgrade nrpd.")
+
+
+def read_stored(path: Path, shape: type[BaseModel], newest: int) -> dict[str, Any]:
+    """A stored file's content, if it has this shape and a format version that we know."""
+    check_format(stored := read_json(path), path, newest)
     try:
         shape.model_validate(stored, strict=True)
     except ValidationError as error:
