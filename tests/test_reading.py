@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.layout import lay_out
 from nrpd_utils.tables import limits, workbook
+from nrpd_utils.tables.grid import quick_lay_out
 
 CLEAN = pd.DataFrame({"2023": [1201.5, -1234.0], "2022": [125.0, 0.12]}, index=["Rent", "Café"])
 PLAIN = "Item,2023,2022\nRent,1201.5,125\nCafé,-1234,12%\n"
@@ -221,6 +223,22 @@ def test_any_grid_is_read_or_refused(tmp_path_factory, rows):
 )
 def test_pages_and_exports_read_as_the_clean_table(read, content):
     assert_clean(read(content))
+
+
+def test_valid_utf8_is_never_taken_for_a_code_page(read):
+    assert read("Item,2023\nSüd 👩\u200d🔬 ✅,\u22128\nNië Gédâ-Ruçnöfâ,2\n").rows[2][0] == "Nië Gédâ-Ruçnöfâ"
+
+
+def test_a_missing_value_in_a_long_table_is_not_passed_over(read):
+    table = read("region,date,sales\nNorth,2023-01-31,1\nSouth,2023-01-31,\nNorth,2023-02-28,3\nSouth,2023-02-28,4\n")
+    with pytest.raises(nrpd.NrpdError, match="is empty"):
+        nrpd.Reasoner.load().ask(table, "Total sales in January 2023")
+
+
+def test_a_long_table_is_laid_out_as_a_short_one_is():
+    rows = [("Title", ""), ("Item", "2023"), *((f"item {n}", str(n)) for n in range(6000)), ("* A footnote", "")]
+    for grid in (rows, [*rows[:3000], ("Section", ""), *rows[2:]]):
+        assert quick_lay_out(grid) == lay_out(grid)
 
 
 def test_an_encoding_other_than_utf8_is_named_in_the_answer(read):

@@ -90,6 +90,11 @@ def test_names_that_differ_in_a_combining_part_are_different(names, absent):
             ask(rows, *arguments)
 
 
+def test_a_shortened_name_with_a_hyphen_can_be_set_against_itself():
+    rows = [["", 2023, 2022], ["Long-term debt", 9, 5], ["Cash", 2, 1]]
+    assert ask(rows, "The change from 2022 to 2023?", "long-term - long-term").value == 4
+
+
 def test_a_quoted_name_is_exact():
     rows = [["", 2023, 2022], ["🏠", 1, 2], ["🚗", 10, 20], ["wages", 5, 6]]
     assert ask(rows, "", 'sum of "🚗"').value == 30
@@ -107,7 +112,7 @@ STATEMENT = [
     ["$ in thousands", 2023, 2022],
     ["Deferred revenue", 5, 4],
     ["Net interest income", 9, 8],
-    ["Margin (%)", 12, 11],
+    ["Churn (%)", 12, 11],
     ["Wages", "(30)", "(20)"],
     ["Change in cash", 3, 1],
 ]
@@ -118,7 +123,7 @@ STATEMENT = [
     [
         ("What was revenue in 2023?", "may be another thing"),
         ("What was net income in 2023?", "may be another thing"),
-        ("What were wages plus margin in 2023?", "different units"),
+        ("What were wages plus churn in 2023?", "different units"),
         ("What were wages in 2023 in euros?", "cannot be converted"),
         ("What were wages in the East in 2023?", "'east'"),
         ("What were adjusted wages in 2023?", "'adjusted'"),
@@ -128,6 +133,50 @@ STATEMENT = [
 def test_a_near_miss_is_refused(question, cause):
     with pytest.raises(nrpd.NrpdError, match=cause):
         ask(STATEMENT, question)
+
+
+AREAS = nrpd.Table(
+    nrpd.Table.from_rows([["", 2023], ["United States", 5], ["Japan", 3], ["Europe", 2], ["Total revenue", 10]]).rows,
+    ("Revenue by area",),
+)
+HALVES = [["€k", "H1 2024", "H1 2023", "FY 2023"], ["Revenue", 60, 50, 110], ["Employees", 9, 7, 8]]
+WORKERS = [["", "Men", "", "Women", ""], ["", *["Full-time", "Part-time"] * 2], ["Town", 8, 2, 6, 4]]
+RUNS = [["Run", "Dose (mg)", "Yield (%)"], ["Run 1", 5, 40], ["Run 2", 10, 50], ["Run 3", 20, 90], ["Run 4", 40, 10]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "value"),
+    [
+        (AREAS, "US revenue in 2023", 5),
+        (AREAS, "How much revenue came from Japan and Europe together?", 5),
+        (HALVES, "Revenue in the second half of 2023", 60),
+        (HALVES, "Last twelve months revenue to June 2024", 120),
+        (HALVES, "How much did headcount rise since the end of 2023?", 1),
+        (WORKERS, "What share of women work part-time?", 0.4),
+        (WORKERS, "How many more men than women work full-time?", 2),
+        (RUNS, "Average yield of runs 1 to 3", 60),
+        (RUNS, "Highest yield at doses under 20 mg", 50),
+        (RUNS, "What was the yield at 0.02 g?", 90),
+    ],
+)
+def test_selections_and_periods_that_are_worked_out(rows, question, value):
+    assert ask(rows, question).value == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "cause"),
+    [
+        (AREAS, "IT revenue in 2023", "'IT'"),
+        (AREAS, "Shop revenue in 2023", "'shop'"),
+        (HALVES, "Employee costs in 2023", "asks for a cost"),
+        (HALVES, "How many employees did we hire in 2023?", "may ask for its change"),
+        (HALVES, "Revenue in 2024", "does not make up the whole"),
+        (RUNS, "What was the dose of the run with the highest yield?", "not plain what to do"),
+    ],
+)
+def test_a_word_that_would_change_the_answer_is_not_passed_over(rows, question, cause):
+    with pytest.raises(nrpd.NrpdError, match=cause):
+        ask(rows, question)
 
 
 def test_a_row_that_is_literally_named_wins_over_a_calculation():
@@ -141,7 +190,7 @@ def test_an_answer_has_its_unit_and_its_working():
     look_up = ask(STATEMENT, "What was deferred revenue in 2022?")
     assert (look_up.text, "const_1" in str(look_up)) == ("$4 thousand", False)
     assert look_up.to_dict()["program"] == "multiply(4, const_1)"
-    assert ask(STATEMENT, "What was the change in margin in 2023?").text == "1 percentage points"
+    assert ask(STATEMENT, "What was the change in churn in 2023?").text == "1 percentage points"
 
 
 def test_a_refusal_says_what_was_understood_and_offers_descriptions_that_work():

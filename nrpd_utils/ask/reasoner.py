@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 from nrpd_utils.ask.answers import Answer, Cell
 from nrpd_utils.ask.glossary import read_glossary
 from nrpd_utils.core.errors import DataError, ProgramError, QuestionError
-from nrpd_utils.core.layout import lay_out
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.table import Table
 from nrpd_utils.model.storing import kind_of
 from nrpd_utils.solvers.interface import Glossary, Proposer, Solution, Solver
 from nrpd_utils.solvers.rule.solver import RuleSolver
+from nrpd_utils.tables.grid import quick_lay_out
 from nrpd_utils.tables.limits import check_cells
 from nrpd_utils.tables.tables import read_table
 from nrpd_utils.tables.text import READ_AS
@@ -31,7 +31,7 @@ def _prepared(table: Any) -> Table:
 @lru_cache(maxsize=1)  # A file of questions asks about one table. Notes are no part of a table's hash.
 def _laid_out(table: Table, own_notes: tuple[str, ...]) -> Table:
     check_cells(sum(map(len, table.rows)), "The table")
-    rows, notes, second_headers = lay_out(table.rows)
+    rows, notes, second_headers = quick_lay_out(table.rows)
     if second_headers:
         raise DataError(f"Another table seems to start in row {second_headers[0]}. Ask about one table at a time.")
     if len(rows) < 2 or len(rows[0]) < 2:

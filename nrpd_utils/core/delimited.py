@@ -13,16 +13,16 @@ from nrpd_utils.core.errors import DataError
 
 Line = tuple[int, list[str]]  # Its number in the file, and its fields.
 DELIMITERS = "\t;,|"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]
+ENCODINGS = ["utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 
 
 def decode(content: bytes, what: object, encoding: str | None = None) -> tuple[str, str]:
-    """A file's text, and the name of its encoding."""
+    """A file's text, and the name of its encoding. The detector would misread some valid UTF-8, so it sees none."""
     try:
-        if encoding:
-            return content.decode(encoding).removeprefix("\ufeff"), encoding
+        return content.decode(encoding or "utf_8").removeprefix("\ufeff"), encoding or "utf_8"
     except (LookupError, UnicodeError) as error:
-        raise DataError(f"{what} cannot be read as {encoding}: {error}.") from error
+        if encoding:
+            raise DataError(f"{what} cannot be read as {encoding}: {error}.") from error
     if (match := from_bytes(content, cp_isolation=ENCODINGS, threshold=0.5).best()) is None:
         raise DataError(f"{what} is not text in an encoding that we know. Give --encoding, or save it as UTF-8.")
     return str(match).removeprefix("\ufeff"), match.encoding

@@ -1,1 +1,1 @@
-"""Tables as people save them."""
+"""People's files, read into facts: formats, layouts, periods, units and names."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -15,7 +15,7 @@ from nrpd_utils.core.periods import NUMERIC_DATE
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.periods import Period, merged, periods_in, split_period, stated_length, with_lengths
 from nrpd_utils.tables.units import FRACTION, MONEY, NO_UNIT, Unit, unit_in
-from nrpd_utils.tables.words import has, has_word, stems, word_list
+from nrpd_utils.tables.words import LISTS, has, has_word, stems, word_list
 
 ROWS, COLUMNS = 0, 1
 Role = Literal["part", "total", "derived"]
@@ -24,6 +24,11 @@ _ASIDE = re.compile(
     r"updated|(?:export|extract|print|generat)ed(?::| on| at)|^\W*(?:data )?sources?\b.|^\W*\w?\)|^\*|^read as", re.I
 )
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?\b|all\b(?! other)|(?:overall|consolidated|combined|both sexes)$", re.I)
+_MAY_HAVE_ROLE = re.compile(  # A quick test, for tables with very many labels.
+    "|".join(
+        word[:4] for word in f"{LISTS['derived']} {LISTS['summaries']} {LISTS['totals']} % pct conf stan error".split()
+    )
+)
 
 
 class Fact(NamedTuple):
@@ -62,10 +67,18 @@ class Dimension:
             places[label].append(place)
         return dict(places)
 
+    @cached_property
+    def heading_stems(self) -> frozenset[str]:
+        """What it is called, and the words that all its labels share."""
+        labels = [frozenset(stems(label)) for label in islice(self.places, 50) if label and role_of(label) == "part"]
+        return frozenset(stems(self.heading)).union(frozenset.intersection(*labels) if labels[1:] else ())
+
 
 @lru_cache(maxsize=20_000)
 def role_of(label: str) -> Role:
     """Whether a label is a total of others, a figure that is derived from them, such as a change, or a part."""
+    if not _MAY_HAVE_ROLE.search(label.lower()):
+        return "part"
     bare = re.sub(r"\(.*?\)", "", label).strip() or label
     own = {word for word in stems(bare) if word.isalpha()} - {"amount"}
     if re.search(r"confidence interval|standard (?:error|deviation)|\d% ci\b|margin of error", label, re.I):
@@ -136,7 +149,11 @@ class Facts:
                 names[r] = "Total" if any(row[0].startswith(f"{section}: ") for row in rows[:r]) else names[r]
                 section = ""
         sections = [Dimension("", ROWS, labels, True) for labels in (outer, inner) if any(labels.values())]
-        if keys and all(map(str.isdigit, names.values())) and re.fullmatch(r"|index|#|unnamed.*", rows[0][0], re.I):
+        if (
+            keys
+            and all(name.removeprefix("row ").isdigit() for name in names.values())
+            and re.fullmatch(r"|index|#|unnamed.*", rows[0][0], re.I)
+        ):
             names = dict.fromkeys(names, "")  # They only number the rows.
         others = [Dimension(rows[0][c], ROWS, {r: rows[r][c] for r in self.rows}) for c in keys]
         return [*sections, *_split(rows[0][0], names), *others]
@@ -280,8 +297,15 @@ class Facts:
         """Whether a fact adds up over time, stands at a date, or does neither."""
         if fact.unit.kind in ("%", "x", "°C", "°F") or "/" in fact.unit.kind:
             return "rate"
+        if self.period_at[ROWS] and fact.labels[-1].lower() in ("high", "low"):
+            return "rate"
         named = [label for label, d in zip(fact.labels, self.dimensions, strict=True) if not d.is_section]
-        for text in (" ".join(named[-1:]), " ".join(named), " ".join(fact.labels), " ".join(self.table.notes)):
+        for text in (
+            " ".join(named[-1:]),
+            " ".join(named),
+            " ".join(fact.labels),
+            re.sub(" by .*", "", " ".join(self.table.notes)),
+        ):
             is_flow = has_word(text, "flows")
             if has_word(text.lower().replace("shares", "").replace("share-based", "").replace("share re", ""), "rates"):
                 return "rate"

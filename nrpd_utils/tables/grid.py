@@ -2,12 +2,16 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from nrpd_utils.core.delimited import Line
+from nrpd_utils.core.layout import Layout, Row, lay_out
+from nrpd_utils.core.periods import period_of
 
 _OPENS, _CLOSES = {"$", "€", "£", "¥", "(", "$("}, {")", "%", ")%", "%)"}
 _DATE_HEADING = re.compile(r"\b(?:date|month|period|day|week|quarter)\b", re.I)
+_PLAIN_AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)-?\d+(?:\.\d+)?%?")
 MOST_LINES = 5000  # A longer table is an export of records, and no printed page.
 
 
@@ -30,6 +34,33 @@ def join_split_cells(lines: list[Line]) -> None:
         if (is_split or is_spacer) and None not in joined:
             for row, cell in zip(rows, joined, strict=True):
                 row[at : at + 2] = [cell or ""] if len(row) > at else []
+
+
+def mark_missing_values(lines: list[Line]) -> None:
+    """In a long table, a row with a name, a date and no figure has a missing value. It would pass for a heading."""
+    header, *body = [fields for _, fields in lines if sum(map(bool, fields)) > 1] or [[]]
+    sample = [row for row in body[:50] if len(row) == len(header)]
+    dated = [c for c in range(1, len(header)) if sample[1:] and all(_is_date(row[c]) for row in sample)]
+    for row in body if dated else ():
+        if len(row) <= len(header) and sum(map(bool, row[1:])) == len(dated):
+            row[1:] = [cell or "-" for cell in (*row[1:], *[""] * (len(header) - len(row)))]
+
+
+def _is_date(cell: str) -> bool:
+    return not cell.isdigit() and period_of(cell) is not None
+
+
+def quick_lay_out(grid: Sequence[Row]) -> Layout:
+    """As `lay_out`, which in a long table need only see the two ends and any row that is not a name with amounts."""
+    if len(grid) > MOST_LINES:
+        middle, gap = grid[100:-100], ("\0", *grid[100][1:])
+        odd = [row for row in middle if not (row[0] and any(map(_PLAIN_AMOUNT.fullmatch, reversed(row[1:]))))]
+        rows, notes, second_headers = lay_out([*grid[:100], gap, *odd, *grid[-100:]])
+        if gap in rows and not second_headers and all(any(row[1:]) for row in rows):
+            start = rows.index(gap)
+            if list(rows[start + 1 : (stop := start + 1 + len(odd))]) == odd:
+                return Layout((*rows[:start], *middle, *rows[stop:]), notes, ())
+    return lay_out(grid)
 
 
 def _is_serial(cell: str) -> bool:

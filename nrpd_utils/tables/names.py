@@ -16,6 +16,7 @@ from nrpd_utils.tables.words import LISTS, Word, normal, stem, stems, word_list,
 EXACT, BUT_FOR_BRACKETS, BUT_FOR_FILLERS, PARTIAL = 1.0, 0.98, 0.93, 0.7
 LOOSE = 0.91  # Times this for a synonym, initials or a typo.
 TIE = 0.025
+MANY = 2000  # Labels that some words fit.
 LONGEST = 40  # Words in a name.
 _OPTIONAL = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|, net\b.*|(?<=[a-z]{3})\d\b|%$|^(?:less|add|plus):|\b(?:usd|eur|gbp|pct)$", re.I
@@ -172,22 +173,26 @@ class Names:
                 )
                 joints = set(re.findall(r"[a-z]+|[,;]", between)) - _CROSSABLE
                 if joints and not (joints == {"to"} and asked[after].text.isdigit()):
-                    found = {entry for entry in found if joints & _joints(entry[1])} if len(found) < 2000 else set()
-                if found:
+                    found = {entry for entry in found if joints & _joints(entry[1])} if len(found) <= MANY else set()
+                is_repeated = asked[after].stem == asked[stop - 1].stem
+                if found and not is_repeated:
                     waiting.append((after, found, (*taken, reading)))
 
     def _mention(self, found: set[Entry], taken: tuple[Reading, ...], text: str) -> Mention:
         is_loose = any(reading[2] for reading in taken)
         fits: dict[int, dict[str, float]] = defaultdict(dict)
-        said: dict[int, set[str]] = defaultdict(set)
+        said: dict[int, frozenset[str]] = defaultdict(frozenset)
         sure = frozenset().union(*(options[0] for _, options, _ in taken if len(options) == 1))
-        for number, label in sorted(found):
-            own = set(stems(label)) if len(found) < 2000 else set()
+        if len(found) > MANY:  # No more than a dimension's heading, such as the `item` of `item 1` to `item 9999`.
+            for number, label in found:
+                fits[number][label], said[number] = EXACT if label == text else PARTIAL, sure
+        for number, label in sorted(found) if len(found) <= MANY else ():
+            own = set(stems(label))
             covered = sure.union(*(option for _, options, _ in taken for option in options if option <= own))
-            fit = fit_of(label, covered, text) if own or len(label) < len(text) + 2 else PARTIAL
+            fit = fit_of(label, covered, text)
             fits[number][label] = fit * self.weights[number] * (LOOSE if is_loose else 1)
             said[number] |= covered
-        each = [Mention(number, fits[number], text, frozenset(said[number]), is_loose=is_loose) for number in fits]
+        each = [Mention(number, fits[number], text, said[number], is_loose=is_loose) for number in fits]
         each.sort(key=lambda mention: -mention.fit)
         return (
             replace(each[0], rivals=tuple(m for m in each[1:] if m.fit > each[0].fit - TIE)) if each else Mention(0, {})

@@ -14,8 +14,8 @@ NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split
 LENGTHS = {"year": 12, "half": 6, "quarter": 3, "month": 1}
 _COUNT = rf"(?:\d\d?|{'|'.join(NUMBERS)})"
 _LENGTH = re.compile(
-    rf"\b(?:first )?(?P<count>{_COUNT})[ -]?(?P<unit>months?|weeks?(?=\W+end)|m(?= ?(?:fy)?\d\d))(?: period)?"
-    r"(?:\W+(?:end(?:ed|ing)?|to|through)\b)?"
+    rf"\b(?:first )?(?P<count>{_COUNT})[ -]?(?P<unit>months?|weeks?(?=\W+end)|m(?= ?(?:fy)?\d\d| end))(?: period)?"
+    r"(?:[ ,]+(?:end(?:ed|ing)?|to|through)\b)?"
     r"|\b(?P<named>year|quarter|month|half)(?:[ -]year)?s?[ -]?(?:end(?:ed|ing)|to)\b"
 )
 _DATING = re.compile(
@@ -125,7 +125,7 @@ def _as_year(prefix: re.Match[str]) -> str:
 
 
 def _is_beside(between: str) -> bool:
-    return re.fullmatch(r"\W*(?:(?:of|on|in|the)\W+)*", between) is not None
+    return re.fullmatch(r"[ ,.:(-]*(?:(?:of|on|in|the) +)*", between) is not None
 
 
 def merged(periods: Iterable[Period | None]) -> Period | None:

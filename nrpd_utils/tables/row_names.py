@@ -32,6 +32,7 @@ def _names_first(rows: list[list[str]]) -> list[list[str]]:
 
 
 def _are_names(cells: list[str]) -> bool:
+    cells = cells[:: len(cells) // 5000 + 1]
     worded = any(re.search(r"[^\W\d]{2}|\d\d", cell) and not BLANK.fullmatch(cell) for cell in cells)
     return worded and not any(map(amount_in, cells)) and not all(map(period_of, cells))
 

@@ -8,18 +8,19 @@ from typing import Any, Literal
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.core.layout import is_amount, lay_out
+from nrpd_utils.core.layout import is_amount
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.periods import NUMERIC_DATE, mentions, period_of
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.amounts import Amount, amount_in, amount_with_suffix, decimal_mark
-from nrpd_utils.tables.grid import join_split_cells, spell_serial_dates
+from nrpd_utils.tables.grid import join_split_cells, mark_missing_values, quick_lay_out, spell_serial_dates
 from nrpd_utils.tables.limits import MAX_CELL_LENGTH, check_cells, check_file
 from nrpd_utils.tables.row_names import with_row_names
 from nrpd_utils.tables.text import read_text, text_lines
 from nrpd_utils.tables.workbook import Typed, as_text, read_sheet
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".md", ".html", ".htm")
+_ISO_DATE = re.compile(r"\d{4}-\d\d")
 _PLAIN_DECIMAL = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})", re.ASCII)
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufeff]")
 
@@ -57,7 +58,7 @@ def file_lines(path: Path, sheet: str | int | None, encoding: str | None) -> tup
 def cleaned(cell: str) -> str:
     if isinstance(cell, Typed) or cell.isalnum():
         return cell
-    text = " ".join(_UNPRINTABLE.sub("", cell).split())
+    text = " ".join((cell if cell.isprintable() else _UNPRINTABLE.sub("", cell)).split())
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text  # How Excel is told to keep text.
 
 
@@ -104,12 +105,22 @@ def _spell_numbers_plainly(lines: Sequence[Line], decimal: str | None, delimiter
     kinds: dict[str, tuple[str, Amount]] = {}  # One amount of each pattern of digits is enough to tell the mark.
     for k, (number, fields) in enumerate(lines):
         for at, cell in enumerate(fields):
-            if not cell or isinstance(cell, Typed) or (at > first and cell.isdigit() and "0" in kinds):
+            if (
+                not cell
+                or isinstance(cell, Typed)
+                or (at > first and cell.isdigit() and cell.isascii() and "0" in kinds)
+            ):
                 continue
             if decimal != "," and "0.0" in kinds and _PLAIN_DECIMAL.fullmatch(cell):
                 continue
             is_heading = at == first or k == top
-            if is_heading and (cell[:4].isalpha() or _is_period(cell)):
+            if (k, at) == (top, first):  # Such as `$000`.
+                continue
+            if (
+                (cell[:4].isalpha() and cell[:4].isascii())
+                or (is_heading and _is_period(cell))
+                or _ISO_DATE.match(cell)
+            ):
                 continue
             if amount := amount_in(cell) or (None if is_heading or period_of(cell) else amount_with_suffix(cell)):
                 amounts[k, at] = amount
@@ -163,10 +174,11 @@ def read_table(
     join_split_cells(lines)
     spell_serial_dates(lines)
     _check_widths(lines, delimiter, what)
+    mark_missing_values(lines)
     _spell_numbers_plainly(lines, decimal, delimiter, what)
     width = max((len(fields) for _, fields in lines), default=0)
     grid = [(*row, *[""] * (width - len(row))) for _, row in lines]
-    layout = lay_out(grid)
+    layout = quick_lay_out(grid)
     if layout.second_headers:
         line = lines[layout.second_headers[0]][0]
         raise DataError(f"Another table seems to start on line {line} of {what}. Keep one table to a file or a sheet.")

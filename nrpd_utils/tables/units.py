@@ -28,7 +28,7 @@ class Unit(NamedTuple):
 
     def show(self, value: float) -> str:
         """A value as a person writes it: `24.3%`, `$48.62 million`, `6.58 g`."""
-        value *= 100 * self.scale if self.kind == "%" else 1
+        value *= 100 * self.scale if self.kind == "%" and self != BASIS_POINTS else 1
         places = 1 if self.kind == "%" and abs(value) >= 10 else 2
         digits = f"{abs(value):,.{places}f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{abs(value):.3g}"
         sign = "-" if value < 0 else ""
@@ -39,6 +39,7 @@ class Unit(NamedTuple):
 
 
 NO_UNIT, FRACTION, POINTS = Unit(), Unit("%"), Unit("%", 1, "percentage points")
+BASIS_POINTS = Unit("%", 1e-4, "basis points")
 PHYSICAL = {
     name: Unit(kind, scale, kind if kind.startswith("°") else names.split()[0].replace("wh", "Wh"))
     for kind, units in LISTS["units"].items()

@@ -19,7 +19,7 @@ MINOR = frozenset(
 _LETTER = r"[^\x00-\x40\x5b-\x60\x7b-\xbf\xd7\xf7\u2000-\u206f\u20a0-\u20cf\u2212\u3000-\u303f]"
 _WORD = re.compile(rf"[A-Za-z]{{1,2}}(?: ?& ?[A-Za-z]\b|(?:\.[A-Za-z]\b)+)|{_LETTER}+|\d+(?:,\d{{3}})*(?:\.\d+)?|[%<>]")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Z][a-z])(?=[A-Z][a-z])|_")
-_NON = re.compile(r"\b(non)[- ]([a-z]+)", re.I)
+_NON = re.compile(r"\b(non|pre(?=-))[- ]([a-z]+)", re.I)
 _SAME = {"%": "percent", "percentage": "percent", "pct": "percent", "<": "under", ">": "over"} | {
     past: core.stem(verb) for past, verb in LISTS["irregular"].items()
 }

@@ -61,6 +61,8 @@ class Calculation:
         """As arithmetic that a person reads: `(Rent 2023 - Rent 2022) / Rent 2022`."""
         if not self.parts:
             return name(self.fact) if self.fact else self.number
+        if self.op == "multiply" and self.parts[1] == number(-1) and self.parts[0].value < 0:
+            return f"abs({self.parts[0].written(name, most)})"
         own = _BINDING.get(self.op, 0)
         parts = (
             self.parts if len(self.parts) <= most else (*self.parts[:2], Calculation("", number="..."), self.parts[-1])

@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.solvers.rule.calculation import Calculation
+from nrpd_utils.solvers.rule.cues import cue, is_cue, says, without
 from nrpd_utils.solvers.rule.description import evaluate, parse, scoped
-from nrpd_utils.solvers.rule.question import Question, cue, is_cue, take
+from nrpd_utils.solvers.rule.question import Question
+from nrpd_utils.solvers.rule.recognition import names_of, recognise
 from nrpd_utils.solvers.rule.scopes import compared, earlier, ends, part_and_whole, split_ratio, steps
 from nrpd_utils.solvers.rule.selection import Selection, Selector, exactly
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact
@@ -37,9 +39,10 @@ class Described:
             else False
         )
         self.is_pinned = is_pinned and all("[" in name.text for name in formula.names())
-        self.question = Question(
+        self.question = recognise(
             "" if self.is_pinned else asked,
             selector,
+            (),
             (),
             len(offsets) == 1 and formula.op == "name",
             spent,
@@ -92,7 +95,7 @@ class Described:
             for word in question.unknown(self.text)
             if not (is_cue(word) or cue("per|than|divided|minus").fullmatch(word))
         ]
-        unknown = [word for word in unknown if not all(s in question.names.entries for s in stems(word))]
+        unknown = [word for word in unknown if not all(s in names_of(self.facts).entries for s in stems(word))]
         used = set(stems(" ".join({label: None for fact in facts[:500] for label in fact.labels})))
         if self.selector.defaulted or result.op in ("sum", "average", "max", "min"):
             conditions = [
@@ -125,7 +128,7 @@ class Described:
                 self.selector.doubt(f"The question has only part of {mention.labels[0]!r}. Name it in full.")
 
     def _is_name(self, word: str) -> bool:
-        return f" {word.capitalize()}" in self.question.cased or word[0].isdigit()
+        return f" {word.capitalize()}" in self.question.asked or word[0].isdigit()
 
     def _qualifies(self, word: str) -> bool:
         """Whether an unknown word stands where a label would: `in the East`, `online sales`."""
@@ -138,7 +141,7 @@ class Described:
         return bool(
             before
             or self._is_name(word)
-            or (word.isalpha() and names and cue(rf"{word} (?:{names})\w*").search(self.question.asked))
+            or (word.isalpha() and names and says(rf"{word} (?:{names})\w*", self.question.asked.lower()))
         )
 
     def _scope(self, text: str) -> Selection:
@@ -169,9 +172,7 @@ class Described:
             if len(items) > needed:
                 self.selector.doubt(f"The question names {len(items)} things, and the calculation takes {needed}.")
             return [self._scope(item) for item in items]
-        available = sorted(
-            {fact.period for fact in self.selector.matching(scoped(self.lead, base, self.selector)) if fact.period}
-        )
+        available = self.selector.periods_of(scoped(self.lead, base, self.selector))
         if len(self.lead.lines[ROWS] or ()) == 1 and self.facts.period_at[COLUMNS] and self.facts.period_at[ROWS]:
             available = sorted(set(self.facts.period_at[COLUMNS].values()))
             periods = [period for period in periods if period.months >= available[0].months]
@@ -203,7 +204,7 @@ class Described:
         if (
             is_open
             and len(periods) > 1
-            and (not span or cue("{move}|{differ}|return").search(self.text) or self.selector.guess)
+            and (not span or says("{move}|{differ}|return", self.text) or self.selector.guess)
         ):
             self.selector.doubt(
                 f"The question names {listed(map(str, periods))}, and the calculation takes 1. Pin cells: a[b]."
@@ -225,7 +226,7 @@ class Described:
             return None
         if sides := compared(question, text):
             pair = (sides.second, sides.first) if sides.is_reversed and self.formula.op == "subtract" else sides[:2]
-        elif (ratio := split_ratio(question, take("{relative}", text)[1])) and not cue("{move}").search(text):
+        elif (ratio := split_ratio(question, without("{relative}", text))) and not says("{move}", text):
             pair = part_and_whole(question, ratio[1], ratio[2], ratio[0] == "share")
         else:
             return None
@@ -243,13 +244,13 @@ class Described:
     def _periods(self, named: list[Period], available: list[Period], in_order: bool) -> list[Period]:
         question, text, needed = self.question, self.text, self.needed
         if len(named) == needed and (needed > 2 or self.formula.op != "subtract") and (in_order or needed > 2):
-            is_relative = in_order and not cue("from .* to").search(text)
+            is_relative = in_order and not says("from .* to", text)
             return named if is_relative else sorted(named, reverse=True)
         adds = self.formula.op != "subtract" and any(
             len(part.terms()) > 1 or part.op in ("sum", "average") for part in (self.formula, *self.formula.parts)
         )
         if needed == 2 and not (adds and not named):
-            return list(ends(question, text, available, bool(cue("cumulative|returns?|period|overall").search(text))))
+            return list(ends(question, text, available, says("cumulative|returns?|period|overall", text)))
         if len(named) > 1:
             found = steps(
                 question, f"{question.mark(min(named))} to {question.mark(max(named))}", available, None, False

@@ -13,10 +13,11 @@ from nrpd_utils.core.numbers import is_number, is_year, spellings
 from nrpd_utils.core.table import UNNAMED
 from nrpd_utils.solvers.rule import calculation as calc
 from nrpd_utils.solvers.rule.calculation import AGGREGATES, Calculation
-from nrpd_utils.solvers.rule.question import LISTS, names_of
+from nrpd_utils.solvers.rule.cues import LISTS
+from nrpd_utils.solvers.rule.recognition import names_of
 from nrpd_utils.solvers.rule.selection import Selection, Selector, are_rivals, grouped
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Facts
-from nrpd_utils.tables.names import PARTIAL
+from nrpd_utils.tables.names import BUT_FOR_FILLERS, PARTIAL
 from nrpd_utils.tables.periods import Period, merged, periods_in
 from nrpd_utils.tables.words import listed, normal, stems, word_list, words
 
@@ -117,6 +118,10 @@ def select(name: str, facts: Facts) -> tuple[Selection, float] | None:
         return Selection(lines=(places, None) if axis == ROWS else (None, places)), 1
     text = normal(name)
     periods = periods_in(text.lower(), facts.day_first) if facts.periods else []
+    if periods and facts.period_at[ROWS] and len(facts.rows) < 200:  # Such as `balance december 2018`.
+        rows = [row for row in facts.rows if set(stems(name)) <= set(stems(facts.table.name(row)))]
+        if len({facts.table.name(row) for row in rows}) == 1 and not all(word.isdigit() for word in stems(name)):
+            return Selection(lines=(frozenset(rows), None)), BUT_FOR_FILLERS
     timed = {k for _, start, stop in periods for k in range(start, stop)}
     mentions = names_of(facts).find(text, lambda word: word.start in timed, eager=True)
     covered = {k for mention in mentions for k in range(mention.start, mention.stop)}
@@ -199,6 +204,7 @@ class _Parser:
                 len(exact) > 1
                 and (after := self.phrase(exact[0], _OPERATORS))[1]
                 and after[0] < exact[-1]
+                and self.text[self.spans[exact[0] - 1][1]] == " "
                 and _squeezed(self.between(after[0], exact[-1])) in headers
             ):
                 self.selector.doubt(
@@ -226,10 +232,9 @@ class _Parser:
 
     def _ends_name(self, stop: int) -> bool:
         """Whether a header that stops here is the whole name, and not the `long` of `long-term debt`."""
-        touches = 0 < stop < len(self.tokens) - 1 and self.spans[stop - 1][1] + 1 == self.spans[stop + 1][0]
         if (
             self.token(stop) in ("and", "to", ",")
-            or (touches and self.token(stop) == "-")
+            or (self._touches(stop) and self.token(stop) == "-")
             or self.token(stop).isalpha()
         ):
             longer = next((k for k in self.stops(stop) if k > stop + 1), None)
@@ -254,26 +259,24 @@ class _Parser:
             only_numbers or text not in ("1", "2", "3", "4", "5", "100", "1000")
         )
 
+    def _touches(self, at: int) -> bool:
+        """Whether a sign stands inside a word, as the hyphen of `long-term` does."""
+        return 0 < at < len(self.tokens) - 1 and self.spans[at - 1][1] + 1 == self.spans[at + 1][0]
+
     def _has_signs(self, selection: Selection, start: int, stop: int) -> bool:
-        """Whether the signs and operator words in a stretch are its label's own: `rent - rent` is no name."""
-        label = " ".join(label for mention in selection.mentions for label in mention.labels[:5]).lower()
+        """Whether the signs and the repeated words in a stretch are its label's own: `rent - rent` is no name."""
+        labels = [label.lower() for mention in selection.mentions for label in mention.labels[:5]]
+        labels += [self.facts.table.name(row).lower() for row in list(selection.lines[ROWS] or ())[:5]]
         for at in range(start + 1, stop):
-            is_sign = self.phrase(at, _OPERATORS)[1] or self.tokens[at] in (*_CLOSES, *_CLOSES.values())
-            in_word = at < stop - 1 and self.spans[at - 1][1] + 1 == self.spans[at + 1][0] and self.tokens[at] in "-/"
-            is_range = selection.period and in_word
-            if (
-                is_sign
-                and self.tokens[at] not in label
-                and not is_range
-                and not (
-                    in_word
-                    and len(selection.mentions) == 1
-                    and stems(self.tokens[at - 1]) != stems(self.tokens[at + 1])
-                )
-            ):
+            token = self.tokens[at]
+            if token in "-/" and self._touches(at) and (selection.period or len(selection.mentions) == 1):
+                continue
+            is_sign = self.phrase(at, _OPERATORS)[1] or token in (*_CLOSES, *_CLOSES.values())
+            spelt = f" {token} " if token == "-" and not self._touches(at) else token
+            if is_sign and not any(spelt in label for label in labels):
                 return False
-        own = Counter(stems(self.between(start, stop)))
-        return all(count == 1 or stems(label).count(word) >= count for word, count in own.items())
+        repeats = {word: count for word, count in Counter(stems(self.between(start, stop))).items() if count > 1}
+        return all(any(stems(label).count(word) >= count for label in labels) for word, count in repeats.items())
 
     def _loose_stop(self) -> int:
         start = self.at
@@ -295,16 +298,13 @@ class _Parser:
                 and self.token(stop - 1) not in ("and", "to", ",")
             ):
                 found = select(text, self.facts)
-                if found and self._has_signs(found[0], start, stop):
+                is_cut = (
+                    self.token(stop) == "/" and self._touches(stop) and len(self.token(stop + 1)) == 1 < stop - start
+                )
+                if found and not is_cut and self._has_signs(found[0], start, stop):
                     return stop
-        spaced = (
-            s
-            for s in stops
-            if self.token(s) not in ("and", "to", ",", "per")
-            and not (
-                self.token(s) == "-" and s + 1 < len(self.spans) and self.spans[s - 1][1] + 1 == self.spans[s + 1][0]
-            )
-        )
+        in_name = ("and", "to", ",", "per")
+        spaced = (s for s in stops if self.token(s) not in in_name and not (self.token(s) in "-/" and self._touches(s)))
         return next(spaced, stops[0])
 
     def function(self, depth: int) -> Formula | None:

@@ -5,7 +5,7 @@ average of one in several, a share of two figures. A word that is left over at t
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median_high, median_low
@@ -13,8 +13,10 @@ from statistics import median_high, median_low
 from nrpd_utils.core.errors import DescriptionError, QuestionError
 from nrpd_utils.solvers.rule import calculation as calc
 from nrpd_utils.solvers.rule.calculation import Calculation
+from nrpd_utils.solvers.rule.cues import LISTS, cue, says, take, without
 from nrpd_utils.solvers.rule.description import evaluate, parse
-from nrpd_utils.solvers.rule.question import LISTS, TERM, Question, cue, take
+from nrpd_utils.solvers.rule.question import TERM, Question
+from nrpd_utils.solvers.rule.recognition import names_of
 from nrpd_utils.solvers.rule.scopes import (
     GRAINS,
     compared,
@@ -27,7 +29,6 @@ from nrpd_utils.solvers.rule.scopes import (
 )
 from nrpd_utils.solvers.rule.selection import Selection, exactly, grouped
 from nrpd_utils.tables.facts import Fact
-from nrpd_utils.tables.names import PARTIAL
 from nrpd_utils.tables.periods import NUMBERS, Period, count_of
 from nrpd_utils.tables.units import FRACTION, POINTS, Unit
 from nrpd_utils.tables.words import has, listed, stems
@@ -60,11 +61,11 @@ class Reading:
             self.figure,
         ]
         text = question.text
-        self.wants_percent = bool(cue("{share}").search(text))
+        self.wants_percent = says("{share}", text)
         self.points, text = take("{points}", text)
-        self.selector.wants_actual = bool(cue("{acting}|{move}|{share}|{aggregate}|{more}|{less}|per").search(text))
+        self.selector.wants_actual = says("{acting}|{move}|{share}|{aggregate}|{more}|{less}|per", text)
         # A growth rate is over the size of the older value, whether or not the question says so.
-        text = take(r", (?:measured |taken )?(?:against|relative to|using) the (?:size|absolute|magnitude).*", text)[1]
+        text = without(r", (?:measured |taken )?(?:against|relative to|using) the (?:size|absolute|magnitude).*", text)
         defined = (
             r"(?:\(|, (?:i e|defined as|meaning|that is)) (@[^()]*?(?:{minus}|{per}"
             r"|plus|over|as a {share} of) [^()]*@)(?: \)| ,|$)"
@@ -80,7 +81,7 @@ class Reading:
                 before.pop()
             text = " ".join([*(word for word in before if word not in marks[:1]), found[1], text[found.end() :]])
         for found in cue("(@) (@)").finditer(text):  # In `dividend payout ratio`, the first word is part of the term.
-            first, second = (question.mentions_in(mark)[mark] for mark in found.groups())
+            first, second = (question.mention(mark) for mark in found.groups())
             if second.dimension == TERM and first.said <= set(stems(self.terms[second.labels[0]])):
                 text = text.replace(found[0], found[2])
         self.text = " ".join(re.sub("[()]", " ", text).split())
@@ -94,7 +95,7 @@ class Reading:
             raise NotPlain("The question asks for points, and the figures are no percentages.")
         if (
             result.unit.kind == "%"
-            and cue("how many(?! times)|number of").search(self.text)
+            and says("how many(?! times)|number of", self.text)
             and not (self.wants_percent or self.points or self.question.unit)
         ):
             result = self._count(result)
@@ -105,7 +106,7 @@ class Reading:
         return next(result for rule in self.rules if (result := rule(text)))
 
     def during(self, text: str, period: Period) -> Calculation:
-        return self.value(f"{take(_TIME, text)[1]} {self.question.mark(period)}")
+        return self.value(f"{without('{time}', text)} {self.question.mark(period)}")
 
     def check(self, text: str) -> None:
         if unknown := self.question.unknown(text):
@@ -133,8 +134,8 @@ class Reading:
     def _is_relative(self, text: str) -> tuple[bool, str]:
         """Whether a change is wanted in percent, and the text without the words that say so."""
         relative, text = take("{relative}", text)
-        is_absolute = self.points or self.question.unit or cue(r"absolute|dollar|how many").search(text)
-        return bool(relative and not self.points) or bool(cue("{grow}").search(text) and not is_absolute), text
+        is_absolute = self.points or self.question.unit or says(r"absolute|dollar|how many", text)
+        return bool(relative and not self.points) or bool(says("{grow}", text) and not is_absolute), text
 
     def _changed(self, new: Calculation, old: Calculation, is_relative: bool) -> Calculation:
         if is_relative and (new.unit.kind != "%" or self.wants_percent or "growth" in self.text):
@@ -142,32 +143,39 @@ class Reading:
         return calc.difference(new, old)
 
     def change(self, text: str) -> Calculation | None:
-        if not cue("{move}|{differ}").search(text):
+        if not says("{move}|{differ}", text):
             return None
         is_relative, text = self._is_relative(text)
         grain = next((months for name, months in GRAINS.items() if cue(f"{{{name}}}").search(text)), 0)
-        text = take("{move}|{differ}|percent(?! of)", cue("{against}").sub("on", text))[1]
-        text = text if cue("{aggregate}").search(text) else take("{yearly}|{quarterly}|{monthly}", text)[1]
-        counted, text = take(_COUNTED, text)
+        text = without("{move}|{differ}|percent(?! of)", cue("{against}").sub("on", text))
+        text = text if says("{aggregate}", text) else without("{yearly}|{quarterly}|{monthly}", text)
+        counted, text = take("{periods_counted}", text)
         periods = self.question.periods_in(text)
         if (
             grain
             and len(periods) == 2
             and abs(periods[0].end - periods[1].end) != grain
-            and not cue("{aggregate}").search(text)
+            and not says("{aggregate}", text)
         ):
             raise NotPlain("It is not plain whether the whole change is wanted, or its average or compound rate.")
         if grain == 12 and len(periods) == 1 and not self.question.lag:
             self.question.lag = 12
-        is_whole = bool(counted or cue("over the (?:whole |entire |full )?period|overall").search(text))
+        if says("{down}", self.text):
+            self.selector.notes["A change is newer less older, so a fall is negative."] = None
+        is_whole = bool(counted or says("over the (?:whole |entire |full )?period|overall", text))
         new, old = ends(self.question, text, self._periods(text), is_whole)
         return self._changed(self.during(text, new), self.during(text, old), is_relative)
 
     def _periods(self, text: str) -> list[Period]:
         """The periods that the table has for what a stretch names."""
         text = self.question.alternatives(text)[0]
-        facts = self.selector.matching(self.question.selection(text))
-        return sorted({fact.period for fact in facts if fact.period}) or self.facts.periods
+        return self.selector.periods_of(self.question.selection(text))
+
+    def _in_one_period(self, *sides: str) -> list[str]:
+        """If the question names no period, and one side has only one, such as a budget's year, both are for that."""
+        only = [found[0] for side in sides if len(found := self._periods(side)) == 1]
+        is_open = len(set(only)) == 1 and len(self.facts.periods) > 1 and not says("#", " ".join(sides))
+        return [f"{side} {self.question.mark(only[0])}" if is_open else side for side in sides]
 
     def comparison(self, text: str) -> Calculation | None:
         if not (sides := compared(self.question, text)):
@@ -176,8 +184,8 @@ class Reading:
         is_relative = False
         if not nests:
             is_relative = self._is_relative(text)[0] or self._is_relative(first)[0]
-            first, second = (take("{relative}|{move}|{differ}", side)[1] for side in (first, second))
-        a, b = self.value(first), self.value(second)
+            first, second = (without("{relative}|{move}|{differ}", side) for side in (first, second))
+        a, b = map(self.value, self._in_one_period(first, second))
         result = self._changed(a, b, is_relative)
         if sides.is_reversed:
             change = calc.difference(b, a)
@@ -188,13 +196,13 @@ class Reading:
         found, text = take("{cagr}", text)
         if not found:
             return None
-        counted, text = take(_COUNTED, take("{relative}|{grow}|{yearly}|rate", text)[1])
+        counted, text = take("{periods_counted}", without("{relative}|{grow}|{yearly}|rate", text))
         periods = self.question.periods_in(text)
         if counted and len(periods) == 1:
             new, old = periods[0], periods[0].earlier(12 * count_of(counted[1]))
         elif counted and not periods and "the " + counted[0] not in self.text:
             new, old = self.question.latest(12), self.question.latest(12).earlier(12 * count_of(counted[1]))
-        elif len(periods) == 1 or cue(r"(?:last|past) \w+ years").search(self.question.asked):
+        elif len(periods) == 1:
             raise NotPlain("A compound rate needs its first and last year, as in `from 2021 to 2024`.")
         else:
             new, old = sorted(ends(self.question, text, self._periods(text), True), reverse=True)
@@ -209,14 +217,14 @@ class Reading:
         of_change = cue(r"(?:{share}|how much|how many) of (?:(?:the|total|overall|net|@|#|to) )*{move}").search(text)
         verb = cue(r"contribut\w+|add(?:ed)?(?= to)").search(text)
         part = whole = ""
-        if verb and cue("{move}").search(text):
+        if verb and says("{move}", text):
             found = cue(r"(.*?)(?:contribut\w+|add(?:ed)?) (.*?)to (?!#)(.*)").fullmatch(text)
             part, whole = (f"{found[1]} {found[2]}", found[3]) if found else ("", "")
         if of_change and not (verb and part):
             found = cue(r"(.*?)(?<!\w)(?:{verb}|due to|from(?! #)) (.*)").fullmatch(text[of_change.end() :])
             whole = f"{of_change[0]} {found[1] if found else text[of_change.end() :]}"
             part = f"{text[: of_change.start()]} {found[2] if found else ''}"
-        elif not (verb and cue("{move}").search(text)):
+        elif not (verb and says("{move}", text)):
             return None
         if not self.question.mentions_in(part) or (
             not self.question.mentions_in(whole) and not verb and of_change and "the" not in of_change[0].split()
@@ -226,12 +234,12 @@ class Reading:
             return None
         new, old = ends(self.question, text, self._periods(part), False)
         part, whole = (
-            take(rf"{{share}}|{{move}}|{_TIME}|contribut\w+|explained|driven|caused", side)[1] for side in (part, whole)
+            without(r"{share}|{move}|{time}|contribut\w+|explained|driven|caused", side) for side in (part, whole)
         )
         part, whole = part_and_whole(self.question, part, whole)
         change = calc.difference(self.during(part, new), self.during(part, old))
         before = self.during(whole, old)
-        if self.points or not (self.wants_percent or of_change or cue("{grow}").search(text)):
+        if self.points or not (self.wants_percent or of_change or says("{grow}", text)):
             return replace(calc.quotient(change, before), unit=POINTS) if self.points else change
         if not (of_change or self.wants_percent) and "contribution" not in text:
             raise NotPlain("Say whether the contribution is wanted in percentage points, or as a share of the change.")
@@ -240,39 +248,36 @@ class Reading:
 
     # Ratios
 
+    def _with_margin(self, text: str) -> str:
+        """A margin is a result as a share of revenue. A bare `margin` is that of the table's only result."""
+        question, found = self.question, cue("(?:(@) )?margins?").search(text)
+        if not found:
+            return text
+        revenue = names_of(self.facts).find("revenue")
+        if not revenue:
+            raise NotPlain("A margin is a share of revenue, and the table has no revenue.")
+        number = revenue[0].dimension
+        if found[1] and question.mention(found[1]).dimension in (number, TERM):
+            results = [found[1]] if has(question.spelt(found[1]), "profits") else []
+        else:
+            labels = [label for label in list(self.facts.dimensions[number].places)[:100] if has(label, "profits")]
+            results = [f"{question.mark(exactly(number, label))} {found[1] or ''}" for label in labels]
+        if len(results) != 1:
+            raise NotPlain("It is not plain which margin is meant.")
+        rest = without("{relative}|percent", text.replace(found[0], ""))
+        return f"{rest} {results[0]} as a share of {question.mark(revenue[0])}"
+
     def ratio(self, text: str) -> Calculation | None:
-        question = self.question
-        if found := cue(r"(.*?)(@) margins?(.*)").fullmatch(text):
-            revenue = question.names.find("revenue", among=range(len(self.facts.dimensions)))
-            if not revenue:
-                raise NotPlain("A margin is a share of revenue, and the table has no revenue.")
-            if (
-                not has(question.mentions_in(found[2])[found[2]].text, "results")
-                and "contribution" not in question.asked
-            ):
-                raise NotPlain("It is not plain which margin is meant.")
-            rest = take("{relative}|percent", f"{found[1]} {found[3]}")[1]
-            text = f"{found[2]} as a share of {question.mark(revenue[0])} {rest}"
-        if not (found_ratio := split_ratio(question, text)):
+        question, text = self.question, self._with_margin(text)
+        if not (found := split_ratio(question, text)):
             return None
-        kind, part, whole = found_ratio
-        if cue("{aggregate}").search(part) and not cue("{aggregate}").search(whole):
-            if (
-                len(question.periods_in(text)) > 1
-                or kind == "share"
-                or not cue("{average}").search(part)
-                or named_dimensions(question, text)
-                or (not question.periods_in(text) and len(self.facts.periods) > 1 and not self.facts.is_ledger)
-            ):
+        kind, part, whole = found
+        if says("{aggregate}", part) and not says("{aggregate}", whole):
+            is_one_period = len(question.periods_in(text) or self.facts.periods) < 2 or self.facts.is_ledger
+            if kind == "share" or not says("{average}", part) or not is_one_period or named_dimensions(question, text):
                 return None
-            part = take("{average}", part)[1]  # An `average price per unit` is one quotient.
-        part, whole = (take("{relative}|ratio", side)[1] for side in (part, whole))
-        if (
-            kind == "share"
-            and not question.mentions_in(whole)
-            and (printed := self._printed_percent(f"{part} {whole}"))
-        ):
-            return printed
+            part = without("{average}", part)  # An `average price per unit` is one quotient.
+        part, whole = (without("{relative}|ratio", side) for side in (part, whole))
         if (
             kind == "share"
             and not question.conflict(part, whole)
@@ -281,7 +286,7 @@ class Reading:
             return printed
         part, whole = part_and_whole(question, part, whole, kind == "share")
         self.selector.pools = True
-        a, b = self.value(part), self.value(whole)
+        a, b = map(self.value, self._in_one_period(part, whole))
         if kind == "share" and a.unit.kind == "%" != b.unit.kind:
             return a  # It is a share of that already.
         if kind == "share" and len({a.unit.kind, b.unit.kind} - {"", "count"}) > 1:
@@ -329,23 +334,22 @@ class Reading:
         )
         found = cue(pattern).search(text)
         if not found or (
-            cue(r"(?:{aggregate}) @ (?:chang|increas|decreas|gr[eo]w|ris|fall|drop)e?").search(text)
-            and "did" in text.split()
+            says(r"(?:{aggregate}) @ (?:chang|increas|decreas|gr[eo]w|ris|fall|drop)e?", text) and "did" in text.split()
         ):
             return None
         op, text = _aggregate_name(found[0]), text.replace(found[0], "", 1)
-        if op == "average" and cue("{grow}|percent").search(text) and not self.question.lag:
+        if op == "average" and says("{grow}|percent", text) and not self.question.lag:
             raise NotPlain(
                 "An average growth rate can be the mean of the yearly rates or the compound rate. Ask for "
                 "the CAGR, or for the average year-over-year growth."
             )
-        if op != "average" and cue("{down}").search(text):
+        if op != "average" and says("{down}", text):
             op = {"max": "min", "min": "max"}.get(op, op)
         if dimensions := named_dimensions(self.question, text):
             return self._combined(op, [self.value(each) for each in self._members(text, dimensions)])
-        grain, text = self._grain(take(_COUNTED, text)[1])
+        grain, text = self._grain(without("{periods_counted}", text))
         periods = steps(self.question, text, self._periods(text), grain, True)
-        rest, mark = take(_TIME, text)[1], self.question.mark
+        rest, mark = without("{time}", text), self.question.mark
         back = self.question.lag // max(periods[0].months, 1) if self.question.lag > 0 else 1
         pairs = zip(periods, periods[max(back, 1) :], strict=False)
         return self._combined(op, [self.value(f"{rest} {mark(old)} to {mark(new)}") for old, new in pairs])
@@ -365,12 +369,16 @@ class Reading:
                 return months or None, rest
         return None, text
 
-    def _members(self, text: str, dimensions: list[int]) -> list[str]:
+    def _members(self, text: str, dimensions: list[int], left_out: Collection[str] = ()) -> list[str]:
         """A stretch once for each label of some dimensions, their totals aside."""
         selection = self.question.selection(text).during(self.question.span(text))
         facts = self.selector.within(self.selector.matching(selection), selection.period)
         keys = dict.fromkeys(tuple(fact.labels[k] for k in dimensions) for fact in facts)
-        keys = {key: None for key in keys if Fact((0, 0), None, key, None, Unit()).role == "part"}
+        keys = {
+            key: None
+            for key in keys
+            if Fact((0, 0), None, key, None, Unit()).role == "part" and not set(key) & set(left_out)
+        }
         self.selector.defaulted.update(dimensions)
         return [
             " ".join([*(self.question.mark(exactly(k, x)) for k, x in zip(dimensions, key, strict=True)), text])
@@ -390,21 +398,19 @@ class Reading:
         return calc.aggregate(op, parts)
 
     def aggregate(self, text: str) -> Calculation | None:
+        """An average, highest or lowest over a list, over the labels of a dimension, over periods, or over cells."""
         question = self.question
         if not (found := cue("{aggregate}").search(text)):
             return None
         op, text = _aggregate_name(found[0]), text.replace(found[0], " ", 1)
-        counted, text = take(_COUNTED, text)
+        counted, text = take("{periods_counted}", text)
         grain, text = self._grain(text)
-        left_out: list[str] = []
-        if without := cue(r"{without} ((?:(?:the|and|in|,) |@ ?)+)").search(text):
-            left_out, text = (
-                [x for m in question.mentions_in(without[1]).values() for x in m.labels],
-                text.replace(without[0], " "),
-            )
-        dimensions = named_dimensions(question, text)
-        text = take(r"per(?! @)", text)[1] if dimensions else text
-        items = question.alternatives(text) if not split_ratio(question, text) else [text]
+        excluded, text = take(r"{without} ((?:(?:the|and|in|,) |@ ?)+)", text)
+        left_out = {x for m in question.mentions_in(excluded[1] if excluded else "").values() for x in m.labels}
+        # The `average month across all regions` is that of their sum.
+        is_pooled = grain and says("across|all|both", text) and not says("per|any|each", text)
+        dimensions = [] if is_pooled else named_dimensions(question, text)
+        text = without("per(?! @)", text) if dimensions else text
         periods = steps(question, text, self._periods(text), grain, op == "average")
         if counted and count_of(counted[1]) != len(periods):
             raise QuestionError(f"The question says {counted[0]!r}, and the table has {listed(map(str, periods))}.")
@@ -413,55 +419,52 @@ class Reading:
             if any(self.facts.nature(fact) != "flow" for fact in whole.facts()):
                 raise NotPlain("The table's figures are not given by so short a period.")
             return calc.operation("divide", whole, calc.number(periods[0].months // grain))
-        is_simple = not split_ratio(question, text) and all(
-            m.dimension != TERM for m in question.mentions_in(text).values()
-        )
-        if len(items) > 1 and (grain or len(periods) > 1) and cue("combined|together|total|sum|plus").search(text):
+        is_ratio, items = bool(split_ratio(question, text)), question.alternatives(text)
+        if is_ratio or (len(periods) > 1 and says("combined|together|total|sum|plus", text)):
             items = [text]
-        if not dimensions and len(items) == 1 and not grain:
-            if (
-                is_simple
-                and len(question.alternatives(text)) == 1
-                and (len(periods) < 2 or not any(p.months for p in periods))
-            ):
+        elif len(items) > 1:
+            self._check_list(text)
+        if not (dimensions or grain or items[1:]):
+            is_plain = not is_ratio and all(m.dimension != TERM for m in question.mentions_in(text).values())
+            if is_plain and (len(periods) < 2 or not any(period.months for period in periods)):
                 return self._combined(op, self._cells(text, left_out))
             if len(periods) < 2:
                 sample = self.selector.matching(question.selection(question.alternatives(text)[0]))
-                named = {m.dimension for m in question.mentions_in(text).values()}
-                dimensions = [k for k in self.selector.differing(sample) if k not in named][:1]
-        if dimensions and not grain and len(question.periods_in(text)) == 1:
-            periods = []
+                named = {mention.dimension for mention in question.mentions_in(text).values()}
+                dimensions = [number for number in self.selector.differing(sample) if number not in named][:1]
         if dimensions:
-            items = [each for item in items for each in self._members(item, dimensions)]
-        items = [
-            item for item in items if not any(m.labels[0] in left_out for m in question.mentions_in(item).values())
-        ]
-        if dimensions and len(periods) > 1 and not grain and op == "average":
-            raise NotPlain("It is not plain whether the average is also over the periods. Name one, or say `per year`.")
+            items = [each for item in items for each in self._members(item, dimensions, left_out)]
+            periods = [] if not grain and len(question.periods_in(text)) == 1 else periods
+            if len(periods) > 1 and not grain and op == "average":
+                raise NotPlain("It is not plain whether the average is also over the periods. Name one.")
+        elif left_out:
+            raise NotPlain(f"It is not plain what {listed(sorted(left_out))} is to be left out of.")
         if len(periods) > 1:
             return self._combined(op, [self.during(item, period) for item in items for period in periods])
         return self._combined(op, [self.value(item) for item in items])
 
-    def _cells(self, text: str, left_out: list[str]) -> list[Calculation]:
+    def _cells(self, text: str, left_out: set[str]) -> list[Calculation]:
         """Each fact that a stretch selects, their totals aside."""
         self.check(text)
+        periods, selector = self.question.periods_in(text), self.selector
         selection = self.question.selection(text).during(self.question.span(text))
-        if len(self.question.periods_in(text)) > 1 and not selection.period:
-            return [
-                cell
-                for period in self.question.periods_in(text)
-                for cell in self._cells(f"{take('#', text)[1]} {self.question.mark(period)}", left_out)
-            ]
-        facts = [f for f in self.selector.candidates(selection, totals=False) if not set(left_out) & set(f.labels)]
-        self.selector.check_alike(facts, selection)
-        if selection.period and any(fact.period and fact.period.months for fact in facts):
-            return [
-                self.selector.over(group, selection.period, False)
-                for group in grouped(
-                    facts, lambda f: (f.labels, f.place[0] if len({g.period for g in facts[:50]}) == 1 else 0)
-                )
-            ]
-        return self.selector.cells(facts)
+        if periods and not selection.period:
+            texts = (f"{without('#', text)} {self.question.mark(period)}" for period in periods)
+            return [cell for each in texts for cell in self._cells(each, left_out)]
+        facts = [fact for fact in selector.candidates(selection, totals=False) if left_out.isdisjoint(fact.labels)]
+        selector.check_alike(facts, selection)
+        found = {fact.period for fact in facts}
+        if selection.period and any(period and period.months for period in found):
+            if len(found) > 1:
+                return [selector.over(group, selection.period, False) for group in grouped(facts, lambda f: f.labels)]
+            selector.over(facts[:1], selection.period, False)  # It refuses nine months for a year.
+        return selector.cells(facts)
+
+    def _check_list(self, text: str) -> None:
+        """Two labels of one dimension are a list only if the question joins them."""
+        if not says(r"@(?: \S+){0,4} (?:and|plus)(?: \S+){0,4} @", text):
+            names = listed(mention.text for mention in self.question.mentions_in(text).values())
+            raise NotPlain(f"It is not plain what to do with {names}.")
 
     # Figures
 
@@ -475,9 +478,7 @@ class Reading:
                 continue
             left, right = found[1], question.inheriting(found[2], found[1]).replace(" and ", " plus ")
             if op == "without" or (
-                cue("total").search(left)
-                and not question.conflict(left, found[2])
-                and not question.periods_in(found[2])
+                says("total", left) and not question.conflict(left, found[2]) and not question.periods_in(found[2])
             ):
                 left = f"{left} total {' '.join(cue('#').findall(found[2])) if not question.periods_in(left) else ''}"
                 whole = self.value(left)
@@ -494,7 +495,7 @@ class Reading:
 
     def figure(self, text: str) -> Calculation:
         question = self.question
-        counted, text = take(_COUNTED, text)
+        counted, text = take("{periods_counted}", text)
         text = self._without_grain(text)
         relative, text = take("{relative}", text)
         self.check(text)
@@ -503,7 +504,7 @@ class Reading:
             return self._of_list(text, [self.figure(item) for item in items])
         selection = question.selection(text).during(span)
         if len(periods) > 1 and not span:
-            if not (selection.is_total or cue("plus|both").search(text)):
+            if not (selection.is_total or says("plus|both", text)):
                 raise NotPlain(f"It is not plain what to do with {listed(map(str, periods))}.")
             return calc.aggregate("sum", [self.during(text, period) for period in periods])
         if counted and not periods:
@@ -514,10 +515,17 @@ class Reading:
             return self._term(terms[0], selection)
         if not question.mentions_in(text) and not self._names_the_table(text):
             raise NotPlain(f"The question names none of {listed(self._labels())}, and no known term.")
-        if not periods and selection.is_total and not counted and not cue("{total}").search(text):
+        if not periods and selection.is_total and not counted and not says("{total}", text):
             selection = replace(selection, is_total=False)  # Its `total` is only part of a name.
         result = self.selector.figure(selection)
         self._check_kind(text, result)
+        spanned = sorted({fact.period for fact in result.facts() if fact.period}) if not periods else []
+        if len(spanned) > 1 and not (counted or says("{over_time}", text) or self.facts.is_ledger):
+            raise QuestionError(f"The question does not say which of {listed(map(str, spanned))} it means.")
+        if len(spanned) > 1:
+            self.selector.notes[f"It is the sum from {spanned[0]} to {spanned[-1]}."] = None
+        if self.selector.verb and self.facts.nature(next(result.facts())) == "balance" and "how many" in self.text:
+            raise NotPlain(f"The table gives a balance, and {self.selector.verb!r} may ask for its change.")
         if relative and result.unit.kind != "%":
             raise NotPlain("It is not plain what the percentage is a share of.")
         return result
@@ -531,32 +539,24 @@ class Reading:
         asked = set(stems(text))
         return bool(
             has_one_measure
-            or cue("{total}|{acting}").search(text)
+            or says("{total}|{acting}", text)
             or asked & (self.question.context | self.selector.hints & set(stems(" ".join(self._labels()))))
             or self.selector.wants_unit
         )
 
     def _check_kind(self, text: str, result: Calculation) -> None:
-        """`Subscription costs` is not `Subscription revenue`, and `the tax rate` is not `Tax`."""
+        """`Staff costs` are not `Staff`, `subscription costs` not `Subscription revenue`, a `tax rate` not `Tax`."""
         fact = next(result.facts())
-        own = " ".join((*fact.labels, *self.facts.title, *(d.heading for d in self.facts.dimensions)))
-        is_partly = any(
-            m.fit <= PARTIAL or cue(f"costs? of {mark}|{mark} (?:costs?|expenses?)").search(text)
-            for mark, m in self.question.mentions_in(text).items()
-        )
-        if (
-            cue("costs?|expenses?").search(text)
-            and is_partly
-            and has(" ".join(fact.labels), "incomes")
-            and not has(own, "costs")
-            and not has(own, "plans")
-            and not has(own, "groups")
-        ):
+        labels = " ".join(fact.labels)
+        own = " ".join((labels, *self.facts.title, *(dimension.heading for dimension in self.facts.dimensions)))
+        is_other = has(labels, "incomes") or has(labels, "counts") or fact.unit.kind == "count"
+        is_spending = any(has(own, name) for name in ("costs", "plans", "groups"))
+        if says("costs?|expenses?", text) and is_other and not is_spending:
             raise NotPlain(f"The question asks for a cost, and {self.selector.name(fact)!r} is none.")
-        if cue("rate").search(text) and self.facts.nature(fact) != "rate" and "rate" not in stems(own):
+        if says("rate", text) and self.facts.nature(fact) != "rate" and "rate" not in stems(own):
             raise NotPlain(f"The question asks for a rate, and {self.selector.name(fact)!r} is none.")
         if (
-            cue("how many|number of").search(text)
+            says("how many|number of", text)
             and "times" not in self.text
             and not self.points
             and fact.unit.is_money
@@ -581,18 +581,20 @@ class Reading:
 
     def _of_list(self, text: str, parts: list[Calculation]) -> Calculation:
         shares = [part for part in parts if part.unit.kind == "%"]
-        if len(parts) == 2 and len(shares) == 1 and not cue("and|plus").search(text):
+        if len(parts) == 2 and len(shares) == 1 and not says("and|plus", text):
             (base,) = (part for part in parts if part is not shares[0])
-            if cue("how many|how much|number of|amount of").search(text) and not self.wants_percent:
+            if says("how many|how much|number of|amount of", text) and not self.wants_percent:
                 return calc.operation("multiply", calc.converted(shares[0], FRACTION), base)
             if any(has(label, "samples") for fact in base.facts() for label in fact.labels):
                 return shares[0]
-        if not cue(r"@(?: \S+){0,4} (?:and|plus)(?: \S+){0,4} @").search(text) or not cue(
-            "{total}|plus|both|how (?:much|many)"
-        ).search(text):
-            raise NotPlain(
-                f"It is not plain what to do with {listed(m.text for m in self.question.mentions_in(text).values())}."
-            )
+        self._check_list(text)
+        if (
+            len({fact.role == "total" for part in parts if part.op == "cell" for fact in part.facts()}) > 1
+            and "plus" not in text
+        ):
+            raise NotPlain("One of the figures is a total, which may include the others. Say `plus` to add them.")
+        if not says("{total}|plus|both|how (?:much|many)", text):
+            raise NotPlain("It is not plain whether the figures are to be added up. Ask for their total.")
         return calc.aggregate("sum", parts)
 
     def _term(self, term: str, selection: Selection) -> Calculation:

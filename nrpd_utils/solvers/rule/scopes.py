@@ -1,11 +1,13 @@
 """What a question sets side by side: two periods, two labels, a part and its whole, or a run of periods."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.solvers.rule.question import Question, cue, take
+from nrpd_utils.solvers.rule.cues import cue, says, without
+from nrpd_utils.solvers.rule.question import Question
 from nrpd_utils.solvers.rule.selection import are_rivals
-from nrpd_utils.tables.names import PARTIAL, Mention
+from nrpd_utils.tables.names import EXACT, PARTIAL, Mention
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.words import has, listed, stems
 
@@ -34,7 +36,9 @@ def _scenario(question: Question, list_name: str, beside: Mention | None = None)
             and (found := plans if list_name == "plans" else others)
         ):
             fits = dict.fromkeys(found, PARTIAL)
-            return question.mark(Mention(number, fits, found[0], frozenset(stems(" ".join(found)))))
+            return question.mark(
+                Mention(number, fits, found[0], frozenset.intersection(*(frozenset(stems(label)) for label in found)))
+            )
     return ""
 
 
@@ -51,18 +55,18 @@ def _completed(question: Question, first: str, second: str) -> tuple[str, str]:
     """Each side with what it leaves to the other."""
     first = _with_actual(question, first, second)
     whole_first = question.inheriting(first, second)
-    if cue(_OPERATIONS).search(first) and not cue(_OPERATIONS).search(second):
+    if says(_OPERATIONS, first) and not says(_OPERATIONS, second):
         # The second side is the first with other names or periods: `the margin of A than of B`.
         text, own = whole_first, question.mentions_in(second)
         for mark in own:
             rivals = [
                 m for m, other in question.mentions_in(text).items() if m not in own and question.conflict(m, mark)
             ]
-            is_ratio = len(rivals) > 1 and cue("{share}|{per}|ratio").search(text)
+            is_ratio = len(rivals) > 1 and says("{share}|{per}|ratio", text)
             text = text.replace(rivals[0], mark) if rivals else f"{mark} {text}"
             text = text if is_ratio else " ".join(word for word in text.split() if word not in rivals)
-        text = take("#", text)[1] if question.periods_in(second) else text
-        rest = take("@", second)[1]
+        text = without("#", text) if question.periods_in(second) else text
+        rest = without("@", second)
         return whole_first, f"{text} {rest}"
     return whole_first, question.inheriting(second, first)
 
@@ -80,7 +84,7 @@ def _differ(question: Question, first: str, second: str) -> bool:
 
 def compared(question: Question, text: str) -> Sides | None:
     """The two sides of `A more than B`, `A against B`, `from B to A` and their like."""
-    if cue(r"times (?:as|{more}|{less}|the)|many times").search(text):
+    if says(r"times (?:as|{more}|{less}|the)|many times", text):
         return None
     if (
         found := cue(r"(.*(?:{above}|{below}|than|{against}) .*) as a {share} of (?:the |its )?(@|#)").fullmatch(text)
@@ -91,10 +95,10 @@ def compared(question: Question, text: str) -> Sides | None:
     ):
         text = f"in percent {found[1]}"  # The base is the side that it is compared with.
     if found := cue(r"{against} ((?:the )?(?:@|#)[^,]*) , (.*)").fullmatch(text):
-        text = f"{found[2]} {'than' if cue('{more}|{less}').search(found[2]) else 'vs'} {found[1]}"
+        text = f"{found[2]} {'than' if says('{more}|{less}', found[2]) else 'vs'} {found[1]}"
     if (found := cue("(.*) than (.*)").fullmatch(text)) and (adjective := cue("{more}|{less}").search(found[1])):
         is_less, first = bool(cue("{less}").fullmatch(adjective[0])), found[1].replace(adjective[0], " ", 1)
-        nests = bool(cue("{move}").search(first))
+        nests = says("{move}", first)
         return Sides(*_completed(question, first, found[2]), is_less, nests)
     asks = cue(
         "{move}|{differ}|how (?:much|far|many)|(?:by )?what "
@@ -110,54 +114,55 @@ def compared(question: Question, text: str) -> Sides | None:
     ]
     for pattern, needs in patterns:
         found = cue(pattern).fullmatch(text)
-        if not found or not cue(needs or "@|#").search(text) or not _differ(question, found["a"], found["b"]):
+        if not found or not says(needs or "@|#", text) or not _differ(question, found["a"], found["b"]):
             continue
         parts = found.groupdict()
         word, before = parts.get("word") or "", parts.get("before") or ""
-        if word in ("over", "under", "top") and not (
-            asks and not cue("{share}|ratio").search(take("{relative}", text)[1])
-        ):
+        if word in ("over", "under", "top") and not (asks and not says("{share}|ratio", without("{relative}", text))):
             continue
         if (
             not question.conflict(_with_actual(question, found["a"], found["b"]), found["b"])
             and not word
-            and not cue("{aggregate}").search(found["b"])
+            and not says("{aggregate}", found["b"])
         ):
-            if cue("{move}|{differ}").search(text):
+            if says("{move}|{differ}", text):
                 return None  # Two periods: a change.
-            if cue("ratio|{share}(?! (?:{more}|{less}))").search(take("{relative}", text)[1]) and not cue(
-                "(?:vs|versus) "
-            ).search(text):
+            if says("ratio|{share}(?! (?:{more}|{less}))", without("{relative}", text)) and not says(
+                "(?:vs|versus) ", text
+            ):
                 return None
         elif (
             not word
             and not needs
-            and cue("ratio|{share}").search(take("{relative}", text)[1])
-            and not cue("{move}|{differ}").search(text)
+            and says("ratio|{share}", without("{relative}", text))
+            and not says("{move}|{differ}", text)
         ):
             return None
         nests = (
             len(cue("{move}|{differ}").findall(text)) > 1
-            and bool(cue("{differ}").search(text))
+            and says("{differ}", text)
             and len(question.periods_in(text)) != 1
         )
-        first, second = f"{take('{differ}', before)[1] if nests else before} {found['a']}", found["b"]
-        if cue("{aggregate}").search(before):
+        first, second = f"{without('{differ}', before) if nests else before} {found['a']}", found["b"]
+        if says("{aggregate}", before):
             second = f"{cue('{aggregate}').findall(before)[0]} {second}"
         return Sides(*_completed(question, first, second), bool(cue("{below}").fullmatch(word)), nests)
+    text = cue("left|remaining|unspent|remains?").sub("underspend", text) if _scenario(question, "plans") else text
     if found := cue(r"varian\w+|overspen\w+|underspen\w+|overr[au]n|shortfall").search(text):
         planned = [mark for mark, m in question.mentions_in(text).items() if has(m.labels[0], "plans")]
         rest = " ".join(word for word in text.replace(found[0], "difference").split() if word not in planned)
         rest = cue("as a {share} of").sub("in percent", rest)
         if len(question.periods_in(text)) < 2 and (plan := "".join(planned[:1]) or _scenario(question, "plans")):
             return Sides(
-                *_completed(question, take("{against}", rest)[1], plan), found[0].startswith(("under", "short"))
+                *_completed(question, without("{against}", rest), plan), found[0].startswith(("under", "short"))
             )
     return None
 
 
 def split_ratio(question: Question, text: str) -> tuple[str, str, str] | None:
     """`share` or `ratio`, and the stretches that are its numerator and its denominator."""
+    if found := cue("(@) (?:utili[sz]ation|attainment|achievement)").search(text):
+        text = f"{text.replace(found[0], '')} as a share of {found[1]}"
     patterns = [
         ("share", r"(?P<a>.*?)(?:expressed )?as an? {share} (?:of|to) (?P<b>.*)"),
         ("ratio", r"(?P<before>.*?)ratio (?:of|between) (?P<a>.*?) (?:to|and|over|{against}) (?!#$)(?P<b>.*(?:@|#).*)"),
@@ -181,14 +186,16 @@ def split_ratio(question: Question, text: str) -> tuple[str, str, str] | None:
             ),
         ),
         ("share", r"(?P<before>.*?)(?:{share}|how much) of (?P<b>.*?) (?P<a>(?:{verb}|from)(?!\w).*(?:@|#).*)"),
+        ("share", r"(?P<before>.*?)what {share} of (?P<b>.*@.*?) (?P<a>@(?: (?:in|for|during|#))*)"),
         ("share", r"(?P<a>.*(?:@|#).*?){share} (?:of|in) (?P<b>.*)"),
         ("share", r"(?P<before>.*?){share} of (?P<a>.*?@) (?:in|of) (?P<b>(?:(?:the|#) )*@.*)"),
         ("share", r"(?P<before>.*?)(?P<b>@ )?{share} (?P<a>.*)"),
         ("ratio", r"(?P<a>(?:(?!from).)*@) to (?P<b>@)(?P<after>(?: (?:in|for|at|#|@|the|end|of|year))*)"),
         ("share", r"(?P<a>.*) (?:share|proportion|fraction)"),
     ]
+    may_be = {"share": says("{share}|how much of", text), "ratio": says("ratio|times|{per}|over|@ to @", text)}
     for kind, pattern in patterns:
-        if not (found := cue(pattern).fullmatch(text)):
+        if not may_be[kind] or not (found := cue(pattern).fullmatch(text)):
             continue
         parts = {name: part or "" for name, part in found.groupdict().items()}
         part, whole, shared = parts["a"], parts.get("b", ""), f"{parts.get('before', '')} {parts.get('after', '')}"
@@ -196,7 +203,7 @@ def split_ratio(question: Question, text: str) -> tuple[str, str, str] | None:
             kind == "share"
             and "{verb}" not in pattern
             and "out of" in pattern
-            and cue("was|were|is|are|did|came|went").search(part)
+            and says("was|were|is|are|did|came|went", part)
         ):
             continue
         if (
@@ -216,20 +223,26 @@ def split_ratio(question: Question, text: str) -> tuple[str, str, str] | None:
 
 def part_and_whole(question: Question, part: str, whole: str, is_share: bool = True) -> tuple[str, str]:
     """Each with what it leaves to the other. A whole that names nothing else is the total of the part's kind."""
-    part = _with_actual(question, part, whole)
+    if says("{acting}", part) or not says("{total}", whole):  # Otherwise it is one budget's share of them all.
+        part = _with_actual(question, part, whole)
     periods = [question.periods_in(side) for side in (part, whole)]
     if question.conflict(part, whole) or (all(periods) and periods[0] != periods[1] and question.span(part)):
         return question.inheriting(part, whole), question.inheriting(whole, part)
-    own = question.mentions_in(whole)
-    parts = [
-        m for m in question.mentions_in(part) if m not in own and not _is_measure(question, question.mentions_in(m)[m])
-    ]
-    if is_share and not parts and periods[0] and not periods[1]:  # `Q4's share of the year`, `2023's of the total`.
-        year = question.mark(Period.of_year(periods[0][0].year)) if cue("year|annual").search(whole) else ""
+    own, as_said = question.mentions_in(whole), whole
+    halves = {mention.dimension for mention in own.values()}  # The `women` of `Women part-time`.
+    rest = {mark: mention for mark, mention in question.mentions_in(part).items() if mark not in own}
+    parts = [mark for mark, m in rest.items() if m.dimension in halves or not _is_measure(question, m)]
+    if (
+        is_share and not parts and periods[0] and not periods[1] and not (own and rest)
+    ):  # `Q4's share of the year`, `2023's of the total`.
+        year = question.mark(Period.of_year(periods[0][0].year)) if says("year|annual", whole) else ""
         return question.inheriting(part, whole), f"{' '.join(question.mentions_in(part))} {whole} total {year}"
+    for mark, mention in own.items():
+        if any(m.dimension == mention.dimension for m in rest.values()):  # The whole is all the labels that have it.
+            whole = whole.replace(mark, question.mark(replace(mention, fits=dict.fromkeys(mention.labels, EXACT))))
     kept = " ".join(word for word in part.split() if word not in parts)
     inherited = question.inheriting(whole, kept)
-    return question.inheriting(part, take("{total}", whole)[1]), f"{inherited} total" if is_share else inherited
+    return question.inheriting(part, without("{total}", as_said)), f"{inherited} total" if is_share else inherited
 
 
 def _is_measure(question: Question, mention: Mention) -> bool:
@@ -248,14 +261,14 @@ def _is_measure(question: Question, mention: Mention) -> bool:
 
 def named_dimensions(question: Question, text: str) -> list[int]:
     """The dimensions that a stretch calls by their heading, as in `any region`, and names no label of."""
-    asked, fixed = set(stems(take("@|#", text)[1])), {m.dimension for m in question.mentions_in(text).values()}
+    asked, fixed = set(stems(without("@|#", text))), {m.dimension for m in question.mentions_in(text).values()}
     units = set(stems(" ".join(question.facts.table.notes)))
     return [
         number
         for number, dimension in enumerate(question.facts.dimensions)
         if number not in fixed
         and len(dimension.places) > 1
-        and asked & question.heading_words(number) - (units - set(stems(dimension.heading)))
+        and asked & dimension.heading_stems - (units - set(stems(dimension.heading)))
     ][:1]
 
 
@@ -286,14 +299,14 @@ def ends(question: Question, text: str, available: list[Period], is_whole: bool)
     if len(periods) > 2:
         question.selector.doubt(f"A change takes 2 periods, and the question names {listed(map(str, periods))}.")
     if len(periods) > 1:
-        if len(periods) == 2 and cue(r"from (?:\S+ ){0,3}# (?:\S+ )?to (?:\S+ ){0,3}#").search(text):
+        if len(periods) == 2 and says(r"from (?:\S+ ){0,3}# (?:\S+ )?to (?:\S+ ){0,3}#", text):
             return periods[1], periods[0]
         return max(periods), min(periods)
     if not available:
         raise QuestionError("A change needs two periods, and the table has no periods. Name two rows or columns.")
     if (
         periods
-        and cue(r"(?:from|{against}|over|on) (?:the )?#").search(text)
+        and says(r"(?:from|{against}|over|on) (?:the )?#", text)
         and periods[0].end < available[-1].end
         and not question.lag
     ):

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import permutations
-from typing import NoReturn
 
 from nrpd_utils.core.errors import NrpdError, QuestionError
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.solvers.rule.calculation import Calculation, aggregate, cell, negated, operation
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, role_of
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, LOOSE, PARTIAL, TIE, Mention, fit_of, needed_stems, synonyms
-from nrpd_utils.tables.periods import Period
+from nrpd_utils.tables.periods import Period, merged
 from nrpd_utils.tables.units import Unit
 from nrpd_utils.tables.words import has, listed, stems, word_list
 
@@ -81,6 +80,7 @@ class Selector:
     wants_unit: Unit | None = None
     wants_closing: bool = False
     wants_count: bool = False
+    verb: str = ""  # One that was passed over. A flow can be `baked`, and a balance that is `hired` is a change.
     pools: bool = False  # Whether rows that nothing tells apart are added up, as they are on each side of a ratio.
     trusted: frozenset[str] = frozenset()  # Mentions that only choose among what a description leaves open.
     notes: dict[str, None] = field(default_factory=dict)
@@ -140,6 +140,22 @@ class Selector:
     def matching(self, selection: Selection) -> list[Fact]:
         """The facts with a selection's labels, of whichever period."""
         return self.facts.at(*self._lines(selection))
+
+    def in_period(self, selection: Selection) -> list[Fact]:
+        """Those of them that bear on its period."""
+        lines, dated = list(self._lines(selection)), [axis for axis in (ROWS, COLUMNS) if self.facts.period_at[axis]]
+        if selection.period and len(dated) == 1:  # Then whole rows or columns can go, before any fact is made.
+            at, near = self.facts.period_at[dated[0]], self.near(set(self.periods_of(selection)), selection.period)
+            lines[dated[0]] = [line for line in lines[dated[0]] if at.get(line) in near] or lines[dated[0]][:50]
+        return self.within(self.facts.at(*lines), selection.period)
+
+    def periods_of(self, selection: Selection) -> list[Period]:
+        """The periods that the table has for a selection's labels, oldest first."""
+        down, across = (
+            {at.get(line) for line in lines}
+            for at, lines in zip(self.facts.period_at, self._lines(selection), strict=True)
+        )
+        return sorted({period for one in down for other in across if (period := merged((one, other)))})
 
     def has_any(self, selection: Selection) -> bool:
         return all(self._lines(selection))
@@ -262,21 +278,26 @@ class Selector:
     # Periods
 
     def within(self, facts: list[Fact], asked: Period | None) -> list[Fact]:
-        """The facts that bear on a period: those inside it, and those that it may be worked out from."""
         if asked is None:
             return facts
         periods = {fact.period for fact in facts if fact.period}
+        if not periods and self.facts.periods and asked.year == self.facts.periods[-1].year:
+            return facts  # Such as a column `Target` beside the year's quarters.
+        near = self.near(periods, asked)
+        return [fact for fact in facts if fact.period in near]
+
+    def near(self, periods: set[Period], asked: Period) -> set[Period]:
+        """The periods that bear on one that is asked for: those inside it, and those it may be worked out from."""
         near = {p for p in periods if asked.covers(p) or p.end == asked.end or p.date == asked.date != ()}
         for a, b in ((a, b) for a in periods for b in periods) if len(periods) < 50 else ():
             near |= {a, b} if _remainder(a, b) == asked[:2] else set()
+        near |= set(_trailing(periods, asked))
         if asked.date and not near and not self.facts.year_end:  # `March 31, 2018` against a column `2018`.
             near = {p for p in periods if p.is_year and p.year == asked.year}
         elif not near:
             near = {p for p in periods if p.is_year and p.year == asked.year and asked.month == self.facts.year_end}
             near = near or {p for p in periods if asked.is_year and p.date[:1] == (asked.year,)}
-        if not periods and self.facts.periods and asked.year == self.facts.periods[-1].year:
-            return facts  # Such as a column `Target` beside the year's quarters.
-        return [fact for fact in facts if fact.period in near]
+        return near
 
     def _lacks(self, asked: Period, facts: Iterable[Fact]) -> str:
         have = [str(period) for period in sorted({fact.period for fact in facts if fact.period})]
@@ -309,6 +330,10 @@ class Selector:
         elif nature == "flow" or len(inside) == 1:
             if tiles := self.tiles(inside, asked):
                 return aggregate("sum", self.cells(tiles))
+            by_period = {fact.period: fact for fact in facts}
+            if trailing := _trailing(set(filter(None, by_period)), asked):
+                year, new, old = self.cells(by_period[period] for period in trailing)
+                return operation("subtract", operation("add", year, new), old)
             for a, b in permutations(facts[:50], 2):
                 if a.period and b.period and _remainder(a.period, b.period) == asked[:2]:
                     return operation("subtract", *self.cells([a, b]))
@@ -326,6 +351,7 @@ class Selector:
             lambda p: (
                 p.end == asked.end and bool(asked.date) and asked.date[2:] > (24,) and not p.date and not asked.months
             ),
+            lambda p: p.end == asked.end and nature == "balance" and p.months > asked.months and not asked.date,
             lambda p: p.end == asked.end and p.months == 0 and len(self.facts.periods) < 4 and not asked.date,
             lambda p: p.is_year and p.year == asked.year and asked.months in (0, 12) and asked.date[2:] > (24,),
             lambda p: p.is_year and p.year == asked.year and asked.month == self.facts.year_end and asked.months < 2,
@@ -381,9 +407,9 @@ class Selector:
 
     def _added(self, facts: list[Fact], is_total: bool) -> Calculation:
         """Facts that nothing tells apart are entries of a ledger, if they are to be added up."""
-        if len(facts) > 1 and not (
-            (is_total or self.pools or self.facts.is_ledger) and self.facts.nature(facts[0]) != "rate"
-        ):
+        are_rows = len({fact.place[0] for fact in facts}) == len(facts)
+        is_total = are_rows and (is_total or self.pools or self.facts.is_ledger)
+        if len(facts) > 1 and not (is_total and self.facts.nature(facts[0]) != "rate"):
             name = self.facts.table.name(facts[0].place[0])
             self.doubt(f"{len(facts)} rows are called {name!r}. Ask for their total or average, or name one.")
             facts = facts[:1]
@@ -391,17 +417,15 @@ class Selector:
 
     def candidates(self, selection: Selection, totals: bool = True) -> list[Fact]:
         """The facts that a selection leaves in play. There is at least one."""
-        if not (matching := self.matching(selection)):
-            self._refuse_names(selection)
-        if not (facts := self.within(matching, selection.period)):
-            self.doubt(self._lacks(selection.period or Period(0, 0), matching))
-        facts = self.narrowed(facts or matching, selection, totals)
+        if not self.has_any(selection):
+            raise QuestionError(f"No figure is for {listed(mention.text for mention in selection.mentions)} at once.")
+        if not (facts := self.in_period(selection)):
+            facts = self.matching(selection)
+            self.doubt(self._lacks(selection.period or Period(0, 0), facts))
+        facts = self.narrowed(facts, selection, totals)
         for fact in facts[:1]:
             self._check_names(fact, selection)
         return facts
-
-    def _refuse_names(self, selection: Selection) -> NoReturn:
-        raise QuestionError(f"No figure is for {listed(mention.text for mention in selection.mentions)} at once.")
 
     def differing(self, facts: Sequence[Fact]) -> list[int]:
         """The dimensions in which facts differ."""
@@ -489,6 +513,16 @@ def _most(labels: list[str], merit: Callable[[str], float | tuple[float, ...]]) 
     merits: list = [merit(label) for label in labels]
     best = max(merits, default=0)
     return [label for label, own in zip(labels, merits, strict=True) if own == best]
+
+
+def _trailing(periods: set[Period], asked: Period) -> tuple[Period, ...]:
+    """A year, the months since and the same months a year before, if a trailing year can be made of such."""
+    by_span = {period[:2]: period for period in periods}
+    for months in (3, 6, 9) if asked.months == 12 else ():
+        spans = [(asked.end - months, 12), (asked.end, months), (asked.end - 12, months)]
+        if all(span in by_span for span in spans):
+            return tuple(by_span[span] for span in spans)
+    return ()
 
 
 def _remainder(whole: Period, part: Period) -> tuple[int, int] | None:

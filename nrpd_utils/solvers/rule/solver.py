@@ -11,9 +11,11 @@ from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
 from nrpd_utils.solvers.interface import Glossary, Proposer, Solution
 from nrpd_utils.solvers.rule.calculation import Calculation, cell, growth
+from nrpd_utils.solvers.rule.cues import LISTS, cue, says
 from nrpd_utils.solvers.rule.described import Described
-from nrpd_utils.solvers.rule.question import LISTS, Question, cue
+from nrpd_utils.solvers.rule.question import Question
 from nrpd_utils.solvers.rule.reading import NotPlain, Reading
+from nrpd_utils.solvers.rule.recognition import recognise
 from nrpd_utils.solvers.rule.selection import Selector
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, facts_of
 from nrpd_utils.tables.words import listed
@@ -65,7 +67,7 @@ class RuleSolver:
         for is_literal in (True, False):
             selector = Selector(facts, as_amounts=True)
             try:
-                asked = Question(question, selector, tuple(terms), is_literal, own_terms=self.glossary)
+                asked = recognise(question, selector, terms, self.glossary, is_literal)
                 _check_kind(asked)
                 result = Reading(asked, terms, self.glossary).answer()
             except QuestionError as error:
@@ -75,7 +77,7 @@ class RuleSolver:
             if not (
                 is_literal
                 and is_printed_rate
-                and not cue("percent\\w*|{grow}|share|rate").search(asked.asked)
+                and not says("percent\\w*|{grow}|share|rate", question.lower())
                 and "%" not in question
             ):
                 return _solution(result, selector)
@@ -99,7 +101,7 @@ class RuleSolver:
         """What was understood of a refused question, and up to three descriptions that would be answered."""
         try:
             selector = Selector(facts, guess=True)
-            asked = Question(question, selector)
+            asked = recognise(question, selector)
         except NrpdError:
             return ""
         understood = [
@@ -150,9 +152,9 @@ def _offers(asked: Question, selector: Selector) -> Iterator[str]:
         before = [
             f for f in series[0] if f.labels == fact.labels and f.period and fact.period and f.period < fact.period
         ]
-        if before and cue("{move}|{differ}").search(asked.text):
+        if before and says("{move}|{differ}", asked.text):
             result = growth(cell(fact), cell(before[0]))
-            yield (result if cue("{grow}|percent").search(asked.text) else result.parts[0]).written(pinned)
+            yield (result if says("{grow}|percent", asked.text) else result.parts[0]).written(pinned)
         else:
             yield pinned(fact)
 
