@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from itertools import product
 
 import pytest
 from conftest import ROOT
@@ -93,6 +94,12 @@ def test_names_that_differ_in_a_combining_part_are_different(names, absent):
 def test_a_shortened_name_with_a_hyphen_can_be_set_against_itself():
     rows = [["", 2023, 2022], ["Long-term debt", 9, 5], ["Cash", 2, 1]]
     assert ask(rows, "The change from 2022 to 2023?", "long-term - long-term").value == 4
+
+
+def test_a_description_takes_its_scopes_from_the_question():
+    rows = [["region", "year", "sales"], *([r, y, n] for n, (r, y) in enumerate(product("XY", (2021, 2022, 2023)), 1))]
+    assert ask(rows, "What share of 2023 sales came from X?", "sales / sum of sales").value == pytest.approx(3 / 9)
+    assert ask(rows, "For Y in 2021 and 2023?", "sum of sales").value == 4 + 6
 
 
 def test_a_quoted_name_is_exact():

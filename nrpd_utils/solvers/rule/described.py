@@ -4,18 +4,18 @@ The question puts scopes in play, each a period or some labels. A name takes the
 is set against itself, so `[ a - a ] / a` is newer less older, over older.
 """
 
+from collections import Counter
 from dataclasses import replace
 
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.solvers.rule.calculation import Calculation
 from nrpd_utils.solvers.rule.cues import cue, is_cue, says, without
 from nrpd_utils.solvers.rule.description import evaluate, parse, scoped
-from nrpd_utils.solvers.rule.question import Question
 from nrpd_utils.solvers.rule.recognition import names_of, recognise
 from nrpd_utils.solvers.rule.scopes import compared, earlier, ends, part_and_whole, split_ratio, steps
 from nrpd_utils.solvers.rule.selection import Selection, Selector, exactly
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact
-from nrpd_utils.tables.names import PARTIAL
+from nrpd_utils.tables.names import EXACT, PARTIAL, Mention
 from nrpd_utils.tables.periods import Period, periods_in
 from nrpd_utils.tables.units import NO_UNIT
 from nrpd_utils.tables.words import listed, stems
@@ -83,7 +83,7 @@ class Described:
                 self.selector.hints |= mention.said
 
     def answer(self) -> Calculation:
-        result = evaluate(self.formula, self.scopes(), self.selector)
+        result = evaluate(self.formula, self.scopes(), self.selector, self._whole_scope())
         self._check_words(result)
         return result
 
@@ -184,16 +184,30 @@ class Described:
         return self._by_labels(base.during(question.span(text)), is_share)
 
     def _scope_of_aggregate(self, items: list[str], periods: list[Period]) -> Selection:
+        """One scope with all the labels and all the periods that the question lists."""
         scope = self._scope(items[0])
-        if len(items) > 1:  # One mention of all the labels that are listed.
-            lists = grouped_mentions(self.question, self.text)
-            scope = replace(scope, mentions=tuple(lists))
+        if len(items) > 1:
+            labels: dict[int, dict[str, float]] = {}
+            for mention in self.question.selection(self.text).mentions:
+                labels.setdefault(mention.dimension, {}).update(dict.fromkeys(mention.labels, EXACT))
+            scope = replace(scope, mentions=tuple(Mention(k, fits) for k, fits in labels.items()))
         if len(periods) > 1 and not scope.period:
-            whole = min(periods).through(max(periods))
-            if sum(period.months for period in periods) != whole.months and len(self.facts.periods) != len(periods):
+            if all(self.facts.period_at) or any(scope.lines):
                 self.selector.doubt(f"Name the cells for {listed(map(str, periods))}, as in rent[2021] + rent[2023].")
-            scope = scope.during(whole)
+            rows, columns = (
+                frozenset(line for line, own in at.items() if any(period.covers(own) for period in periods)) or None
+                for at in self.facts.period_at
+            )
+            scope = replace(scope, lines=(rows, columns))
         return scope
+
+    def _whole_scope(self) -> Selection | None:
+        """In `sales / sum of sales`, the sum is over the whole that the question's share is of."""
+        names = Counter(name.shape for name in self.formula.names())
+        has_both = any(part.is_whole and names[part.parts[0].shape] > 1 for part in self.formula.parts)
+        if has_both and (ratio := split_ratio(self.question, self.text)):
+            return self._scope(part_and_whole(self.question, ratio[1], ratio[2])[1])
+        return None
 
     def _only_scope(self, base: Selection, items: list[str], periods: list[Period]) -> Selection:
         span = self.question.span(self.text)
@@ -217,6 +231,11 @@ class Described:
                     f"The question names {listed(m.text for m in self.question.mentions_in(self.text).values())},"
                     " and the calculation takes 1. Pin cells: a[b]."
                 )
+        if not periods and is_open:  # A budget's only year is that of the actual figure too.
+            each = [self.selector.periods_of(scoped(n.selection, base, self.selector)) for n in self.formula.names()]
+            only = {found[0] for found in each if len(found) == 1}
+            is_shared = len(only) == 1 and all(only <= set(found) for found in each)
+            span = min(only) if is_shared and not any(n.selection.period for n in self.formula.names()) else None
         return base.during(span)
 
     def _sides(self) -> list[Selection] | None:
@@ -335,12 +354,3 @@ class Described:
             )
             for fact in chosen
         ]
-
-
-def grouped_mentions(question: Question, text: str) -> list:
-    """One mention for each dimension, of all the labels that the text lists in it."""
-    by_dimension: dict[int, dict[str, float]] = {}
-    for mention in question.mentions_in(text).values():
-        if mention.dimension >= 0:
-            by_dimension.setdefault(mention.dimension, {}).update(dict.fromkeys(mention.labels, 1.0))
-    return [replace(exactly(k, " ".join(fits)), fits=fits) for k, fits in by_dimension.items()]

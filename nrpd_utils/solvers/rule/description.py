@@ -450,6 +450,8 @@ def _whole(op: str, selection: Selection, selector: Selector) -> Calculation:
         facts = selector.candidates(selection, totals=False)
         selector.doubt("")
     if len({fact.period for fact in facts}) > 1:
+        if op == "sum" and selector.wants_closing and selector.facts.nature(facts[0]) == "balance":
+            selector.doubt("The question asks for a closing balance, and the description adds up several.")
         if len(grouped(facts, lambda fact: fact.labels)) > 1 and op != "sum":
             facts = selector.narrowed(selector.within(selector.matching(selection), selection.period), selection)
         tiles = [
@@ -470,8 +472,10 @@ def _whole(op: str, selection: Selection, selector: Selector) -> Calculation:
     return Calculation(op, tuple(parts), parts[0].unit, whole_row=header if reads_all else "")
 
 
-def evaluate(formula: Formula, scopes: Sequence[Selection], selector: Selector) -> Calculation:
-    """A formula as it is written, each name in its scope."""
+def evaluate(
+    formula: Formula, scopes: Sequence[Selection], selector: Selector, whole: Selection | None = None
+) -> Calculation:
+    """A formula as it is written, each name in its scope, and each aggregate in that of the `whole` if given."""
     offsets = iter(list(formula.offsets()))
     has_cells = len(formula.names()) > sum(part.is_whole for part in _parts(formula))
 
@@ -482,7 +486,7 @@ def evaluate(formula: Formula, scopes: Sequence[Selection], selector: Selector) 
             own, scope = part.names()[0].selection, scopes[min(next(offsets), len(scopes) - 1)]
             if not part.is_whole:
                 return _cell(scoped(own, scope, selector), selector)
-            selection = scoped(own, scope, selector)
+            selection = scoped(own, whole or scope, selector)
             if has_cells and len(selector.within(selector.matching(selection), selection.period)) == 1:
                 # In `rent / sum of rent`, the period that the question names is the cell's.
                 selection = scoped(own, scope.during(None) if scope.period else Selection(), selector)
@@ -494,6 +498,8 @@ def evaluate(formula: Formula, scopes: Sequence[Selection], selector: Selector) 
             return Calculation(part.op, tuple(parts), parts[0].unit)
         if part.op in ("add", "subtract") and len({p.unit.kind == "%" for p in parts if p.fact and p.unit.kind}) > 1:
             selector.doubt("The description adds a percentage to an amount.", DescriptionError)
+        if part.op == "divide" and part.parts[1].is_whole and set(parts[0].facts()) == set(parts[1].facts()):
+            selector.doubt("The question does not say what the sum runs over. Pin it, as in sum of sales[2023].")
         result = parts[0]
         for other in parts[1:]:
             result = calc.operation(part.op, result, other)
