@@ -235,6 +235,12 @@ def test_a_missing_value_in_a_long_table_is_not_passed_over(read):
         nrpd.Reasoner.load().ask(table, "Total sales in January 2023")
 
 
+def test_a_unit_over_all_the_columns_heads_a_section(read):
+    page = "<table><tr><td><td>Men<td>Women<tr><td>Staff<td>8<td>2"
+    page += "<tr><td><td colspan=2>percent<tr><td>Absent<td>5<td>4</table>"
+    assert nrpd.Reasoner.load().ask(read(page), "Absent women").text == "4%"
+
+
 def test_a_long_table_is_laid_out_as_a_short_one_is():
     rows = [("Title", ""), ("Item", "2023"), *((f"item {n}", str(n)) for n in range(6000)), ("* A footnote", "")]
     for grid in (rows, [*rows[:3000], ("Section", ""), *rows[2:]]):

@@ -102,6 +102,12 @@ def test_a_description_takes_its_scopes_from_the_question():
     assert ask(rows, "For Y in 2021 and 2023?", "sum of sales").value == 4 + 6
 
 
+def test_the_question_chooses_between_a_count_and_its_percentage():
+    rows = [["", "Trips number", "Trips percent"], ["Buses", 30, 15], ["Trams", 50, 25]]
+    asked = ("How many trips were by bus or tram?", "What proportion of trips were by bus or tram?")
+    assert [ask(rows, question, "buses + trams").value for question in asked] == [80, 40]
+
+
 def test_a_quoted_name_is_exact():
     rows = [["", 2023, 2022], ["🏠", 1, 2], ["🚗", 10, 20], ["wages", 5, 6]]
     assert ask(rows, "", 'sum of "🚗"').value == 30

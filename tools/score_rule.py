@@ -97,8 +97,12 @@ def verdict(case: Case, description: str | None) -> tuple[str, object]:
     except nrpd.NrpdError as error:
         return "refused", error
     values = [] if isinstance(answer.value, str) else [answer.value, 100 * answer.value]
-    is_right = any(math.isclose(value, case.expected, rel_tol=1e-4, abs_tol=case.tolerance) for value in values)
-    return "right" if is_right else "wrong", f"{answer.value} = {answer.working}"
+    signs = (
+        s
+        for s in (1, -1)
+        if any(math.isclose(s * x, case.expected, rel_tol=1e-4, abs_tol=case.tolerance) for x in values)
+    )
+    return {1: "right", -1: "wrong in sign", 0: "wrong otherwise"}[next(signs, 0)], f"{answer.value} = {answer.working}"
 
 
 def main(name: str, part: str, show: str = "") -> None:
@@ -112,7 +116,8 @@ def main(name: str, part: str, show: str = "") -> None:
             if show and outcome != "right":
                 print(f"{outcome}: {case.question} [{description}] {case.expected}, got {got}")
         shares = (
-            f"{outcome} {100 * counts[outcome] / counts.total():.1f}%" for outcome in ("right", "wrong", "refused")
+            f"{outcome} {100 * counts[outcome] / counts.total():.1f}%"
+            for outcome in ("right", "wrong in sign", "wrong otherwise", "refused")
         )
         print(f"{'With' if is_described else 'Without'} a description, of {counts.total()}: {', '.join(shares)}")
 

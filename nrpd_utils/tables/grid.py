@@ -60,7 +60,10 @@ def quick_lay_out(grid: Sequence[Row]) -> Layout:
             start = rows.index(gap)
             if list(rows[start + 1 : (stop := start + 1 + len(odd))]) == odd:
                 return Layout((*rows[:start], *middle, *rows[stop:]), notes, ())
-    return lay_out(grid)
+    layout = lay_out(grid)
+    # One text over all the columns, such as `percent`, heads a section and no other table.
+    seconds = (row for row in layout.second_headers if len(set(grid[row][1:]) - {""}) > 1 or len(grid[row]) < 3)
+    return layout._replace(second_headers=tuple(seconds))
 
 
 def _is_serial(cell: str) -> bool:

@@ -255,4 +255,6 @@ def fit_of(label: str, said: Collection[str], text: str = "") -> float:
     missing = needed_stems(label).difference(said)
     if not missing:
         return EXACT if set(stems(label)) <= set(said) else BUT_FOR_BRACKETS
-    return BUT_FOR_FILLERS if missing <= word_list("fillers") and missing != needed_stems(label) else PARTIAL
+    return (
+        BUT_FOR_FILLERS if missing - {"percent"} <= word_list("fillers") and missing != needed_stems(label) else PARTIAL
+    )

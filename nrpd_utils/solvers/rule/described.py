@@ -17,7 +17,7 @@ from nrpd_utils.solvers.rule.selection import Selection, Selector, exactly
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact
 from nrpd_utils.tables.names import EXACT, PARTIAL, Mention
 from nrpd_utils.tables.periods import Period, periods_in
-from nrpd_utils.tables.units import NO_UNIT
+from nrpd_utils.tables.units import FRACTION, NO_UNIT
 from nrpd_utils.tables.words import listed, stems
 
 
@@ -50,6 +50,10 @@ class Described:
         )
         self.text = " ".join(self.question.text.replace("(", " ").replace(")", " ").split())
         selector.wants_actual = True
+        if says("{share}|{points}", self.text) and not any(
+            part.op in ("divide", "multiply") and part.parts[1].names() for part in formula.walk()
+        ):
+            selector.wants_unit = FRACTION  # Of a count and its percentage, nothing here would make the percentage.
         selector.trusted = frozenset(mention.text for mention in self.question.mentions)
         self._drop_periods(" ; ".join(name.text for name in formula.names()).lower())
         if self.needed == 1 and len(self.question.alternatives(self.text)) > 1:

@@ -49,8 +49,11 @@ class Formula:
         """Whether it is an aggregate over all that one name selects."""
         return self.op in AGGREGATES and len(self.parts) == 1
 
+    def walk(self) -> list["Formula"]:
+        return [self, *(inner for part in self.parts for inner in part.walk())]
+
     def names(self) -> list["Formula"]:
-        return [self] if self.op == "name" else [name for part in self.parts for name in part.names()]
+        return [part for part in self.walk() if part.op == "name"]
 
     def terms(self) -> list["Formula"]:
         """What is added up, however the additions are bracketed."""
@@ -477,7 +480,7 @@ def evaluate(
 ) -> Calculation:
     """A formula as it is written, each name in its scope, and each aggregate in that of the `whole` if given."""
     offsets = iter(list(formula.offsets()))
-    has_cells = len(formula.names()) > sum(part.is_whole for part in _parts(formula))
+    has_cells = len(formula.names()) > sum(part.is_whole for part in formula.walk())
 
     def value(part: Formula) -> Calculation:
         if part.op == "number":
@@ -515,7 +518,3 @@ def _cell(selection: Selection, selector: Selector) -> Calculation:
         if not selector.guess:
             raise
         return selector.cells(selector.matching(Selection(lines=selection.lines)))[0]
-
-
-def _parts(formula: Formula) -> list[Formula]:
-    return [formula, *(inner for part in formula.parts for inner in _parts(part))]

@@ -1,5 +1,6 @@
 """Selecting facts by labels and period, and making one figure of them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -228,8 +229,13 @@ class Selector:
             labels = _most(labels, lambda label: fits[label])
         if self.wants_actual and any(has(label, "plans") for label in labels[:50]):
             labels = _most(labels, lambda label: not has(label, "plans"))
+        is_count = self.wants_count and self.facts.dimensions[number].axis == COLUMNS
+        if (is_count or (mentions and mentions[0].fit > PARTIAL)) and not self.wants_unit and len(labels) < 200:
+            labels = _most(labels, lambda label: unit_of.get(label, Unit()).kind != "%")
         if mentions and len(labels) < 200:  # `Employer` is not `Non-employer`.
-            labels = _most(labels, lambda x: not any(s.startswith("non") and s not in self.said for s in stems(x)))
+            labels = _most(
+                labels, lambda x: not any(re.match("non|without", s) and s not in self.said for s in stems(x))
+            )
         if len(labels) > 1 and not mentions:
             self.defaulted.add(number)
         if not totals:
