@@ -39,6 +39,7 @@ MOVED = {
     "data.lexicons": "paper.lexicons",
     "data.reading": "",
     **{f"data.reading.{name}": f"tables.{name}" for name in _READING},
+    "data.reading.text": "tables.text core.delimited",
     "data.renaming": "paper.anonymization",
     "data.retrieval": "paper.context",
     "data.rewording": "study.rewording",
