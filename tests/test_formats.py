@@ -9,6 +9,7 @@ from test_model import tiny
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import DataError, StorageError
+from nrpd_utils.core.files import write_bytes
 from nrpd_utils.core.formats import RunRecord
 from nrpd_utils.study.records import read_results, read_study
 from nrpd_utils.study.settings import load_settings
@@ -58,3 +59,18 @@ def test_a_models_config(tmp_path, key):
     for _ in spoilt(tmp_path / "config.json", key):
         with pytest.raises(StorageError, match=key):
             nrpd.ProgramGenerator.from_pretrained(tmp_path)
+
+
+def test_any_name_that_the_file_system_allows_can_be_written(tmp_path):
+    for name in ("a" * 255, "é" * 127):
+        write_bytes(tmp_path / name, b"whole")
+        assert (tmp_path / name).read_bytes() == b"whole"
+    with pytest.raises(StorageError, match="too long"):
+        write_bytes(tmp_path / ("a" * 256), b"")
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_glossary_that_is_nested_too_deep_is_refused(tmp_path):
+    (tmp_path / "terms.yaml").write_text("[" * 5000 + "]" * 5000)
+    with pytest.raises(DataError, match="cannot be read"):
+        nrpd.Reasoner.load(None, tmp_path / "terms.yaml")

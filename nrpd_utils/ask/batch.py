@@ -3,13 +3,12 @@
 import csv
 import io
 import json
-import uuid
 from pathlib import Path
 from typing import Any
 
 from nrpd_utils.ask.reasoner import Reasoner
 from nrpd_utils.core.delimited import Line
-from nrpd_utils.core.errors import DataError, NrpdError, QuestionError, SettingsError, StorageError
+from nrpd_utils.core.errors import DataError, NrpdError, QuestionError, SettingsError
 from nrpd_utils.core.files import write_bytes
 from nrpd_utils.core.markup import csv_text
 from nrpd_utils.core.table import Table
@@ -73,17 +72,6 @@ def as_csv(entries: list[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
-def _write(out: Path, text: str) -> None:
-    """By way of a short name, since a scratch file's name is longer than its target's and may not be allowed."""
-    short = out.with_name(f".{uuid.uuid4().hex[:8]}{out.suffix}")
-    write_bytes(short, text.encode())
-    try:
-        short.replace(out)
-    except OSError as error:
-        short.unlink()
-        raise StorageError(f"Cannot write {out}: {error.strerror}. Choose another name.") from error
-
-
 def answer_file(reasoner: Reasoner, table: Table, questions: Path, out: Path | None, as_json: bool = False) -> None:
     """Write or print every answer, and only then raise if any question was refused."""
     if out and out.suffix.lower() not in (".csv", ".json"):
@@ -92,7 +80,7 @@ def answer_file(reasoner: Reasoner, table: Table, questions: Path, out: Path | N
     as_json = out.suffix.lower() == ".json" if out else as_json
     text = json.dumps(entries, indent=2) + "\n" if as_json else as_csv(entries)
     if out:
-        _write(out, text)
+        write_bytes(out, text.encode())
     else:
         print(text, end="")
     if refused := [str(entry["line"]) for entry in entries if entry["refused"]]:

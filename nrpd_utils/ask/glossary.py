@@ -19,7 +19,7 @@ def read_glossary(source: Glossary | str | Path | None) -> dict[str, str]:
 
             try:
                 source = yaml.load(read_bytes(path), yaml.BaseLoader) or {}
-            except yaml.YAMLError as error:
+            except (yaml.YAMLError, RecursionError) as error:
                 raise DataError(f"{path} cannot be read: {' '.join(str(error).split())}") from error
         else:
             source = {

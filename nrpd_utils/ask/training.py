@@ -25,7 +25,7 @@ from nrpd_utils.solvers.guided.vectors import WordVectors
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 8000, 100
-MAX_NAME = 230  # The folder is first written under a longer name, and file systems allow 255 bytes.
+MAX_NAME = 255  # In bytes, as file systems allow.
 STAGES = {"rule": "the rule, no training", "before": "pretrained on the tables", "after": "trained on the questions"}
 
 

@@ -25,10 +25,15 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _scratch_prefix(path: Path) -> str:
+    """A long name gives way to its hash, since file systems allow 255 bytes."""
+    return f".{path.name if len(os.fsencode(path.name)) <= 200 else digest(ascii(path.name))}"
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path, for a file or a folder, that takes the place of `path` if the block succeeds."""
-    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    scratch = path.with_name(f"{_scratch_prefix(path)}.{uuid.uuid4().hex[:8]}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
@@ -51,7 +56,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def remove_leftovers(path: Path) -> None:
     """Remove what killed writers of `path` left behind. Call it only while holding the lock on `path`."""
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+    for leftover in path.parent.glob(f"{glob.escape(_scratch_prefix(path))}.*.partial"):
         remove(leftover)
 
 
