@@ -14,7 +14,7 @@ batch_size: 8
 pretrain_epochs: 1
 pretrain_encoder_lr: 0.0002
 pretrain_decoder_lr: 0.0005
-pretrain_dates_renamed: 0.5
+pretrain_dates_renamed: 0.75
 pretrain_dropout: 0.0
 further_patience: 4
 further_epochs: 100
