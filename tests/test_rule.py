@@ -192,6 +192,49 @@ def test_a_word_that_would_change_the_answer_is_not_passed_over(rows, question, 
         ask(rows, question)
 
 
+QUARTERS = [["", *PERIODS], ["Sales", *(2**k for k in range(8))]]
+MONTHS = [["", *(f"2023-{month:02}" for month in range(1, 13))], ["Sales", *range(1, 13)]]
+
+
+@pytest.mark.parametrize("description", [None, "sales"])
+@pytest.mark.parametrize(
+    ("length", "value"),
+    [
+        ("twelve months to the end of Q1 2023", 30),
+        ("year ended Q1 2023", 30),
+        ("nine months up to March 2023", 28),
+        ("two quarters to March 2023", 24),
+        ("26 weeks through Q1 2023", 24),
+        ("two years to 2023", 255),
+    ],
+)
+def test_a_length_of_time_is_honoured(length, value, description):
+    assert ask(QUARTERS, f"Sales for the {length}", description).value == value
+
+
+@pytest.mark.parametrize("description", [None, "sales"])
+@pytest.mark.parametrize(
+    ("rows", "question"),
+    [
+        (QUARTERS, "12-month sales at Q1 2023"),
+        (QUARTERS, "Sales for the year through Q2 2023"),
+        (QUARTERS, "Sales for the six months to 2023"),
+        (QUARTERS, "Sales in the six months to Q1 2023 vs Q1 2022"),
+        (QUARTERS, "Growth of sales in the four quarters to Q4 2023"),
+        (MONTHS, "Sales for the eighteen months to June 2023"),
+        (MONTHS, "Sales for the 6 weeks ended 30 June 2023"),
+    ],
+)
+def test_a_length_of_time_that_is_unclear_is_refused(rows, question, description):
+    with pytest.raises(nrpd.NrpdError, match="not plain"):
+        ask(rows, question, description)
+
+
+def test_how_many_of_a_unit_asks_for_no_share():
+    rows = [["Line", "Downtime (min)"], ["East", 90], ["West", 30]]
+    assert ask(rows, "How many hours of downtime did East have?").value == 1.5
+
+
 def test_a_row_that_is_literally_named_wins_over_a_calculation():
     assert ask(STATEMENT, "What was the change in cash in 2023?").value == 3
 

@@ -175,7 +175,9 @@ def _wanted_unit(text: str) -> tuple[Unit | None, str]:
     if not (found := _WANTED_UNIT.search(text)):
         return None, text
     unit = BASIS_POINTS if found[1].startswith(("basis", "bps")) else unit_in(f"({found[1].strip()})")
-    return unit, f"{text[: found.start()]} {'how much' if 'many' in found[0] else ''} {text[found.end() :]}"
+    before, after = text[: found.start()], text[found.end() :]
+    # `How many hours of downtime` is `how much downtime`, since `how much of` asks for a share.
+    return unit, f"{before} how much {after.removeprefix(' of ')}" if "many" in found[0] else f"{before} {after}"
 
 
 def _tidy(text: str) -> str:

@@ -9,6 +9,7 @@ from nrpd_utils.tables.periods import LENGTHS, Period, count_of, periods_in
 from nrpd_utils.tables.words import listed
 
 _LAGS = {"year_lag": 12, "quarter_lag": 3, "month_lag": 1, "period_lag": -1}
+_MONTHS_IN_WEEKS = {13: 3, 14: 3, 26: 6, 27: 6, 39: 9, 40: 9, 52: 12, 53: 12}
 
 
 def with_named_periods(question: Question, text: str) -> str:
@@ -25,9 +26,23 @@ def with_named_periods(question: Question, text: str) -> str:
         if k and start == last + 1 and before.through(period) in facts.periods:  # A column such as `2021-2022`.
             found[k - 1] = before.through(period), first, stop
         elif text[start:stop] != "may" or facts.periods:
+            period, start = _with_count(question, period, text[:stop], start)
             neighbours = [other for other, _, _ in (*found[k + 1 :], *reversed(found[:k]))]
             text = f"{text[:start]} {question.mark(_with_year(question, period, neighbours))} {text[stop:]}"
     return text
+
+
+def _with_count(question: Question, period: Period, text: str, start: int) -> tuple[Period, int]:
+    """A period that runs from `start` to the text's end, and where it starts, with the `two` of `two years to May`."""
+    headers = " ".join((*question.facts.title, *question.facts.table.rows[0])).lower()
+    weeks = cue("({count})[ -]?weeks?").match(text, start)
+    odd = weeks if weeks and count_of(weeks[1]) not in _MONTHS_IN_WEEKS else cue("{odd_length}").search(text)
+    if odd and odd[0] not in headers:
+        question.selector.doubt(f"It is not plain which months {odd[0]!r} are. Name the first and the last.")
+    count = cue("({count})[ -](?:fiscal |full )?$").search(text[:start])
+    if count and cue("(?:year|quarter)s?[ -](?:end(?:ed|ing)|to)").match(text, start):
+        return _ending(question, period, count_of(count[1]) * period.months), count.start()
+    return period, start
 
 
 def _with_year(question: Question, period: Period, neighbours: list[Period]) -> Period:
@@ -54,6 +69,40 @@ def _counted(question: Question, found: re.Match[str]) -> str:
         end, count = last.end, count + says("{cagr}", found.string)  # Three years of growth lie between four figures.
     marks = [question.mark(Period(end - months * back, months)) for back in dict.fromkeys((count - 1, 0))]
     return " to ".join(marks)
+
+
+def _ending(question: Question, last: Period, months: int) -> Period:
+    """The months that end with a period."""
+    if months == last.months:
+        return last
+    if not months or (last.is_year and months % 12) or (not last.months and last.date[2:] < (25,)):
+        question.selector.doubt(f"It is not plain which months end with {str(last)!r}. Name the first and the last.")
+    # A change `in the year to Q1` may be from one Q1 to the next, or from one whole year to the next.
+    if says("{move}", question.asked.lower()) and not says("{cagr}", question.asked.lower()):
+        question.selector.doubt("It is not plain which two periods the change is between. Name both.")
+    return Period(last.end, months)
+
+
+def _with_lengths(question: Question, text: str) -> str:
+    """`the six months to the end of Q2` is one period. Any other length must agree with the periods that are named."""
+    if says("{cagr}", text) or not question.facts.periods:
+        return text
+    for found in cue("{length_to}").finditer(text):
+        count, last = count_of(found[1] or "1"), question.period(found[4])
+        months = _MONTHS_IN_WEEKS.get(count, 0) if found[2] == "week" else count * LENGTHS.get(found[2].split()[0], 0)
+        if found[1] or months != (last.months or months):
+            is_plain = found[1] or found[3] in ("to", "ended", "ending")  # `The year through May` may be five months.
+            months = months if is_plain else 0
+            text = text.replace(found[0], question.mark(_ending(question, last, months)))
+            if any(period.months != months for period in question.periods_in(text)):
+                question.selector.doubt(f"It is not plain which periods {question.spelt(found[0])!r} holds for.")
+    periods = sorted(question.periods_in(text))
+    for found in cue("(?<!any )({count}) (?:fiscal |full )?(year|quarter|month)s?").finditer(text) if periods else ():
+        first, last, count = periods[0], periods[-1], count_of(found[1])
+        lengths = (first.months, first.through(last).months, last.end - first.end)
+        if count * LENGTHS[found[2]] not in lengths and not count == len(periods) > 1:
+            question.selector.doubt(f"It is not plain what {found[0]!r} has to do with {listed(map(str, periods))}.")
+    return text
 
 
 def _with_running_periods(question: Question, text: str) -> str:
@@ -104,4 +153,4 @@ def with_implied_periods(question: Question, text: str) -> str:
         last = question.latest(period(found[1]).months)
         last = last if last.end > period(found[1]).end else question.latest()
         text = text.replace(found[0], f"{found[1]} to {mark(last)}")
-    return text
+    return _with_lengths(question, text)
