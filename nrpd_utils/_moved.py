@@ -28,7 +28,7 @@ MOVED = {
     "beyond.practice": "solvers.guided.pretraining_data",
     "beyond.proposing": "solvers.guided.frozen.parser solvers.guided.frozen.terms",
     "beyond.reasoner": "ask.reasoner solvers.guided.solver",
-    "beyond.runner": "solvers.runs study.runner _moved",
+    "beyond.runner": "solvers.runs solvers.interface study.runner _moved",
     "beyond.schooling": "solvers.guided.training",
     "beyond.search": "solvers.guided.model",
     "beyond.sketch": "solvers.guided.frozen.sketch core.formulas solvers.interface",
@@ -76,14 +76,14 @@ RENAMED = {
 def by_rule(example: Any) -> Any:
     """`beyond.runner.by_rule`: the first rule's program for an example, and its certainty."""
     from nrpd_utils.solvers.guided.rule_solver import RuleSolver
-    from nrpd_utils.solvers.runs import best_answer
+    from nrpd_utils.solvers.interface import best_answer
 
     return best_answer(RuleSolver(), example)
 
 
 def answerer(method: Any, calibration: Any) -> Any:
     """`beyond.runner.answerer`: a function from an example to a method's best program and its confidence."""
-    from nrpd_utils.solvers.runs import NO_ANSWER
+    from nrpd_utils.solvers.interface import NO_ANSWER
 
     return lambda example: (
         (found[0].program, calibration(found[0].probability)) if (found := method(example)) else NO_ANSWER

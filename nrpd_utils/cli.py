@@ -4,12 +4,16 @@ import io
 import json
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from nrpd_utils.core.errors import NrpdError, SettingsError
+from nrpd_utils.core.errors import DataError, NrpdError, SettingsError
+
+if TYPE_CHECKING:
+    from nrpd_utils.data.finqa import Record
 
 app = typer.Typer(
     add_completion=False,
@@ -20,6 +24,7 @@ app = typer.Typer(
 
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TableOnly = Annotated[bool, typer.Option("--table-only", help="Only the questions that the table alone answers.")]
 GlossaryFile = Annotated[Path | None, typer.Option(help="Your own terms: a YAML, JSON or CSV file.")]
 DecimalMark = Annotated[str | None, typer.Option(help="The decimal mark, . or , where the table leaves it unclear.")]
 DateOrder = Annotated[str | None, typer.Option(help="dmy or mdy, where the table leaves it unclear.")]
@@ -77,7 +82,7 @@ def ask(
     table: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx, Markdown or HTML file.")],
     question: Annotated[str | None, typer.Argument(help="Leave it out if you give --questions.")] = None,
     description: Annotated[str | None, typer.Option(help='The calculation, such as "(rent - rent) / rent".')] = None,
-    model: Annotated[Path | None, typer.Option(help="A trained folder. Without one, the rule answers.")] = None,
+    model: Annotated[Path | None, typer.Option(help="A trained folder or shipped model, if not the rule.")] = None,
     glossary: GlossaryFile = None,
     proposer: Annotated[str | None, typer.Option(help="A Hugging Face chat model, to propose descriptions.")] = None,
     questions: Annotated[Path | None, typer.Option(help="A file with the columns question and description.")] = None,
@@ -128,31 +133,99 @@ def train(
     print(json.dumps(report.to_dict(), indent=2) if as_json else report)
 
 
-@app.command()
-def score(predictions: Path, gold: Path, as_json: AsJson = False) -> None:
-    """Score a predictions file in FinQA's format against a FinQA file. Accuracies are in percent."""
+def _gold(path: Path, table_only: bool) -> tuple[list["Record"], set[str], int]:
+    """A FinQA file's records, the ids of those left out, and how many of these are bad."""
+    from nrpd_utils.data.finqa import is_table_only, read_records
+
+    records, bad_ids = read_records(path)
+    kept = [record for record in records if not table_only or is_table_only(record.example)]
+    if table_only and not kept:
+        raise DataError(f"No record of {path} has a gold program that reads the table alone. Drop --table-only.")
+    return kept, {*bad_ids, *(r.example.id for r in records)} - {r.example.id for r in kept}, len(bad_ids)
+
+
+def _print_score(predicted: Mapping[str, Any], records: list["Record"], bad: int, as_json: bool) -> None:
     from nrpd_utils.core import score as scoring
-    from nrpd_utils.data.finqa import read_records
 
-    records, bad_ids = read_records(gold)
-    predicted = {key: program for key, program in scoring.read_predictions(predictions).items() if key not in bad_ids}
     figures = scoring.score(predicted, [record.example for record in records]).to_dict()
-    _print(figures | ({"bad_gold_records": len(bad_ids)} if bad_ids else {}), as_json)
+    _print(figures | ({"bad_gold_records": bad} if bad else {}), as_json)
 
 
 @app.command()
-def verify(name: StudyName, changes: Changes = None) -> None:
+def score(predictions: Path, gold: Path, as_json: AsJson = False, table_only: TableOnly = False) -> None:
+    """Score a predictions file in FinQA's format against a FinQA file. Accuracies are in percent."""
+    from nrpd_utils.core.progress import notice
+    from nrpd_utils.core.score import read_predictions
+    from nrpd_utils.data.finqa import is_table_only
+
+    records, left_out, bad = _gold(gold, table_only)
+    predicted = {key: program for key, program in read_predictions(predictions).items() if key not in left_out}
+    _print_score(predicted, records, bad, as_json)
+    from_table = {record.example.id for record in records if is_table_only(record.example)}
+    if len(from_table) < len(records) and predicted.keys() == from_table:
+        notice("These are predictions for the table-only questions. --table-only scores them on those alone.")
+
+
+@app.command()
+def evaluate(
+    model: Annotated[str, typer.Argument(help="A trained folder, a shipped model's name, or rule.")],
+    file: Annotated[Path, typer.Argument(help="Questions in FinQA's format.")],
+    descriptions: Annotated[bool, typer.Option("--descriptions", help="Give it the gold programs' outlines.")] = False,
+    table_only: TableOnly = False,
+    retrieval: Annotated[Literal["lexical", "official"], typer.Option(help="How rows are chosen.")] = "lexical",
+    out: Annotated[Path | None, typer.Option(help="Write the predictions here, in FinQA's format.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a model on a file in FinQA's format, and score it. With --out, the file needs no labels."""
+    from nrpd_utils.ask.evaluation import predict_records
+    from nrpd_utils.core.score import write_predictions
+
+    if out and out.resolve() == file.resolve():
+        raise SettingsError(f"--out {out} would overwrite an input. Choose another name.")
+    records, _, bad = _gold(file, table_only)
+    unlabelled = sum(record.example.program is None or record.example.answer is None for record in records)
+    if unlabelled and not out:
+        raise DataError(f"{unlabelled} records of {file} have no labels to score by. Give --out for the predictions.")
+    predicted = predict_records(model, records, descriptions, retrieval)
+    if out:
+        write_predictions(out, predicted)
+    if unlabelled:
+        _print({"n": len(records), "unlabelled": unlabelled, "predictions": str(out)}, as_json)
+    else:
+        _print_score(predicted, records, bad, as_json)
+
+
+@app.command()
+def export(
+    name: Annotated[str, typer.Argument(metavar="SET", help="Such as NumReason-500, DescJargon-500 or biology.")],
+    out: Annotated[Path, typer.Option(help="A .jsonl or .parquet file, or .json for FinQA's format.")],
+    split: Annotated[str | None, typer.Option(help="train, dev or test. Without it, every split.")] = None,
+    profile: Annotated[str, typer.Option(envvar="NRPD_PROFILE", help="Whose data to write.")] = "laptop",
+    changes: Changes = None,
+) -> None:
+    """Write a data set to one file, with a data card beside it."""
+    from nrpd_utils.study import export as exporting
+    from nrpd_utils.study.study import open_study
+
+    print(f"Wrote {out} and {exporting.export(open_study(profile, **_changes(changes)), name, out, split)}.")
+
+
+@app.command()
+def verify(
+    name: StudyName,
+    runs: Annotated[list[str] | None, typer.Argument(help="Check just these runs, such as nrpd-finance-10.")] = None,
+    exhibit: Annotated[list[str] | None, typer.Option(help="Check just this exhibit. Repeatable.")] = None,
+    changes: Changes = None,
+) -> None:
     """Rebuild a study's test sets and judge its stored predictions again."""
     from nrpd_utils.report.results import check_results_file, read_report
-    from nrpd_utils.study import verify as checking
+    from nrpd_utils.study.verify import findings, reopen
 
     folder, failed = _study_folder(name), 0
-    study = checking.reopen(folder, **_changes(changes))
-    for result, test_set, faults in checking.verify(study):
+    options = {key: value for key, value in {"runs": runs, "exhibits": exhibit}.items() if value}
+    for result, test_set, faults, note in findings(reopen(folder, **_changes(changes) | options)):
         accuracy = result.record["tests"][test_set]["program_accuracy"]
-        older = "its verdicts add up, but only the release that made this set can rebuild it"
-        sound = "confirmed" if checking.can_rebuild(study, test_set) else older
-        print(f"{result.run.name} on {test_set}: {accuracy:.2f}, {'; '.join(faults) or sound}")
+        print(f"{result.run.name} on {test_set}: {accuracy:.2f}, {'; '.join(faults) or note}")
         failed += bool(faults)
     if failed:
         raise NrpdError(f"{failed} figures are not confirmed. Check that NRPD_DATA has the data that the study used.")

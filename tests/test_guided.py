@@ -35,7 +35,7 @@ from nrpd_utils.solvers.guided.training import (
     without_description,
 )
 from nrpd_utils.solvers.guided.vectors import WordVectors
-from nrpd_utils.solvers.runs import best_answer
+from nrpd_utils.solvers.interface import best_answer
 from nrpd_utils.study.records import read_result
 from nrpd_utils.study.runner import carry_out
 from nrpd_utils.study.runs import Run

@@ -10,7 +10,7 @@ from nrpd_utils.ask.glossary import read_glossary
 from nrpd_utils.core.errors import DataError, ProgramError, QuestionError
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.table import Table
-from nrpd_utils.model.storing import kind_of
+from nrpd_utils.model.storing import kind_of, model_folder
 from nrpd_utils.solvers.interface import Glossary, Proposer, Solution, Solver
 from nrpd_utils.solvers.rule.solver import RuleSolver
 from nrpd_utils.tables.grid import quick_lay_out
@@ -55,7 +55,7 @@ class Reasoner:
         glossary: Glossary | str | Path | None = None,
         proposer: Proposer | str | None = None,
     ) -> Self:
-        """The rule, or the model in a trained folder. `proposer` is a Hugging Face chat model's name, or a function."""
+        """The rule, a trained folder's model or a shipped one. `proposer` is a chat model's name, or a function."""
         terms = read_glossary(glossary)
         if isinstance(proposer, str):
             from nrpd_utils.solvers.chat import ChatProposer
@@ -63,7 +63,7 @@ class Reasoner:
             proposer = ChatProposer(proposer)
         if folder is None:
             return cls(glossary=terms, proposer=proposer)
-        if kind_of(Path(folder), "generator", "guided") == "guided":
+        if kind_of(model_folder(folder), "generator", "guided") == "guided":
             from nrpd_utils.solvers.guided.model import Guided
 
             return cls(guided=Guided.from_pretrained(folder), glossary=terms, proposer=proposer)

@@ -12,9 +12,18 @@ from nrpd_utils.core.table import Table
 FORMAT = 2  # Format 1 lacks `prose_after` and `explicit_question`.
 
 
+class Unchosen(tuple[int, ...]):
+    """The rows of an example for which none have been chosen yet, as against one that is to show none."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
-    """The model reads the question, the description and the context: `rows` of the table, and `prose`."""
+    """The model reads the question, the description and the context: `rows` of the table, and `prose`.
+
+    Leave `rows` out, and they are retrieved when the model reads the example.
+    """
 
     id: str
     question: str
@@ -22,7 +31,7 @@ class Example:
     program: Program | None = None
     answer: Answer | None = None
     description: str = ""
-    rows: tuple[int, ...] = ()
+    rows: tuple[int, ...] = Unchosen()
     prose: tuple[str, ...] = ()
     operand_rows: tuple[int, ...] = ()  # Comes from the gold program: for analysis, never for the model.
     source: str = ""  # The company, in generated sets.

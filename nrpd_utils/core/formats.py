@@ -32,6 +32,7 @@ class StudyFile(BaseModel):
 
     profile: str
     edition: int = 1
+    code: str | None = None  # A hash of the code that the study was begun with.
     repeats: int
     settings: dict[str, Any]
 
@@ -100,6 +101,7 @@ class ModelConfig(BaseModel):
     encoder: EncoderConfig | None = None
     base: BaseEncoder | None = None  # What packed weights are differences from.
     guided: GuidedOptions | None = None
+    is_changed: bool = False  # By a variation's `model` hook.
 
     @model_validator(mode="after")
     def _is_whole(self) -> "ModelConfig":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nrpd_utils.core.errors import DataError, ProgramError
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.files import read_json
+from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.core.program import Answer, Program
 
 Prediction = Program | Sequence[str] | str | None
@@ -78,6 +78,11 @@ def score(predictions: Mapping[str, Prediction], examples: Sequence[Example]) ->
     verdicts = [judge(predictions.get(e.id), e) for e in examples]
     n, (executions, programs) = len(examples), map(sum, zip(*verdicts, strict=True))
     return Score(n, n - len(predictions), executions, programs, 100 * executions / n, 100 * programs / n)
+
+
+def write_predictions(path: Path, programs: Mapping[str, Program]) -> None:
+    """Write a file in the official format, which FinQA's leaderboard takes."""
+    write_json(path, [{"id": key, "predicted": program.tokens()} for key, program in programs.items()])
 
 
 def read_predictions(path: Path) -> dict[str, Prediction]:

@@ -1,7 +1,7 @@
 """FinQANet's decoder: an LSTM that writes `op ( a b )` again and again, then the end mark."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -44,9 +44,18 @@ def allowed(kind: Tensor, position: int, op: Tensor) -> Tensor:
     return torch.where(reads_row, kind == (kinds.ROW if slot == 1 else kinds.NOTHING), number_or_earlier_step)
 
 
-def attend(queries: Tensor, values: Tensor, padding: Tensor | None = None) -> Tensor:
+def attention_weights(queries: Tensor, values: Tensor, padding: Tensor | None = None) -> Tensor:
     scores = queries @ values.transpose(1, 2)
-    return (scores if padding is None else scores.masked_fill(padding, -math.inf)).softmax(-1) @ values
+    return (scores if padding is None else scores.masked_fill(padding, -math.inf)).softmax(-1)
+
+
+def attend(queries: Tensor, values: Tensor, padding: Tensor | None = None) -> Tensor:
+    return attention_weights(queries, values, padding) @ values
+
+
+def negative_log_likelihood(scores: Tensor, right: Tensor) -> Tensor:
+    """Each example's loss at one choice. A number that is repeated is right wherever it stands."""
+    return scores.logsumexp(-1) - scores.masked_fill(~right, -math.inf).logsumexp(-1)
 
 
 class Decoder(nn.Module):
@@ -63,6 +72,7 @@ class Decoder(nn.Module):
         self.U = nn.Linear(3 * width, width)
         self.lstm = nn.LSTMCell(width, width)
         self.dropout = nn.Dropout(0.1)
+        self.choice_loss: Callable[[Tensor, Tensor], Tensor] = negative_log_likelihood
 
     def start(self, memory: Tensor, batch: Batch) -> State:
         reserved = self.reserved.weight.expand(len(memory), -1, -1)
@@ -99,8 +109,8 @@ class Decoder(nn.Module):
         state.options = state.options.slice_scatter(self.dropout(self.U(hcd))[:, None], 1, at, at + 1)
         self.advance(state, self.reserved.weight[CLOSE].expand_as(s), s)
 
-    def _along_gold(self, memory: Tensor, batch: Batch) -> Iterator[tuple[Tensor, Tensor]]:
-        """For each choice, the scores of the examples that get that far, and which options are right."""
+    def _along_gold(self, memory: Tensor, batch: Batch) -> Iterator[tuple[Tensor, Tensor, State]]:
+        """For each choice, the scores of the examples that get that far, which options are right, and the state."""
         if list(batch.steps) != sorted(batch.steps, reverse=True):
             raise ValueError("Make training batches with training_batch, which puts the longest program first.")
         state = self.start(memory, batch)
@@ -112,7 +122,7 @@ class Decoder(nn.Module):
             targets = batch.targets[: len(state.d)]
             right, op = targets[:, position], targets[:, 4 * step].byte().argmax(-1)
             hcd, s = self.look(state)
-            yield self.scores(state, hcd, s).masked_fill(~allowed(state.kinds, position, op), -math.inf), right
+            yield self.scores(state, hcd, s).masked_fill(~allowed(state.kinds, position, op), -math.inf), right, state
             going = sum(steps > step for steps in batch.steps)
             if going < len(right):
                 state, right, s = state.keep(slice(going)), right[:going], s[:going]
@@ -121,16 +131,21 @@ class Decoder(nn.Module):
                 self.advance(state, (share[:, None] @ state.options).squeeze(1), s)
 
     def loss(self, memory: Tensor, batch: Batch) -> Tensor:
-        """The gold programs' summed negative log-likelihood. A number that is repeated is right wherever it stands."""
-        choices = self._along_gold(memory, batch)
-        losses = [
-            scores.logsumexp(-1) - scores.masked_fill(~right, -math.inf).logsumexp(-1) for scores, right in choices
-        ]
+        """The loss, summed over every choice of the gold programs."""
+        losses = [self.choice_loss(scores, right) for scores, right, _ in self._along_gold(memory, batch)]
         return torch.cat(losses).sum()
 
     def beliefs(self, memory: Tensor, batch: Batch) -> Tensor:
         """Each option's probability at each choice of the gold program: [batch, choices, options]."""
-        return pad_sequence([scores.softmax(-1) for scores, _ in self._along_gold(memory, batch)])
+        return pad_sequence([scores.softmax(-1) for scores, _, _ in self._along_gold(memory, batch)])
+
+    def attention(self, memory: Tensor, batch: Batch) -> Tensor:
+        """The weights behind c and s, at each choice of the gold program: [batch, choices, 2, tokens]."""
+        weights = []
+        for _, _, state in self._along_gold(memory, batch):
+            queries = self.queries(state.d).unflatten(-1, (3, -1))[:, 1:]
+            weights.append(attention_weights(queries, state.memory, state.padding))
+        return pad_sequence(weights)
 
     def greedy(self, memory: Tensor, batch: Batch) -> Tensor:
         """The best option at each position in turn, filled out with end marks: [batch, positions]."""

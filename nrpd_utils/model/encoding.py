@@ -12,7 +12,7 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.numbers import face_value, is_number
 from nrpd_utils.core.program import Program, Step
 from nrpd_utils.model.options import CLOSE, EOF, INDEX, MAX_STEPS, NUMBER, RESERVED, RESERVED_KINDS, ROW
-from nrpd_utils.paper.context import Pointer, RowText, model_input
+from nrpd_utils.paper.context import Pointer, RowText, model_input, with_rows
 
 Targets = tuple[tuple[int, ...], ...]
 
@@ -67,7 +67,7 @@ def encode(
     """Tokenize whole texts in one call. Numbers and headers past `max_tokens` are not offered."""
     if not examples:
         return []
-    inputs = [model_input(example, separator(tokenizer), descriptions, style) for example in examples]
+    inputs = [model_input(with_rows(example), separator(tokenizer), descriptions, style) for example in examples]
     tokens = tokenizer([i.text for i in inputs], truncation=True, max_length=max_tokens, return_offsets_mapping=True)
     encoded = []
     for example, given, ids, offsets in zip(examples, inputs, tokens.input_ids, tokens.offset_mapping, strict=True):

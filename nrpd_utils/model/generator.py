@@ -1,7 +1,7 @@
 """FinQANet's program generator: any Hugging Face encoder, and the decoder on top of it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,14 +12,14 @@ from safetensors.torch import load_file, load_model, save_file, save_model
 from torch import Tensor, nn
 from transformers import AutoConfig
 
-from nrpd_utils.core.errors import StorageError
+from nrpd_utils.core.errors import SettingsError, StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
 from nrpd_utils.model.decoder import Decoder
 from nrpd_utils.model.encoder import FP32_ONLY, blank_encoder, load_encoder, load_tokenizer, pad, token_states
 from nrpd_utils.model.encoding import Batch, Encoded, encode
 from nrpd_utils.model.packing import Weights, pack, unpack, weights_digest
-from nrpd_utils.model.storing import read_config, write_config
+from nrpd_utils.model.storing import model_folder, read_config, write_config
 from nrpd_utils.paper.context import RowText
 
 
@@ -34,6 +34,8 @@ class GeneratorConfig:
 
 
 class ProgramGenerator(nn.Module):
+    is_changed = False  # By a variation's `model` hook, without which its weights would then mean something else.
+
     def __init__(self, encoder: Any, tokenizer: Any, config: GeneratorConfig | None = None) -> None:
         super().__init__()
         self.encoder, self.tokenizer, self.config = encoder, tokenizer, config or GeneratorConfig()
@@ -55,14 +57,23 @@ class ProgramGenerator(nn.Module):
         return cls(load_encoder(name, layers, width), load_tokenizer(name), config)
 
     @classmethod
-    def from_pretrained(cls, folder: str | Path) -> Self:
-        """Load what `save_pretrained` wrote. Nothing is unpickled, and only a packed model's base is downloaded."""
-        folder = Path(folder)
+    def from_pretrained(cls, folder: str | Path, change: Callable[[Self], object] | None = None) -> Self:
+        """Load a shipped model, or what `save_pretrained` wrote. Only a packed model's base is downloaded.
+
+        `change` is a variation's `model` hook. A model that was saved with one needs it, and any other gets it anew.
+        """
+        folder = model_folder(folder)
         stored = read_config(folder, "generator")
+        if stored.get("is_changed") and change is None:
+            raise SettingsError(
+                f"{folder} was trained with a variation that changes the model. In Python, pass that variation's "
+                "`model` function to ProgramGenerator.from_pretrained."
+            )
         if stored["nrpd_format"] == 1 and stored["generator"]["row_text"] == "full":
             stored["generator"]["row_text"] = "full_v1"
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
         model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored["generator"]))
+        model.changed(change if stored.get("is_changed") else None)
         if base := stored.get("base"):
             weights = model._base_weights(base["name"])
             if weights_digest(weights) != base["digest"]:
@@ -73,13 +84,20 @@ class ProgramGenerator(nn.Module):
             model.load_state_dict(unpack(load_file(folder / "model.safetensors"), weights))
         else:
             load_model(model, folder / "model.safetensors")
-        return model.eval()
+        return model.changed(None if model.is_changed else change).eval()
+
+    def changed(self, change: Callable[[Self], object] | None) -> Self:
+        """This model, after a variation's `model` hook has changed it in place."""
+        if change:
+            if (returned := change(self)) is not None and returned is not self:
+                raise SettingsError("The variation's model should change the generator in place, and return nothing.")
+            self.is_changed = True
+        return self
 
     def _base_weights(self, name: str) -> Weights:
         base = load_encoder(name, self.encoder.config.num_hidden_layers).state_dict(prefix="encoder.")
-        if {key: value.shape for key, value in base.items()} != {
-            key: value.shape for key, value in self.encoder.state_dict(prefix="encoder.").items()
-        }:
+        own = self.encoder.state_dict(prefix="encoder.")
+        if any(key not in own or own[key].shape != value.shape for key, value in base.items()):
             raise StorageError(f"This model's encoder does not have the shape of {name}, so it was not made from it.")
         return dict(base)
 
@@ -100,8 +118,9 @@ class ProgramGenerator(nn.Module):
                 raise StorageError(f"Cannot write {folder}: {error}. Free some space, then run again.") from error
         encoder = json.loads(self.encoder.config.to_json_string(use_diff=False))
         encoder.pop("_name_or_path", None)
-        packed = {"base": {"name": base, "digest": weights_digest(origin)}} if base else {}
-        write_config(folder, {"generator": asdict(self.config), "encoder": encoder, **packed})
+        more: dict[str, Any] = {"base": {"name": base, "digest": weights_digest(origin)}} if base else {}
+        more |= {"is_changed": True} if self.is_changed else {}
+        write_config(folder, {"generator": asdict(self.config), "encoder": encoder, **more})
 
     @property
     def pad_id(self) -> int:

@@ -1,12 +1,13 @@
 """Predicting programs, and judging them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import progress
-from nrpd_utils.core.score import Verdict, judge
+from nrpd_utils.core.score import Verdict, judge, rounded
 from nrpd_utils.model.encoding import Encoded, collate
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
@@ -58,5 +59,10 @@ def evaluate(
     known: dict[Encoded, Program] | None = None,
 ) -> Evaluation:
     """Predict and judge every example: one whose operands the model cannot see is wrong, not left out."""
+    if not examples:
+        raise DataError("There are no examples to evaluate on.")
+    if unlabelled := [example.id for example in examples if example.program is None]:
+        raise DataError(f"Example {unlabelled[0]!r} has no gold program to judge by. Give it one, or call predict.")
+    answered = [replace(e, answer=rounded(e.gold.execute(e.table))) if e.answer is None else e for e in examples]
     programs = predict(model, examples, hardware, known)
-    return Evaluation(programs, [judge(program, example) for program, example in zip(programs, examples, strict=True)])
+    return Evaluation(programs, list(map(judge, programs, answered)))

@@ -10,6 +10,16 @@ from nrpd_utils.core.formats import ModelConfig, read_stored
 FORMAT = 2  # Format 1 has no checksums of the tokenizer, and its `row_text: full` is what is now called `full_v1`.
 # Without tokenizer_config.json a tokenizer still loads, but with other options, and so splits text another way.
 TOKENIZER_FILES = {"generator": ("tokenizer.json", "tokenizer_config.json"), "guided": ("tokenizer.json",)}
+SHIPPED = Path(__file__).resolve().parents[1] / "weights"
+
+
+def shipped_models() -> dict[str, Path]:
+    return {config.parent.name: config.parent for config in sorted(SHIPPED.glob("*/config.json"))}
+
+
+def model_folder(name: str | Path) -> Path:
+    """The folder of that name if there is one, and otherwise the shipped model's."""
+    return Path(name) if Path(name).is_dir() else shipped_models().get(str(name), Path(name))
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:
@@ -25,6 +35,7 @@ def _checked_config(folder: Path, kinds: tuple[str, ...]) -> dict[str, Any]:
             raise MissingInputError(
                 f"There is no checkpoint at {needed}. 06_pretrain makes pretrained checkpoints, "
                 "07_further_train makes further-trained ones, and `nrpd train` makes your own."
+                + "".join(f" `{name}` is shipped." for name in shipped_models())
             )
     try:
         stored = read_stored(folder / "config.json", ModelConfig, FORMAT)

@@ -52,7 +52,10 @@ def make_optimizer(model: ProgramGenerator, recipe: Recipe, hardware: Hardware) 
     model.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
     groups = [
         {"params": [p for p in model.encoder.parameters() if p.requires_grad], "lr": recipe.encoder_lr},
-        {"params": [*model.project.parameters(), *model.decoder.parameters()], "lr": recipe.decoder_lr},
+        {
+            "params": [p for name, p in model.named_parameters() if not name.startswith("encoder.")],
+            "lr": recipe.decoder_lr,
+        },
     ]
     # accelerate's wrapper is not used: it and the accelerator would keep a finished model's weights in memory.
     return torch.optim.Adam(groups, fused=hardware.device.type in ("cpu", "cuda"))
@@ -146,8 +149,12 @@ def train(
     hardware: Hardware | None = None,
     checkpoints: Checkpoints | None = None,
     label: str = "training",
+    watch: Callable[[int, float], object] | None = None,
 ) -> History:
-    """Train in place, and leave the model with the weights that did best on `dev` (or the last ones)."""
+    """Train in place, and leave the model with the weights that did best on `dev` (or the last ones).
+
+    `watch` is told the examples seen and the loss after each step, which makes a GPU wait.
+    """
     hardware = hardware or choose_hardware()
     optimizer = make_optimizer(model, recipe, hardware)
     if recipe.patience and not dev:
@@ -177,6 +184,8 @@ def train(
                 for group, rate in zip(optimizer.param_groups, (recipe.encoder_lr, recipe.decoder_lr), strict=True):
                     group["lr"] = rate * factor
                 pending.append(train_step(model.train(), optimizer, usable, recipe, hardware))
+                if watch:
+                    watch(history.examples + len(usable), pending[-1].item())
                 if recipe.patience:  # The average looks back about one check's steps, and less at the start.
                     _follow(checked, model, min(1, max(1 / checks[0], 4 / (history.step + 1))))
             history.step += 1

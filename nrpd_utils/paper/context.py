@@ -5,15 +5,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import dropwhile
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.core.example import Example
+from nrpd_utils.core.example import Example, Unchosen
 from nrpd_utils.core.layout import is_amount
 from nrpd_utils.core.numbers import is_number
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import content_stems
-from nrpd_utils.data.finqa import Record, row_numbers
+from nrpd_utils.data.finqa import Record, in_finqa_style, row_numbers, spaced
 
 Retrieval = Literal["lexical", "official"]
 # `full` is FinQA's own text. `full_v1` has no corner cell and all prose first: models stored in format 1 read that.
@@ -102,7 +102,7 @@ def model_input(example: Example, separator: str, descriptions: bool = True, sty
 
 def within_reach(example: Example, style: RowText = "full") -> bool:
     """Whether the context holds every operand as the gold program spells it. The share that do is a set's ceiling."""
-    offered = {(p.operand, p.is_row) for p in model_input(example, "|", False, style).pointers}
+    offered = {(p.operand, p.is_row) for p in model_input(with_rows(example), "|", False, style).pointers}
     program = example.gold
     return {(x, False) for x in program.literals} | {(x, True) for x in program.row_headers} <= offered
 
@@ -125,6 +125,18 @@ def lexical_rows(question: str, table: Table, count: int = 3) -> tuple[int, ...]
     return tuple(sorted(sorted(rows, key=match, reverse=True)[:count]))
 
 
+def with_rows(example: Example, count: int = 3) -> Example:
+    """An example that was made by hand, with retrieved rows, those that its description names, and FinQA's numbers."""
+    if not isinstance(example.rows, Unchosen):
+        return example
+    table, words = example.table, f" {spaced(example.description)} "
+    named = {row for row in range(1, len(table.rows)) if f" {spaced(table.name(row))} " in words}
+    retrieved = lexical_rows(f"{example.question} {example.description}", table, count)
+    cells = zip(table.rows, in_finqa_style(table).rows, strict=True)
+    styled = Table(tuple((own[0], *printed[1:]) for own, printed in cells), table.notes)
+    return replace(example, table=styled, rows=tuple(sorted({*retrieved, *named})))
+
+
 def with_context(record: Record, retrieval: Retrieval, count: int = 3) -> Example:
     """The example with the facts that the model will see. The gold program plays no part."""
     example = record.example
@@ -141,3 +153,24 @@ def with_context(record: Record, retrieval: Retrieval, count: int = 3) -> Exampl
     from_table_on = dropwhile(lambda fact: not fact.startswith("table_"), (fact for fact, _ in record.retrieved))
     after = sum(not fact.startswith("table_") for fact in from_table_on)
     return replace(example, rows=rows, prose=prose, prose_after=after)
+
+
+def finqa_record(example: Example) -> dict[str, Any]:
+    """An example in FinQA's format, with its context as what the retriever found."""
+    texts = [(f"text_{at}", sentence) for at, sentence in enumerate(example.prose)]
+    before = len(texts) - example.prose_after
+    facts = [(f"table_{row}", row_text(example.table, row)) for row in range(len(example.table.rows))]
+    return {
+        "id": example.id,
+        "pre_text": example.prose[:before],
+        "post_text": example.prose[before:],
+        "table": example.table.rows,
+        "qa": {
+            "question": example.question,
+            "description": example.description,
+            "program": str(example.program),
+            "exe_ans": example.answer,
+            "gold_inds": dict(facts[row] for row in example.operand_rows),
+            "model_input": [*texts[:before], *(facts[row] for row in example.rows), *texts[before:]],
+        },
+    }

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from nrpd_utils.core.errors import DescriptionError, QuestionError
+from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 
@@ -39,3 +41,15 @@ class Solver(Protocol):
         of any doubt, and raises only if it has no reading at all.
         """
         ...
+
+
+NO_ANSWER = Program.parse("divide(const_1, const_1)"), 0.0  # The official format has no way to abstain.
+
+
+def best_answer(solver: Solver, example: Example, descriptions: bool = True) -> tuple[Program, float]:
+    """Return a solver's best guess and its confidence. It is given no label of the example."""
+    try:
+        found = solver.solve(example.question, example.table, example.description if descriptions else None, guess=True)
+    except (DescriptionError, QuestionError):
+        return NO_ANSWER
+    return found.program, found.confidence

@@ -6,7 +6,6 @@ from dataclasses import replace
 from statistics import median
 from typing import Any
 
-from nrpd_utils.core.errors import DescriptionError, QuestionError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import progress
@@ -25,7 +24,7 @@ from nrpd_utils.solvers.guided.training import (
     without_description,
 )
 from nrpd_utils.solvers.guided.vectors import WordVectors
-from nrpd_utils.solvers.interface import Solver
+from nrpd_utils.solvers.interface import Solver, best_answer
 from nrpd_utils.solvers.rule.solver import RuleSolver
 from nrpd_utils.study import runner
 from nrpd_utils.study.records import Result
@@ -33,17 +32,6 @@ from nrpd_utils.study.rewording import rewritten
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.sets import token_pool
 from nrpd_utils.study.study import Study
-
-NO_ANSWER = Program.parse("divide(const_1, const_1)"), 0.0  # The official format has no way to abstain.
-
-
-def best_answer(solver: Solver, example: Example, descriptions: bool = True) -> tuple[Program, float]:
-    """Return a solver's best guess and its confidence. It is given no label of the example."""
-    try:
-        found = solver.solve(example.question, example.table, example.description if descriptions else None, guess=True)
-    except (DescriptionError, QuestionError):
-        return NO_ANSWER
-    return found.program, found.confidence
 
 
 def _generated(study: Study) -> list[Example]:

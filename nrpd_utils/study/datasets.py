@@ -39,6 +39,7 @@ class Datasets:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.variation: Variation = load_variation(settings.variation)
+        self._samples: set[Path] = set()
 
     def _stage(self, name: str, *inputs: Any) -> Path:
         return self.settings.work_folder / "stages" / f"{name}-{digest([name, *inputs])}"
@@ -50,8 +51,9 @@ class Datasets:
             write(out, seed=self.settings.data_seed, **options)
             return {}
 
-        if not read_manifest(folder):
+        if folder not in self._samples or not read_manifest(folder):
             make_once(self.settings, folder, build)
+            self._samples.add(folder)
         return folder
 
     def sec_folder(self, download: bool = False) -> Path:

@@ -72,9 +72,13 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     from nbclient.exceptions import DeadKernelError
 
     s, paths = study.settings, notebook_paths(only)
+    if s.pretrain_weights and not only and not study.needs("01_ingest_sec"):
+        paths = [path for path in paths if path.stem[:2] not in ("01", "02", "06")]  # They would download filings.
     names = [run.name for run in (*study.runs, *study.beyond)]
     notice(f"{study}\nIts {len(names)} runs: {', '.join(names)}")
     study.check_folder()
+    if {path.stem[:2] for path in paths} & {"06", "07"}:
+        study.check_settings()
     _check_early(study, {path.stem[:2] for path in paths})
     parameters: dict[str, Any] = s.model_dump(mode="json", exclude={"sec_user_agent"})
     executed = s.work_folder / "notebooks" / s.name

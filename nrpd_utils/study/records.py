@@ -8,6 +8,7 @@ from nrpd_utils.core.errors import DataError, MissingInputError
 from nrpd_utils.core.files import digest, read_json, remove_leftovers, write_json
 from nrpd_utils.core.formats import RunRecord, StudyFile, read_stored
 from nrpd_utils.core.program import Program
+from nrpd_utils.core.score import write_predictions
 from nrpd_utils.study.runs import Run
 
 FORMAT = 1
@@ -37,8 +38,7 @@ def write_result(folder: Path, result: Result) -> None:
         remove_leftovers(path)
     write_json(outcomes, result.outcomes)
     if on_finqa := result.outcomes.get("finqa"):
-        pairs = zip(on_finqa["ids"], on_finqa["programs"], strict=True)
-        write_json(official, [{"id": key, "predicted": Program.parse(program).tokens()} for key, program in pairs])
+        write_predictions(official, dict(zip(on_finqa["ids"], map(Program.parse, on_finqa["programs"]), strict=True)))
     write_json(record, {"nrpd_format": FORMAT, **result.record, "outcomes": digest(result.outcomes)})
 
 

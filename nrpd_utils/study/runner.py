@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
+
+import torch
 
 from nrpd_utils.core.diagnosis import cause
 from nrpd_utils.core.errors import DataError, MissingInputError, SettingsError, StorageError
@@ -23,12 +26,13 @@ from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
 from nrpd_utils.model.prediction import evaluate, predict
 from nrpd_utils.model.recipe import Recipe
+from nrpd_utils.model.storing import shipped_models
 from nrpd_utils.model.training import train
 from nrpd_utils.paper.context import within_reach
 from nrpd_utils.study.methods import ALL_METHODS
 from nrpd_utils.study.provenance import code_version, library_versions, made_by_other_code
 from nrpd_utils.study.records import Result, read_result, write_result
-from nrpd_utils.study.runs import Run, matches, parent, rows
+from nrpd_utils.study.runs import Run, matches, parent, rows, starts_from_weights
 from nrpd_utils.study.sets import LABELLED
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.showcase import SHOWCASE
@@ -72,12 +76,17 @@ def new_generator(settings: Settings, descriptions: bool = True, seed: int = 0) 
     return ProgramGenerator.from_encoder(s.encoder, config, s.encoder_layers, s.encoder_width, seed)
 
 
+def load_generator(study: Study, folder: str | Path) -> ProgramGenerator:
+    """Open a generator that a study saved, with its variation's change to the model."""
+    return ProgramGenerator.from_pretrained(folder, study.data.variation.change_model)
+
+
 def hardware_for(settings: Settings) -> Hardware:
     return choose_hardware(settings.device, settings.precision, settings.threads)
 
 
 def finished(study: Study, run: Run) -> Result | None:
-    """The run's result, if the study's folder or the work folder has one with the right key."""
+    """The run's result, if there is one with the right key. Another study's counts only if this very code made it."""
     key = study.key(run)
     for folder in (study.folder, study.run_folder(run)):
         try:
@@ -86,7 +95,9 @@ def finished(study: Study, run: Run) -> Result | None:
             notice(f"A stored result of {run.name} is damaged, and is not used. {error}")
             continue
         if result and result.record["key"] == key:
-            return result
+            is_own = folder == study.folder or not study.code or result.record.get("study") == study.settings.name
+            if is_own or not made_by_other_code(result.record["code"]):
+                return result
     return None
 
 
@@ -97,7 +108,14 @@ def weights_folder(study: Study, run: Run) -> Path:
 
 def packed_folder(study: Study, run: Run) -> Path:
     """Where `pack_weights` keeps a run's weights in 8 bits: with the records, so that they outlive the work folder."""
-    return study.folder / "weights" / study.run_folder(run).name
+    return study.folder / "weights" / f"{run.name}-{study.key(run)}"
+
+
+def _packed_copy(study: Study, run: Run, result: Result) -> Path | None:
+    """The folder of a run's packed weights: the study's own, or a shipped model that has their hash."""
+    digest = result.record.get("packed", {}).get("weights")
+    configs = (folder / "config.json" for folder in (packed_folder(study, run), *shipped_models().values()))
+    return next((c.parent for c in configs if c.exists() and read_json(c).get("weights_digest") == digest), None)
 
 
 def weights_of(study: Study, run: Run, load: Callable[[Path], Model], make: Make) -> tuple[Model, Result]:
@@ -111,10 +129,10 @@ def weights_of(study: Study, run: Run, load: Callable[[Path], Model], make: Make
                 f"There is no checkpoint at {weights_folder(study, run) / 'model.safetensors'}. "
                 f"Run {maker} with the same parameters first."
             )
-        if not weights_folder(study, run).exists() and packed_folder(study, run).exists():
+        if not weights_folder(study, run).exists() and (packed := _packed_copy(study, run, result)):
             notice(f"The full weights of {run.name} are gone, so its packed ones are used.")
             with atomic(weights_folder(study, run)) as scratch:
-                shutil.copytree(packed_folder(study, run), scratch)
+                shutil.copytree(packed, scratch)
         try:
             return load(weights_folder(study, run)), result
         except (MissingInputError, StorageError, DataError):
@@ -174,6 +192,7 @@ def write_up(study: Study, run: Run, started: float, outcomes: dict[str, Outcome
     record = {
         **identity,
         "key": study.key(run),
+        "study": study.settings.name,
         "profile": study.settings.profile,
         "code": code_version(),
         "libraries": library_versions(),
@@ -200,7 +219,7 @@ def _pack(study: Study, run: Run, model: ProgramGenerator, dev: Sequence[Example
     remove_leftovers(folder)
     with atomic(folder) as scratch:
         model.save_pretrained(scratch, base=study.settings.encoder)
-    accuracy = evaluate(ProgramGenerator.from_pretrained(folder), dev, hardware_for(study.settings)).program_accuracy
+    accuracy = evaluate(load_generator(study, folder), dev, hardware_for(study.settings)).program_accuracy
     return {"weights": read_json(folder / "config.json")["weights_digest"], "dev_program_accuracy": accuracy}
 
 
@@ -214,19 +233,24 @@ def _checkpoints(study: Study, run: Run) -> Checkpoints:
 def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Result:
     """Train, test and record a program generator, which sees each example through `view`."""
     s, started, hardware = study.settings, time.perf_counter(), hardware_for(study.settings)
+    variation = study.data.variation
     if start := parent(run, s):
-        model, pretraining = weights_of(study, start, ProgramGenerator.from_pretrained, make)
-        model.config = replace(model.config, descriptions=run.descriptions)
+        model, pretraining = weights_of(study, start, partial(load_generator, study), make)
         notes, started = [*notes, *pretraining.record["notes"]], time.perf_counter()
+    elif s.pretrain_weights and starts_from_weights(run, s):
+        torch.manual_seed(run.seed)  # A variation may add layers.
+        model = load_generator(study, s.pretrain_weights)
     else:
-        model = new_generator(s, run.descriptions, run.seed)
+        model = new_generator(s, run.descriptions, run.seed).changed(variation.change_model)
+    model.config = replace(model.config, descriptions=run.descriptions)
+    model.decoder.choice_loss = variation.loss or model.decoder.choice_loss
     examples = list(map(view, training_examples(study, run)))
     dev = list(map(view, study.data.load(*study.data_used(run)[1], s.dev_examples)))
     augment = study.data.anonymizer(run.seed) if run.train_set.endswith("_anonymized") else None
     checkpoints = _checkpoints(study, run)
     history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
     outcomes = test_generator(study, run, model, view)
-    shown = predict(model, [study.data.variation.describe(example) for example in SHOWCASE], hardware)
+    shown = predict(model, [variation.describe(example) for example in SHOWCASE], hardware)
     if matches(run, s.keep_weights) or any(parent(row.run, s) == run for row in rows(s.seed)) or run.is_pretraining:
         keep_weights(study, run, model)
     facts = {
@@ -248,7 +272,7 @@ def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Res
 def retest(study: Study, run: Run, notes: list[str]) -> Result:
     """Test the generator of a run's parent on the run's own test sets."""
     start = replace(run, method=run.base_method)
-    model, earlier = weights_of(study, start, ProgramGenerator.from_pretrained, make)
+    model, earlier = weights_of(study, start, partial(load_generator, study), make)
     started, facts = time.perf_counter(), {key: earlier.record[key] for key in ("train_examples", "dev")}
     outcomes = test_generator(study, run, model, view_of(start))
     return write_up(study, run, started, outcomes, {"notes": [*notes, *earlier.record["notes"]], **facts})
@@ -265,6 +289,7 @@ def make(study: Study, run: Run, notes: list[str], view: View | None = None) -> 
 
 def carry_out(study: Study, run: Run, make: Make = make) -> Result:
     """A run's result, made only if no finished one has its key. It may be killed at any moment and called again."""
+    study.check_data(run)
     study.claim_folder()
     with locked(study.settings, study.run_folder(run).name):
         if (result := finished(study, run)) is None:

@@ -111,12 +111,20 @@ def rows(seed: int = 0, repeats: int = 1, edition: int = EDITION) -> list[Row]:
     return declared
 
 
+def starts_from_weights(run: Run, settings: Settings) -> bool:
+    """Whether `pretrain_weights` takes the place of a run's pretraining."""
+    method = run.definition
+    return bool(settings.pretrain_weights) and method.pretrained_on == DESCJARGON and not method.starts_from
+
+
 def parent(run: Run, settings: Settings) -> Run | None:
     """The run whose weights this one starts from. Repeats share the study's one pretraining."""
     method = run.definition
     if method.starts_from:
         return replace(run, method=method.starts_from)
-    return Run("ssl", method.pretrained_on, seed=settings.seed) if method.pretrained_on else None
+    if not method.pretrained_on or starts_from_weights(run, settings):
+        return None
+    return Run("ssl", method.pretrained_on, seed=settings.seed)
 
 
 def phase(run: Run, settings: Settings) -> int:

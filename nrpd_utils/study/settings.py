@@ -75,6 +75,7 @@ class Method(BaseModel):
     freeze_embeddings: bool = False
     attention_dropout: Share | None = None
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "fp32"
+    pretrain_weights: Annotated[str, Field(min_length=1)] | None = None
     pretrain_epochs: Count = 5
     pretrain_examples: Count | None = None
     pretrain_encoder_lr: Positive = 2e-5
@@ -116,6 +117,7 @@ class Settings(Method):
     repeats: Count = 1
     keep_weights: Patterns = ("nrpd-finance-*",)
     pack_weights: Patterns = ()
+    overwrite_reference: bool = False
 
     data_folder: Path
     work_folder: Path
@@ -222,4 +224,7 @@ def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
                 update[key] = type(path)(Path(path).expanduser().resolve())
             except (RuntimeError, OSError, ValueError) as error:
                 raise SettingsError(f"{key} cannot be {str(path)!r}: {error} Write the path in full.") from error
+    if settings.pretrain_weights:  # A notebook's kernel or a worker may start in another folder.
+        given = Path(os.path.expanduser(settings.pretrain_weights))  # noqa: PTH111 (Path's own raises)
+        update |= {"pretrain_weights": str(given.resolve())} if given.is_dir() else {}
     return settings.model_copy(update=update)

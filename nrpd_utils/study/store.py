@@ -60,13 +60,19 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def make_once(settings: Settings, folder: Path, build: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
-    """The manifest of the stage in `folder`. If need be, `build` writes its files and returns facts about them."""
+    """The manifest of the stage in `folder`. If need be, `build` writes its files and returns facts about them.
+
+    What other code made is reused only by a study that has runs already, so a new study is of today's code alone.
+    """
     with locked(settings, folder.name):
         if manifest := read_manifest(folder):
-            if note := made_by_other_code(manifest["code"]):
+            if not (note := made_by_other_code(manifest["code"], "data")):
+                return manifest
+            if any((settings.figures_folder / settings.name).glob("runs/*.json")):
                 notice(f"Reusing {folder.name}, {note}.")
-            return manifest
-        if folder.exists():
+                return manifest
+            notice(f"{folder.name}, {note}, is made again.")
+        elif folder.exists():
             notice(f"{folder.name} is damaged, so it is made again.")
         remove_leftovers(folder)
         with atomic(folder) as scratch:

@@ -10,10 +10,12 @@ from typing import Any
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import atomic, digest
 from nrpd_utils.core.progress import notice
+from nrpd_utils.model.storing import model_folder, read_config
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.methods import ALL_METHODS, GENERATOR_STAGES
-from nrpd_utils.study.records import read_study, write_study
-from nrpd_utils.study.runs import EDITION, Run, chosen_runs, parent, tested_on
+from nrpd_utils.study.provenance import code_version
+from nrpd_utils.study.records import read_results, read_study, write_study
+from nrpd_utils.study.runs import EDITION, Run, chosen_runs, parent, starts_from_weights, tested_on
 from nrpd_utils.study.sets import MADE_BY, model_identity, with_sources
 from nrpd_utils.study.settings import Method, Settings, load_settings
 from nrpd_utils.study.store import locked
@@ -75,8 +77,27 @@ class Study:
             "guided_encoder": model_identity(s.guided_encoder),
             "guided_proposer": s.guided_proposer and model_identity(s.guided_proposer),
             "renaming_tokenizer": s.renaming_tokenizer and model_identity(s.renaming_tokenizer),
+            "pretrain_weights": s.pretrain_weights and f"{Path(s.pretrain_weights).name}@{self._weights_digest}",
             "variation": s.variation and f"{Path(s.variation).name}@{own}",
         }
+
+    @cached_property
+    def _weights_digest(self) -> str:
+        """The hash of `pretrain_weights`, which must be of the model that the settings and the captions speak of."""
+        s = self.settings
+        stored = read_config(model_folder(s.pretrain_weights or ""), "generator")
+        theirs = {key: stored["generator"][key] for key in ("row_text", "max_tokens", "scaled_scores")}
+        theirs |= {"encoder": stored["base"]["name"]} if stored.get("base") else {}
+        if s.encoder_layers:
+            theirs["encoder_layers"] = stored["encoder"].get("num_hidden_layers")
+        if s.encoder_width:
+            theirs["encoder_width"] = stored["encoder"].get("hidden_size")
+        if others := [f"{key}={value}" for key, value in theirs.items() if getattr(s, key) != value]:
+            raise SettingsError(
+                f"pretrain_weights={s.pretrain_weights} was made with {', '.join(others)}. Set the same. "
+                "The shipped weights fit the laptop profile."
+            )
+        return str(stored["weights_digest"])
 
     def data_used(self, run: Run) -> list[tuple[str, str]]:
         """The (set, split) that a run is trained on, then the one it is checked on, then those it is tested on."""
@@ -98,12 +119,13 @@ class Study:
         start = parent(run, self.settings)
         used = self.data_needed(run)
         splits = {name: self.data.manifest(name)["splits"] for name in dict.fromkeys(name for name, _ in used)}
+        given = {"run": self.method["pretrain_weights"]} if starts_from_weights(run, self.settings) else None
         return {
             "run": vars(run),
             "version": run.definition.version or TRAINING_VERSION,
             "settings": run_settings(run, self.method),
             "data": {f"{name}/{split}": splits[name][split]["content"] for name, split in used},
-            "pretrained": start and {"run": start.name, "key": self.key(start)},
+            "pretrained": {"run": start.name, "key": self.key(start)} if start else given,
         }
 
     def key(self, run: Run) -> str:
@@ -113,8 +135,34 @@ class Study:
         return digest(identity | {"settings": changed})
 
     def run_folder(self, run: Run) -> Path:
-        """A run's place in the work folder, which every study with the same key shares."""
-        return self.settings.work_folder / "runs" / f"{run.name}-{self.key(run)}"
+        """A run's place in the work folder, which studies share if they were begun with the same code."""
+        return self.settings.work_folder / "runs" / "-".join(filter(None, (run.name, self.key(run), self.code)))
+
+    @property
+    def code(self) -> str | None:
+        """A hash of the code that the study was begun with. None if it is from a release that kept none."""
+        stored = self.check_folder()
+        return stored.get("code") if stored else code_version()["runs"][:8]
+
+    def _protect_reference(self, difference: str) -> None:
+        if self.settings.name.lower() == "reference" and not self.settings.overwrite_reference:
+            raise SettingsError(
+                f"{self.folder} is the published study, and was made with other {difference} than these. "
+                "Choose another name or, to replace its runs, set overwrite_reference=true."
+            )
+
+    def check_settings(self) -> None:
+        """Refuse to add to the published study runs with other settings, and weights that do not fit the settings."""
+        method, stored = self.method, self.check_folder()
+        if stored and (stored["edition"], DEFAULTS | stored["settings"]) != (EDITION, method):
+            self._protect_reference("settings")
+
+    def check_data(self, run: Run) -> None:
+        """Refuse to add to the published study a run on other data than its runs had."""
+        if self.settings.name.lower() == "reference":
+            own, records = self.identity(run)["data"], [result.record for result in read_results(self.folder)]
+            if any(own.get(name, content) != content for record in records for name, content in record["data"].items()):
+                self._protect_reference("data")
 
     def check_folder(self) -> dict[str, Any] | None:
         """What the study's folder says of itself, if anything. One that belongs to another profile is refused."""
@@ -129,11 +177,7 @@ class Study:
     def claim_folder(self) -> None:
         """Note the settings beside the results, for reports to read. A study of an earlier edition is copied first."""
         s, stored = self.settings, self.check_folder()
-        if stored and s.name == "reference" and (stored["edition"], stored["settings"]) != (EDITION, self.method):
-            raise SettingsError(
-                f"{self.folder} is the published study, and was made with other settings than these. "
-                "Choose another name or, to replace it, remove that folder."
-            )
+        self.check_settings()
         if stored and stored["edition"] < EDITION:
             with locked(s, f"study-{s.name}"):
                 if not (copy := self.folder.with_name(f"{s.name}-edition{stored['edition']}")).exists():
@@ -141,9 +185,8 @@ class Study:
                         shutil.copytree(self.folder, scratch)
                     notice(f"This version makes other data than {s.name} had, so its results are kept in {copy}.")
         repeats = max(s.repeats, stored["repeats"] if stored else 1)
-        write_study(
-            self.folder, {"profile": s.profile, "edition": EDITION, "repeats": repeats, "settings": self.method}
-        )
+        facts = {"profile": s.profile, "edition": EDITION, "code": self.code, "repeats": repeats}
+        write_study(self.folder, facts | {"settings": self.method})
 
 
 def _assignments(cell: str) -> dict[str, Any]:

@@ -2,21 +2,33 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.score import judge, read_predictions
+from nrpd_utils.data.sec.ingest import input_files
 from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import EDITION
+from nrpd_utils.study.runs import EDITION, matches, rows
 from nrpd_utils.study.sets import LABELLED, with_sources
 from nrpd_utils.study.settings import Method, load_settings
 from nrpd_utils.study.study import Study
+
+MOST_DIFFERENT = 0.05  # The share of examples that may differ when the data is another copy of the same set.
+
+
+class Finding(NamedTuple):
+    result: Result
+    test_set: str
+    faults: list[str]
+    note: str  # How far the figure was checked.
 
 
 def reopen(folder: Path, **overrides: Any) -> Study:
     """The study whose records are in a folder, with the settings that they were made with."""
     stored = read_study(folder)
-    settings = Method().model_dump(mode="json") | stored["settings"] | {"repeats": stored["repeats"]} | overrides
+    settings = Method().model_dump(mode="json") | stored["settings"] | {"repeats": stored["repeats"]}
+    settings |= {"pretrain_weights": settings["pretrain_weights"] and settings["pretrain_weights"].rpartition("@")[0]}
+    settings |= overrides
     for key in ("variation", "encoder", "renaming_tokenizer", "guided_encoder", "guided_proposer"):
         if "@" in (settings[key] or "") and key not in overrides:
             raise SettingsError(
@@ -25,46 +37,70 @@ def reopen(folder: Path, **overrides: Any) -> Study:
     return Study(load_settings(stored["profile"], **settings | {"name": folder.name, "figures_folder": folder.parent}))
 
 
-def can_rebuild(study: Study, name: str) -> bool:
-    """Whether this version still makes a set as the stored study had it.
+def _obstacle(study: Study, name: str) -> str:
+    """Why a set cannot be made as the stored study had it, or nothing if it can.
 
     Since edition 1, generated data has changed, with the sample that is made of it, and so has official retrieval.
     """
-    s = study.settings
-    has_changed = "statements" in with_sources([name]) or s.finqa_source == "sample" or s.retrieval == "official"
-    return read_study(study.folder)["edition"] == EDITION or not has_changed
+    s, is_generated = study.settings, "statements" in with_sources([name])
+    has_changed = is_generated or s.finqa_source == "sample" or s.retrieval == "official"
+    if has_changed and read_study(study.folder)["edition"] != EDITION:
+        return "only the release that made this set can rebuild it"
+    if is_generated and s.sec_source == "real" and not input_files(s.data_folder):
+        return "rebuilding this set needs the SEC filings, which 01_ingest_sec downloads"
+    return ""
 
 
-def _faults(study: Study, result: Result, name: str) -> Iterator[str]:
-    outcome, record = result.outcomes[name], result.record
-    for measure in ("program", "execution"):
-        verdicts = outcome[f"{measure}_correct"]
-        if abs(100 * sum(verdicts) / len(verdicts) - record["tests"][name][f"{measure}_accuracy"]) > 1e-6:
-            yield f"the record's {measure} accuracy is not that of its verdicts"
-    if not can_rebuild(study, name):
-        return
-    if study.data.manifest(name)["splits"]["test"]["content"] != record["data"][f"{name}/test"]:
-        yield "the rebuilt test set is not the one that the run was tested on"
-    if name not in LABELLED:
-        return
-    examples = study.data.load(name, "test")
-    stored = dict(
-        zip(outcome["ids"], zip(outcome["execution_correct"], outcome["program_correct"], strict=True), strict=True)
-    )
+def _judged_again(study: Study, result: Result, name: str, is_same_data: bool) -> tuple[list[str], str]:
+    """The faults that judging a labelled set's predictions by example id finds, and a note."""
+    outcome, examples = result.outcomes[name], study.data.load(name, "test")
+    verdicts = zip(outcome["execution_correct"], outcome["program_correct"], strict=True)
+    stored = dict(zip(outcome["ids"], verdicts, strict=True))
+    shared = [example for example in examples if example.id in stored]
+    gone, new = len(stored) - len(shared), len(examples) - len(shared)
     files: dict[str, Any] = {"stored": dict(zip(outcome["ids"], outcome["programs"], strict=True))}
     if name == "finqa":
         files["official-format"] = read_predictions(study.folder / "predictions" / f"{result.run.name}.json.gz")
-    for kind, programs in files.items():
-        if changed := sum(judge(programs.get(e.id), e) != stored.get(e.id) for e in examples):
-            yield f"{changed} of the {kind} predictions get another verdict"
+    changed = {kind: sum(judge(given.get(e.id), e) != stored[e.id] for e in shared) for kind, given in files.items()}
+    if is_same_data and not gone + new:
+        return [f"{n} of the {kind} predictions get another verdict" for kind, n in changed.items() if n], "confirmed"
+    most = max(changed.values())
+    counts = f"of {len(stored)} examples, {most} get another verdict and {gone} are not in your data, which adds {new}"
+    if is_same_data or most + gone + new > MOST_DIFFERENT * len(stored):
+        return [f"the rebuilt test set is not the one that the run was tested on: {counts}"], ""
+    return [], f"confirmed by example id on another copy of the data: {counts}"
+
+
+def _check(study: Study, result: Result, name: str) -> Finding:
+    outcome, record, faults = result.outcomes[name], result.record, []
+    for measure in ("program", "execution"):
+        verdicts = outcome[f"{measure}_correct"]
+        if abs(100 * sum(verdicts) / len(verdicts) - record["tests"][name][f"{measure}_accuracy"]) > 1e-6:
+            faults.append(f"the record's {measure} accuracy is not that of its verdicts")
+    if obstacle := _obstacle(study, name):
+        return Finding(result, name, faults, f"its verdicts add up, but {obstacle}")
+    is_same_data = study.data.manifest(name)["splits"]["test"]["content"] == record["data"][f"{name}/test"]
+    if name in LABELLED:
+        more, note = _judged_again(study, result, name, is_same_data)
+        return Finding(result, name, faults + more, note)
+    if not is_same_data:
+        faults.append("the rebuilt test set is not the one that the run was tested on")
+    return Finding(result, name, faults, "confirmed")
+
+
+def findings(study: Study) -> Iterator[Finding]:
+    """Check each figure that the settings `exhibits` and `runs` select. Generated sets keep no programs to judge."""
+    s = study.settings
+    shown = {(row.run, row.test_set) for row in rows(s.seed, s.repeats) if row.exhibit in s.exhibits}
+    results = [result for result in read_results(study.folder) if not s.runs or matches(result.run, s.runs)]
+    chosen = [(r, name) for r in results for name in r.outcomes if not s.exhibits or (r.run, name) in shown]
+    if not chosen:
+        raise SettingsError(f"{study.folder} has no finished run of those that were asked for.")
+    for name in with_sources({name for _, name in chosen if not _obstacle(study, name)}):
+        study.data.make(name)
+    return (_check(study, result, name) for result, name in chosen)
 
 
 def verify(study: Study) -> Iterator[tuple[Result, str, list[str]]]:
-    """Each run and test set, with what is wrong. Generated sets keep no programs to judge again."""
-    results = read_results(study.folder)
-    tested = {name for result in results for name in result.outcomes}
-    for name in with_sources(name for name in tested if can_rebuild(study, name)):
-        study.data.make(name)
-    for result in results:
-        for name in result.outcomes:
-            yield result, name, list(_faults(study, result, name))
+    """Each run and test set, with what is wrong."""
+    return ((found.result, found.test_set, found.faults) for found in findings(study))
