@@ -3,11 +3,11 @@ profile: demo
 finqa_source: sample
 sec_source: sample
 sample_sizes: [500, 24, 70]
-numreason_sizes: [1600, 100, 100]
+numreason_sizes: [1200, 100, 100]
 descjargon_sizes: [9000, 100, 200]
 jargon_size: 100
 uniform_size: 1200
-max_words: 44
+max_words: 50
 encoder: sentence-transformers/all-MiniLM-L6-v2
 encoder_layers: 4
 retrieval: lexical

@@ -35,9 +35,9 @@ def test_the_readme_and_the_docs_quote_the_records():
 def test_the_readmes_headline_is_results_csv():
     results = pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3'")
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for method in ("baseline", "nrpd"):
+    for method, printed in {"baseline": "Baseline", "nrpd": "NRPD"}.items():
         runs = results[results.run.str.startswith(f"{method}-finance-10-")]
-        line = re.search(rf"\| {method} +\| 10% (.*)", readme)[1]
+        line = re.search(rf"\| {printed} +\| 10% (.*)", readme)[1]
         cells = re.findall(r"([\d.]+) ± ([\d.]+) \(([\d.]+)\)", line)
         for cell, test_set in zip(cells, (*DOMAIN_TESTS, "average"), strict=True):
             seeds = runs[runs.test_set == test_set]

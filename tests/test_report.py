@@ -1,6 +1,7 @@
 """Intervals, verdicts, tables and plots, on constructed records of both editions."""
 
 import itertools
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -280,3 +281,22 @@ def test_compare_sets_like_against_like_across_editions(study, cli):
         assert list(lines.paired[["finance", "descjargon"]]) == [True, False]
     assert "compared with years kept" in cli("compare", "old", "made")[1]
     assert {"anonymized", kept} <= set(compare(new, new).test_set)
+
+
+def test_a_table_is_ready_for_a_paper(study):
+    report = study({NRPD: on_domains(70), BASELINE: on_domains(30, biology=outcome(80))})
+    frame = save_exhibit(report, "table3")
+    assert list(frame.index[:4]) == [("baseline", domain, "10%") for domain in DOMAIN_TESTS[:3]] + [
+        ("nrpd_no_description", "finance", "10%")
+    ]
+    tex = (report.folder / "tables" / "table3.tex").read_text()
+    assert re.findall(r"textbf{([\d.]+)", tex) == ["80.0", "70.0", "70.0", "70.0", "70.0"]
+    assert "NRPD w/o SSL & Finance & 10\\%" in tex
+    assert "nrpd_no_ssl" in (report.folder / "tables" / "table3.csv").read_text()
+
+
+def test_the_papers_figures_never_stand_beside_those_of_invented_data(study):
+    runs = {NRPD: on_domains(70), SSL: {"descjargon": outcome(90)}}
+    for invented, shown in {"finqa_source": [False, True], "sec_source": [True, False]}.items():
+        report = study(runs, name=invented, **{invented: "sample"})
+        assert ["(" in save_exhibit(report, name).to_csv() for name in ("table3", "table4")] == shown

@@ -176,7 +176,7 @@ def test_a_newer_format_is_refused_and_left_alone(with_data, copied):
 
 
 def test_the_variation_in_the_docs_changes_the_data_and_the_key(with_data, tmp_path):
-    (source,) = re.findall(r"```python\n(# variation\.py.*?)```", (ROOT / "docs" / "reruns.md").read_text(), re.S)
+    (source,) = re.findall(r"```python\n(# variation\.py.*?)```", (ROOT / "docs" / "building.md").read_text(), re.S)
 
     def build(text):
         (tmp_path / "variation.py").write_text(text)

@@ -1,4 +1,7 @@
-"""Execute the notebooks in place, for committing. Give numbers, such as 08, to do only those."""
+"""Execute the notebooks in place, for committing. Give numbers, such as 08, to do only those.
+
+Cells tagged `long` make a study's runs, and are skipped.
+"""
 
 import os
 import sys
@@ -20,8 +23,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as figures:
             # With no study of its own beside it, a notebook that reports shows the reference one and trains nothing.
             (Path(figures) / "reference").symlink_to(home() / "figures" / "reference")
-            with own_kernel(**{"NRPD_FIGURES": figures} if path.stem[:2] in ("08", "09") else {}):
-                NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True).execute()
+            with own_kernel(**{"NRPD_FIGURES": figures} if path.stem[:2] in ("06", "07", "08", "09") else {}):
+                options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+                NotebookClient(notebook, skip_cells_with_tag="long", **options).execute()
         # stderr has progress lines and notices about this one machine's work folder, and no results.
         for cell in notebook.cells:
             if "outputs" in cell:

@@ -6,7 +6,7 @@ from .generator import ProgramGenerator
 from .options import INDEX, RESERVED, RESERVED_KINDS
 from .prediction import evaluate, predict
 from .recipe import Recipe
-from .training import train
+from .training import train, train_step
 
 __all__ = [
     "INDEX",
@@ -18,5 +18,6 @@ __all__ = [
     "evaluate",
     "predict",
     "train",
+    "train_step",
     "training_batch",
 ]

@@ -2,17 +2,22 @@
 
 from . import beyond, figures
 from .claims import claims_frame
+from .names import with_printed_names
 from .results import by_cause, by_program_length, by_seed, open_report, read_report, shows_reference
 from .tables import save_exhibit, save_results, save_table
+from .teaching import LiveLoss, choices_figure, diagram, source
 from .training import convergence, training_budget
 
 __all__ = [
+    "LiveLoss",
     "beyond",
     "by_cause",
     "by_program_length",
     "by_seed",
+    "choices_figure",
     "claims_frame",
     "convergence",
+    "diagram",
     "figures",
     "open_report",
     "read_report",
@@ -20,5 +25,7 @@ __all__ = [
     "save_results",
     "save_table",
     "shows_reference",
+    "source",
     "training_budget",
+    "with_printed_names",
 ]

@@ -11,8 +11,8 @@ from nrpd_utils.study.runs import CONTROLS, NEW_METHODS, Run
 RULE = Run("rule", "finqa", "0%")
 RULE_ON_RETRIEVED = replace(RULE, method="rule_retrieved_rows")
 RULE_NOTE = (
-    f"{RULE.method} sees the whole table, and {RULE_ON_RETRIEVED.method} is its answers counted wrong wherever an "
-    "operand is outside the retrieved rows that the paper's methods see"
+    "The rule sees the whole table. In its line for retrieved rows, its answers count as wrong wherever an "
+    "operand is outside the rows that the paper's methods see"
 )
 
 

@@ -15,11 +15,12 @@ from nrpd_utils.core.files import atomic
 from nrpd_utils.core.score import judge
 from nrpd_utils.report.claims import CLAIMS, claims_frame
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
+from nrpd_utils.report.names import printed_name, with_printed_names
 from nrpd_utils.report.results import Report
 from nrpd_utils.report.show import HIGHLIGHT, operand_cells
 from nrpd_utils.report.tables import declared, exhibit_rows, over_seeds, spread
 from nrpd_utils.study.records import Result
-from nrpd_utils.study.runs import CURVE_SIZES, YEARS_KEPT, Run
+from nrpd_utils.study.runs import CURVE_SIZES, YEARS_KEPT, Row, Run
 from nrpd_utils.study.showcase import SHOWCASE
 
 BLUE, ORANGE, GREEN, RED = sns.color_palette("colorblind")[:4]
@@ -71,7 +72,7 @@ def figure1(report: Report) -> Figure:
             program = result.record["showcase"][number] if result else None
             right = judge(program, example).program_correct
             text = f"{textwrap.shorten(program, 62)}  ({'right' if right else 'wrong'})" if program else "missing"
-            lines.append((method, text, GREEN if right else RED))
+            lines.append((printed_name(method), text, GREEN if right else RED))
         for line, (label, text, colour) in enumerate(lines):
             axes.text(0, 0.82 - 0.18 * line, label, weight="bold", fontsize=9.5)
             axes.text(0.1, 0.82 - 0.18 * line, text, color=colour, fontsize=9.5)
@@ -116,8 +117,8 @@ def figure3(report: Report) -> Figure:
         YEARS_KEPT["finqa_anonymized"]: "Anonymized, years kept",
     }
     titles = {test_set: titles.get(test_set, test_set) for test_set in lines.test_set.unique()}
-    figure, panels = plt.subplots(1, len(titles), figsize=(10, 4.4), sharey=True, layout="constrained")
-    curves = {"nrpd": ("with pretraining", BLUE, "o"), "nrpd_no_ssl": ("without pretraining", ORANGE, "s")}
+    figure, panels = plt.subplots(1, len(titles), figsize=(7.2, 3.9), sharey=True, layout="constrained")
+    curves = {"nrpd": ("NRPD", BLUE, "o"), "nrpd_no_ssl": ("NRPD w/o SSL", ORANGE, "s")}
     for axes, (test_set, title) in zip(panels, titles.items(), strict=True):
         shown = lines[lines.test_set == test_set]
         for method, (label, colour, marker) in curves.items():
@@ -127,10 +128,11 @@ def figure3(report: Report) -> Figure:
                 range(len(curve)), curve.program_accuracy, errors, label=label, color=colour, marker=marker, capsize=3
             )
         baseline = shown[shown.method == "baseline"].iloc[0]
-        axes.axhline(baseline.program_accuracy, color="black", linestyle="--", label="baseline on 100%")
+        axes.axhline(baseline.program_accuracy, color="black", linestyle="--", label="Baseline on 100%")
         if not (rule := limited.per_seed(RULE_ON_RETRIEVED, test_set)).empty:
-            axes.axhline(100 * rule.mean().mean(), color=GREEN, linestyle="-.", label="a rule, on the same rows")
-        axes.axhline(baseline.paper, color="0.6", linestyle=":", label="the paper's baseline")
+            axes.axhline(100 * rule.mean().mean(), color=GREEN, linestyle="-.", label="Rule, retrieved rows")
+        if paper := report.paper_figure(Row("figure3", Run("baseline", "finqa"), test_set)):
+            axes.axhline(paper, color="0.6", linestyle=":", label="The paper's baseline")
         if missing := int(shown.program_accuracy.isna().sum()):
             axes.text(
                 0.97,
@@ -141,10 +143,10 @@ def figure3(report: Report) -> Figure:
                 color=RED,
             )
         axes.set(title=title, xlabel="Further-training data", ylim=(0, 100), xlim=(-0.3, len(CURVE_SIZES) - 0.7))
-        axes.set_xticks(range(len(CURVE_SIZES)), CURVE_SIZES)
+        axes.set_xticks(range(len(CURVE_SIZES)), CURVE_SIZES, fontsize=8.5)
     panels[0].set_ylabel("Program accuracy (%)")
     figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside upper center", frameon=False, ncols=5, fontsize=9
+        *panels[0].get_legend_handles_labels(), loc="outside upper center", frameon=False, ncols=3, fontsize=9
     )
     sns.despine(figure)
     caption = (
@@ -155,12 +157,15 @@ def figure3(report: Report) -> Figure:
 
 
 def heat_map(report: Report) -> Figure:
-    """Table 3 in colour, ours beside the paper's."""
+    """Table 3 in colour, beside the paper's if ours is from real data."""
     lines = over_seeds(report, declared(report, "table3"))
-    figure, panels = plt.subplots(1, 2, figsize=(10, 5.2), sharey=True, layout="constrained")
-    ours = "Ours (grey: missing)" if lines.accuracy.isna().any() else "Ours"
-    for axes, (column, title) in zip(panels, {"accuracy": ours, "paper": "The paper's"}.items(), strict=True):
-        values = spread(lines, list(lines[column])).astype(float)
+    titles = {"accuracy": "Ours (grey: missing)" if lines.accuracy.isna().any() else "Ours"}
+    titles |= {"paper": "The paper's"} if lines.paper.notna().any() else {}
+    figure, (panels,) = plt.subplots(
+        1, len(titles), figsize=(10, 5.2), sharey=True, squeeze=False, layout="constrained"
+    )
+    for axes, (column, title) in zip(panels, titles.items(), strict=True):
+        values = with_printed_names(spread(lines, list(lines[column])).astype(float))
         values.index = pd.Index([", ".join(keys) for keys in values.index])
         bar = {"label": "Program accuracy (%)"}
         sns.heatmap(
@@ -171,7 +176,7 @@ def heat_map(report: Report) -> Figure:
             cmap="viridis",
             annot=True,
             fmt=".1f",
-            cbar=column == "paper",
+            cbar=axes is panels[-1],
             cbar_kws=bar,
         )
         axes.set(title=title, xlabel="Test set", facecolor="0.9")
@@ -217,13 +222,14 @@ def training_curves(results: Sequence[Result], caption: str) -> Figure:
     """Training loss and dev accuracy against the examples seen."""
     figure, (loss, dev) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
     for result, colour in zip(results, sns.color_palette("colorblind", len(results)), strict=True):
-        history = result.record["training"]
-        loss.plot(*zip(*history["losses"], strict=True), color=colour, marker=".", label=result.run.name)
+        history, run = result.record["training"], result.run
+        label = printed_name(run.train_set if run.is_pretraining else run.method)
+        loss.plot(*zip(*history["losses"], strict=True), color=colour, marker=".", label=label)
         dev.plot(*zip(*history["dev"], strict=True), color=colour, marker="o")
     loss.set(xlabel="Examples seen", ylabel="Training loss for each choice", ylim=(0, None))
     dev.set(xlabel="Examples seen", ylabel="Dev program accuracy (%)", ylim=(0, 100), xlim=(0, None))
     if results:
-        loss.legend(frameon=False, fontsize=8)
+        loss.legend(frameon=False)
     sns.despine(figure)
     return finish(figure, caption)
 

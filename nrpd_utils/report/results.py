@@ -16,6 +16,7 @@ from nrpd_utils.report.published import published
 from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import Result, read_results, read_study
 from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, rows
+from nrpd_utils.study.sets import SETS, with_sources
 from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, notebook_parameters, run_settings
 
 KEY_COLUMNS = ["exhibit", "method", "train_set", "train_size", "test_set"]
@@ -44,6 +45,11 @@ class Report:
     @property
     def data(self) -> str:
         return data_in_words(self.settings)
+
+    def paper_figure(self, row: Row) -> float | None:
+        """The paper's figure for a row, unless ours is from invented data and so has no bearing on it."""
+        is_generated = row.test_set in SETS and "statements" in with_sources([row.test_set])
+        return published(row) if self.settings["sec_source" if is_generated else "finqa_source"] == "real" else None
 
     @property
     def years_kept(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import Template
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ import pandas as pd
 from nrpd_utils.core.files import write_bytes
 from nrpd_utils.core.markup import latex_text
 from nrpd_utils.report.equal_context import RULE, RULE_NOTE, RULE_ON_RETRIEVED, with_equal_context
-from nrpd_utils.report.published import published
+from nrpd_utils.report.names import with_printed_names
 from nrpd_utils.report.results import Report, results_frame
-from nrpd_utils.study.runs import Row
+from nrpd_utils.study.runs import METHODS, Row
+from nrpd_utils.study.sets import SETS
 
 TITLES = {
     "table1": "Table 1. The baseline on unseen jargon and on anonymized headers",
@@ -21,6 +23,14 @@ TITLES = {
     "appendix_c": "Appendix C. NRPD with other pretraining",
 }
 ROW_KEYS = ["method", "train_set", "train_size"]
+_TABLE = Template(r"""% Needs the packages booktabs and graphicx.
+\begin{table}
+\centering
+\caption{$caption}
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+$tabular}
+\end{table}
+""")
 
 
 def cell(mean: float, sd: float, paper: float = np.nan) -> str:
@@ -30,8 +40,11 @@ def cell(mean: float, sd: float, paper: float = np.nan) -> str:
 
 
 def declared(report: Report, exhibit: str) -> list[Row]:
-    """An exhibit's rows, without their repeats at other seeds."""
-    return [row for row in report.rows if row.exhibit == exhibit and row.run.seed == report.seed]
+    """An exhibit's rows in the paper's order, without their repeats at other seeds."""
+    rows = [row for row in report.rows if row.exhibit == exhibit and row.run.seed == report.seed]
+    if exhibit == "table3":  # Its runs are made by domain, and printed by method.
+        rows.sort(key=lambda row: (row.run.train_size == "100%", METHODS.index(row.run.method)))
+    return rows
 
 
 def over_seeds(report: Report, rows: Sequence[Row], measure: str = "program_correct") -> pd.DataFrame:
@@ -40,7 +53,7 @@ def over_seeds(report: Report, rows: Sequence[Row], measure: str = "program_corr
     for row in rows:
         run, seeds = row.run, 100 * report.per_seed(row.run, row.test_set, measure).mean().astype(float)
         keys = (run.base_method, run.train_set, run.train_size, row.test_set)
-        lines.append((*keys, seeds.mean(), seeds.std(), published(row)))
+        lines.append((*keys, seeds.mean(), seeds.std(), report.paper_figure(row)))
     return pd.DataFrame(lines, columns=[*ROW_KEYS, "test_set", "accuracy", "sd", "paper"]).astype({"paper": float})
 
 
@@ -79,20 +92,37 @@ def legend(frame: pd.DataFrame) -> str:
 
 def markdown(frame: pd.DataFrame) -> str:
     """A table as Markdown, with an empty cell where there is no value."""
-    return str(frame.reset_index().astype(object).fillna("").to_markdown(index=False, disable_numparse=True))
+    flat = with_printed_names(frame).reset_index()
+    return str(flat.astype(object).fillna("").to_markdown(index=False, disable_numparse=True))
+
+
+def _is_best(frame: pd.DataFrame) -> pd.DataFrame:
+    """Which cells of a table of runs have their column's highest figure among several with as many labels."""
+    figures = frame.map(lambda text: float(text.split()[0].replace("missing", "nan") if text else "nan"))
+    figures.loc[frame.index.isin(["0%"], level="train_size")] = np.nan  # The controls do not compete.
+    groups, is_score = figures.groupby(level="train_size"), frame.columns.isin([*SETS, "average"])
+    return (figures == groups.transform("max")) & (groups.transform("count") > 1) & is_score
+
+
+def latex(frame: pd.DataFrame, caption: str) -> str:
+    """A table for a paper, no wider than the line. In a table of runs, the best figures are bold."""
+    flat, keys = with_printed_names(frame).reset_index(), frame.index.nlevels
+    style = flat.style.hide().format(escape="latex", precision=1, na_rep="").format_index(escape="latex", axis=1)
+    if frame.index.names == ROW_KEYS and frame.map(lambda text: isinstance(text, str)).all(axis=None):
+        bold = np.where(_is_best(frame), "textbf:--rwrap", "")
+        style.apply(lambda _: bold, axis=None, subset=flat.columns[keys:])
+        caption += " The best figure at each size is bold." if (bold != "").any() else ""
+    tabular = style.to_latex(hrules=True).replace("±", r"$\pm$").replace("<", "$<$").rstrip()
+    return _TABLE.substitute(caption=latex_text(caption).replace("±", r"$\pm$"), tabular=tabular)
 
 
 def save_table(report: Report, name: str, frame: pd.DataFrame, title: str) -> None:
-    """Write a table as Markdown, CSV and LaTeX."""
-    caption, flat = f"{title}. {report.caption}", frame.reset_index()
-    style = flat.style.hide().format(escape="latex", precision=1, na_rep="").format_index(escape="latex", axis=1)
-    unnumbered = re.sub(r"^Table \d\. ", "", caption)  # LaTeX numbers tables itself.
-    latex = style.to_latex(hrules=True, caption=latex_text(unnumbered))
-    latex = latex.replace("±", r"$\pm$").replace("<", "$<$")
+    """Write a table as Markdown and LaTeX for reading, and as CSV with the names that the code uses."""
+    caption = f"{title}. {report.caption}"
     for suffix, text in {
         "md": f"{caption}\n\n{markdown(frame)}\n",
-        "csv": flat.to_csv(index=False),
-        "tex": latex,
+        "csv": frame.reset_index().to_csv(index=False),
+        "tex": latex(frame, re.sub(r"^Table \d\. ", "", caption)),  # LaTeX numbers tables itself.
     }.items():
         write_bytes(report.folder / "tables" / f"{name}.{suffix}", text.encode())
 
@@ -102,7 +132,8 @@ def save_exhibit(report: Report, exhibit: str) -> pd.DataFrame:
     frame, title = table(report, exhibit), TITLES[exhibit]
     if exhibit == "appendix_c" and (size := report.settings["uniform_size"]):
         title += f" (the uniform programs are not on equal terms: there were {size} of them)"
-    save_table(report, exhibit, frame, f"{title}. Program accuracy in percent, the paper's in brackets{legend(frame)}")
+    brackets = ", the paper's in brackets" if "(" in frame.to_csv() else ""
+    save_table(report, exhibit, frame, f"{title}. Program accuracy in percent{brackets}{legend(frame)}")
     return frame
 
 

@@ -4,7 +4,7 @@ from .cluster import carry_out_all, summary
 from .folders import shipped
 from .notebooks import run_notebooks
 from .plan import print_plan
-from .runner import hardware_for, new_generator, recipe_for
+from .runner import hardware_for, new_generator, recipe_for, trained_generator
 from .runs import CURVE_SIZES, METHODS, PRETRAINED_ON, Run
 from .sets import token_pool
 from .showcase import SHOWCASE
@@ -26,4 +26,5 @@ __all__ = [
     "shipped",
     "summary",
     "token_pool",
+    "trained_generator",
 ]

@@ -76,6 +76,16 @@ def new_generator(settings: Settings, descriptions: bool = True, seed: int = 0) 
     return ProgramGenerator.from_encoder(s.encoder, config, s.encoder_layers, s.encoder_width, seed)
 
 
+def trained_generator(settings: Settings) -> tuple[ProgramGenerator, str]:
+    """The shipped `pretrained` for a notebook to show, and its name in words.
+
+    It needs the hub's weights, so a study that does without them gets a new generator of its own instead.
+    """
+    if settings.encoder_width or Path(settings.encoder).is_dir():
+        return new_generator(settings).eval(), "an untrained model, since this study uses no weights from the hub"
+    return ProgramGenerator.from_pretrained("pretrained"), "the shipped model pretrained"
+
+
 def load_generator(study: Study, folder: str | Path) -> ProgramGenerator:
     """Open a generator that a study saved, with its variation's change to the model."""
     return ProgramGenerator.from_pretrained(folder, study.data.variation.change_model)

@@ -160,6 +160,13 @@ def _attempt(
     return example
 
 
+def _within(example: Example, max_words: int | None) -> Example | None:
+    """The example if it is short enough, without its prose if need be."""
+    if not max_words or len(model_input(example, "|", True, "compact").text.split()) <= max_words:
+        return example
+    return _within(replace(example, prose=(), prose_after=0), max_words) if example.prose else None
+
+
 def generate(
     statements: pd.DataFrame, kind: Kind, count: int, seed: int, split: str = "train", max_words: int | None = None
 ) -> list[Example]:
@@ -192,7 +199,7 @@ def generate_over(
                 else:
                     shape = rng.choices(SHAPES, cum_weights=_SHAPE_WEIGHTS)[0]
             example = _attempt(f"{kind}-{split}-{number}", kind, shape, *draw(shape, rng), rng)
-            if example and (not max_words or len(model_input(example, "|", True, "compact").text.split()) <= max_words):
+            if example and (example := _within(example, max_words)):
                 examples.append(example)
                 break
         else:
