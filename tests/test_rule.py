@@ -267,3 +267,51 @@ def test_a_file_of_questions_keeps_every_column_as_it_was(cli, tmp_path):
     (row,) = csv.DictReader(out.read_text().splitlines())
     assert [row[name] for name in ("ID", "id", "Notes", "Value", "value (yours)", "answer")] == own
     assert float(row["value"]) == 20100
+
+
+AGES = [["Mode", "2019 18-34", "2019 55+", "2024 18-34", "2024 55+"], ["Car", "44%", "66%", "35%", "62%"]]
+AGES += [["Bus", "21%", "13%", "18%", "12%"]]
+SECTIONS = [["", "2024", "2023"], ["Revenues:"], ["Freight", 60, 50], ["Storage", 40, 30], ["Total revenues", 100, 80]]
+SECTIONS += [["Current liabilities:"], ["Loans", 22, 20], ["Non-current liabilities:"], ["Loans", 131, 100]]
+SECTIONS += [["Other:"], ["Headcount", 171, 142]]
+BUDGETS = [["", "2023 Budget", "2023 Actual", "2024 Budget", "2024 Actual"], ["Fuel", 10, 11, 14, 19]]
+OWED = [["", "2024"], ["Current liabilities:"], ["Loans", 20], ["Total current liabilities", 20]]
+OWED += [["Noncurrent liabilities:"], ["Loans", 60], ["Total liabilities", 80], ["Total liabilities and equity", 200]]
+WEEKS = [["Quarter ended", "Sep 26, 2020", "Jan 2, 2021", "Apr 3, 2021", "Jul 3, 2021", "Oct 2, 2021"]]
+WEEKS += [["Sales", 10, 20, 40, 80, 15]]
+RIVER = [["site", "season", "nitrate"], ["Weir", "Spring", 4], ["Weir", "Summer", 6], ["Outfall", "Spring", 11]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "value"),
+    [
+        (AGES, "What share of 18-34 year olds took the bus in 2019?", 0.21),
+        (AGES, "Car use among those aged 55+ in 2024?", 0.62),
+        (SECTIONS, "What was freight revenue in 2024?", 60),
+        (SECTIONS, "Freight as a share of revenue in 2024?", 0.6),
+        (SECTIONS, "Freight revenue as a share of total revenues in 2024?", 0.6),
+        (SECTIONS, "How fast did freight revenue grow in 2024?", 0.2),
+        (SECTIONS, "Total loans, current plus non-current, in 2024?", 153),
+        (SECTIONS, "How much did headcount grow from 2023 to 2024, in people?", 29),
+        (BUDGETS, "How much bigger is the 2024 fuel budget than the 2023 budget?", 4),
+        (BUDGETS, "How far was fuel over budget in 2024?", 5),
+        (AGES, "In 2024, what percent of the 55+ group used either the bus or the car?", None),
+        (OWED, "What were total liabilities in 2024?", 80),
+        ([*OWED[:-2], OWED[-1]], "What were total liabilities in 2024?", None),
+        (WEEKS, "Sequential change in sales for the quarter ended July 3, 2021", 40),
+        (WEEKS, "LTM sales through October 2, 2021?", 155),
+        (WEEKS, "Q3 2021 sales were up what percent on the year-ago quarter?", 0.5),
+        (QUARTERS, "Simple average of sales over the two most recent quarters", 96),
+        (RIVER, "Mean nitrate across all the Weir samples?", 5),
+        (RIVER, "In spring, nitrate at the Outfall was how many times the level at the Weir?", 2.75),
+        (RIVER, "In spring, the Outfall had how many times the nitrate of the Weir?", None),
+        (RIVER, "How many samples had nitrate above 5?", None),
+        (SECTIONS, "Freight plus the value in 2024?", None),
+    ],
+)
+def test_bands_sections_and_units_are_read_as_meant(rows, question, value):
+    if value is None:
+        with pytest.raises(nrpd.NrpdError):
+            ask(rows, question)
+    else:
+        assert ask(rows, question).value == pytest.approx(value)

@@ -89,8 +89,9 @@ def role_of(label: str) -> Role:
 
 
 def _without_money(label: str) -> str:
-    """`2019 €m` has no label besides its period."""
-    return label if re.sub(r"\bin\b|\bof\b|\W|\d", "", MONEY.sub("", label.lower())) or label.isdigit() else ""
+    """`2019 €m` has no label besides its period. A number or a band, such as the ages `18-34`, is a label."""
+    is_band = re.fullmatch(r"[<>≤≥]?=? ?\d[\d.,]*%?(?: ?[-\u2013] ?\d[\d.,]*%?| ?\+)?", label)
+    return label if is_band or re.sub(r"\bin\b|\bof\b|\W|\d", "", MONEY.sub("", label.lower())) else ""
 
 
 def _is_key(heading: str, cells: Sequence[str]) -> bool:
@@ -146,8 +147,13 @@ class Facts:
             names[r], inner[r], outer[r] = name.removeprefix(f"{section}: "), section, above
             if section and role_of(names[r]) == "total" and set(stems(names[r])) <= {"total", *stems(section)}:
                 # Where sections share their names, `Total revenue` is the total of the section `Revenue`.
-                names[r] = "Total" if any(row[0].startswith(f"{section}: ") for row in rows[:r]) else names[r]
+                # `Total liabilities` under `Non-current liabilities` ends the section, but is more than its total.
+                is_own = set(stems(names[r])) in ({"total"}, {"total", *stems(section)})
+                if is_own and any(row[0].startswith(f"{section}: ") for row in rows[:r]):
+                    names[r] = "Total"
                 section = ""
+            elif " and " in name and role_of(name) == "total" and not set(stems(section)) <= set(stems(name)):
+                inner[r] = section = ""  # `Total liabilities and equity` belongs to no section above it.
         sections = [Dimension("", ROWS, labels, True) for labels in (outer, inner) if any(labels.values())]
         if (
             keys

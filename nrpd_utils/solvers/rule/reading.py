@@ -28,7 +28,7 @@ from nrpd_utils.solvers.rule.scopes import (
     steps,
 )
 from nrpd_utils.solvers.rule.selection import Selection, exactly, grouped
-from nrpd_utils.tables.facts import Fact
+from nrpd_utils.tables.facts import Fact, role_of
 from nrpd_utils.tables.periods import NUMBERS, Period, count_of
 from nrpd_utils.tables.units import FRACTION, POINTS, Unit
 from nrpd_utils.tables.words import has, listed, stems
@@ -134,7 +134,7 @@ class Reading:
     def _is_relative(self, text: str) -> tuple[bool, str]:
         """Whether a change is wanted in percent, and the text without the words that say so."""
         relative, text = take("{relative}", text)
-        is_absolute = self.points or self.question.unit or says(r"absolute|dollar|how many", text)
+        is_absolute = self.points or self.question.unit or says("absolute|dollar|how many|{in_units}", text)
         return bool(relative and not self.points) or bool(says("{grow}", text) and not is_absolute), text
 
     def _changed(self, new: Calculation, old: Calculation, is_relative: bool) -> Calculation:
@@ -476,6 +476,8 @@ class Reading:
             found = cue(rf"(.*) {{{op}}} (.*(?:@|#).*)").fullmatch(text)
             if not found:
                 continue
+            if op == "times" and says("many times", text):
+                raise NotPlain("`How many times` asks for a ratio, and it is not plain of which two figures.")
             left, right = found[1], question.inheriting(found[2], found[1]).replace(" and ", " plus ")
             if op == "without" or (
                 says("total", left) and not question.conflict(left, found[2]) and not question.periods_in(found[2])
@@ -493,7 +495,7 @@ class Reading:
             return calc.difference(a, b)
         return None
 
-    def figure(self, text: str) -> Calculation:
+    def figure(self, text: str, is_listed: bool = False) -> Calculation:
         question = self.question
         counted, text = take("{periods_counted}", text)
         text = self._without_grain(text)
@@ -501,8 +503,10 @@ class Reading:
         self.check(text)
         items, periods, span = question.alternatives(text), question.periods_in(text), question.span(text)
         if len(items) > 1:
-            return self._of_list(text, [self.figure(item) for item in items])
+            return self._of_list(text, [self.figure(item, True) for item in items])
         selection = question.selection(text).during(span)
+        if len(periods) < 2 and not is_listed and says("plus", text):
+            raise NotPlain("The question says `plus`, and it is not plain which two figures are to be added.")
         if len(periods) > 1 and not span:
             if not (selection.is_total or says("plus|both", text)):
                 raise NotPlain(f"It is not plain what to do with {listed(map(str, periods))}.")
@@ -553,6 +557,10 @@ class Reading:
         is_spending = any(has(own, name) for name in ("costs", "plans", "groups"))
         if says("costs?|expenses?", text) and is_other and not is_spending:
             raise NotPlain(f"The question asks for a cost, and {self.selector.name(fact)!r} is none.")
+        for label in (label for label in fact.labels if role_of(label) == "total"):
+            is_said = [not self.selector.said.isdisjoint(set(stems(side)) - {"total"}) for side in label.split(" and ")]
+            if any(is_said) and not all(is_said):  # `Total liabilities` are not `Total liabilities and equity`.
+                raise NotPlain(f"The question names only a part of {label!r}.")
         if says("rate", text) and self.facts.nature(fact) != "rate" and "rate" not in stems(own):
             raise NotPlain(f"The question asks for a rate, and {self.selector.name(fact)!r} is none.")
         if (

@@ -54,6 +54,8 @@ class _Labels:
         is_time = word.start in self.timed or says("{time_word}", word.text)
         if word.text in ("ytd", "ttm", "ltm") or (word.text in MINOR and not word.is_minor):
             return False
+        if word.text == "current" and not re.match(r" (?:year|quarter|month|period|fiscal)", self.text[word.stop :]):
+            return False  # As in `current and non-current`.
         if says("{measure}", word.text) and says(
             "(?:minus|less|plus|per|times|divided by|ratio of) $", f"{self.text[: word.start].lower()}"
         ):
@@ -89,6 +91,8 @@ class _Labels:
             taken = {other.dimension for other in found if other is not mention and not other.rivals}
             best = min((mention, *mention.rivals), key=lambda option: option.dimension in taken)
             mention = replace(best, start=mention.start, stop=mention.stop)
+            if self.text[mention.stop :].startswith("+") and mention.labels[0].endswith("+"):  # The band `55+`.
+                mention = replace(mention, stop=mention.stop + 1)
             built_in = mention.labels if mention.dimension == len(self.facts.dimensions) else []
             if term := next((x for x in (*own_terms, *built_in) if stems(x) == stems(mention.text)), None):
                 stop = mention.stop + (6 if self.text[mention.stop :].lower().startswith(" ratio") else 0)
@@ -103,7 +107,20 @@ class _Labels:
         """In `road bikes`, the last word only says what the first is a kind of, though another row is `E-bikes`."""
         is_measure = any(has(mention.text, name) for name in ("incomes", "costs", "rates"))
         follows = self.text[before.stop : mention.start] == " " and before.fit > PARTIAL >= mention.fit
-        return follows and not is_measure and are_rivals(before, mention)
+        return (follows and not is_measure and are_rivals(before, mention)) or self._is_section_of(before, mention)
+
+    def _is_section_of(self, before: Mention, mention: Mention) -> bool:
+        """In `freight revenue`, with `Freight` under the heading `Revenue`, the last word is not `Total revenue`."""
+        dimensions = self.facts.dimensions
+        if self.text[before.stop : mention.start] != " " or not 0 <= before.dimension == mention.dimension:
+            return False
+        own = dimensions[before.dimension]
+        places = [place for label in before.labels[:50] for place in own.places[label][:50]]
+        return role_of(mention.labels[0]) == "total" and any(
+            all(mention.said <= set(stems(sections.label_at.get(place, ""))) for place in places)
+            for sections in dimensions
+            if sections.is_section
+        )
 
     def _is_measure(self, mention: Mention, found: list[Mention]) -> bool:
         """In `revenue from Japan`, under the title `Revenue by area`, `revenue` is not the row `Total revenue`."""

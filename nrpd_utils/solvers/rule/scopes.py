@@ -45,8 +45,11 @@ def _scenario(question: Question, list_name: str, beside: Mention | None = None)
 def _with_actual(question: Question, first: str, second: str) -> str:
     """What is set against a budget is the actual figure."""
     plan = next((m for m in question.mentions_in(second).values() if has(m.labels[0], "plans")), None)
+    periods = question.periods_in(first), question.periods_in(second)
+    is_across_time = all(periods) and periods[0] != periods[1]  # One year's budget against another's.
     is_said = plan and any(
-        m.dimension == plan.dimension and are_rivals(m, plan) for m in question.mentions_in(first).values()
+        m.dimension == plan.dimension and (are_rivals(m, plan) or is_across_time)
+        for m in question.mentions_in(first).values()
     )
     return f"{first} {_scenario(question, 'actuals', plan)}" if plan and not is_said else first
 
@@ -178,6 +181,7 @@ def split_ratio(question: Question, text: str) -> tuple[str, str, str] | None:
                 r"(?:ed)?|that of|the size of|exceed) (?P<b>.*)"
             ),
         ),
+        ("ratio", r"(?P<a>.*(?:@|#).*) (?:was|were|is|are) how many times (?P<b>.*(?:@|#).*)"),
         (
             "share",
             (
@@ -196,6 +200,8 @@ def split_ratio(question: Question, text: str) -> tuple[str, str, str] | None:
     may_be = {"share": says("{share}|how much of", text), "ratio": says("ratio|times|{per}|over|@ to @", text)}
     for kind, pattern in patterns:
         if not may_be[kind] or not (found := cue(pattern).fullmatch(text)):
+            continue
+        if says("(?:and|or)(?: the)?$", found.groupdict().get("b") or ""):  # It would cut a list in two.
             continue
         parts = {name: part or "" for name, part in found.groupdict().items()}
         part, whole, shared = parts["a"], parts.get("b", ""), f"{parts.get('before', '')} {parts.get('after', '')}"
