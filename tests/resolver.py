@@ -121,6 +121,9 @@ def columns_in_play(question, rows, needed):
 def resolve(question, description, rows):
     """The text of every program that fits, with operands spelt as FinQA's labels spell them."""
     names = {row[0]: row for row in rows if row[0]}
+    for name in sorted(names, key=len, reverse=True):  # The `year` of a row `cash at end of year` names no column.
+        if name in description and len(name.split()) > 3:
+            question = question.replace(name, "it")
     programs = set()
     for tree, rest in expressions(description + " ", names):
         if not rest and tree[0] not in ("cell", "constant"):

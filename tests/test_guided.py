@@ -96,7 +96,7 @@ def test_predictions_are_unchanged_with_every_label_deleted(smoke, model, tmp_pa
         generator, list(map(named_rows, labelled))
     )
     for run, solver, given in (
-        ("rule-finqa-0-s0", RuleSolver(), described),
+        ("rule-finqa-0-s0", nrpd.Reasoner.load().solver, described),
         ("guided-finqa-100-s0", GuidedSolver(model), described),
         ("self_described-finqa-100-s0", GuidedSolver(model), bare),
     ):

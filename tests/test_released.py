@@ -25,6 +25,12 @@ FILES = ROOT / "tests" / "released"
 NAMES = json.loads((FILES / "names.json").read_text())
 
 
+@pytest.fixture(autouse=True)
+def in_fp32(monkeypatch):
+    """As the stored answers were made, whatever this processor can do."""
+    monkeypatch.setattr("nrpd_utils.model.hardware.best_precision", lambda device: "fp32")
+
+
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")

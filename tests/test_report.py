@@ -57,7 +57,18 @@ def study(tmp_path):
             curve = [[100, 10.0], [200, 30.0]]
             record = {
                 "run": vars(run),
+                "key": run.name,
                 "settings": settings,
+                "code": {"commit": None, "source": "made up"},
+                "hardware": {},
+                "seconds": 1.0,
+                "notes": [],
+                "dev": {"n": 10, "program_accuracy": 30.0},
+                "tests": {
+                    test_set: {"n": len(o["ids"])}
+                    | {f"{m}_accuracy": 100 * np.mean(o[f"{m}_correct"]).item() for m in ("program", "execution")}
+                    for test_set, o in outcomes.items()
+                },
                 "finished": "2026-01-01",
                 "data": {f"{test_set}/test": f"edition {edition}" for test_set in outcomes},
                 "pretrained": {"run": SSL.name} if run.method in PRETRAINED_ON else None,
@@ -147,7 +158,7 @@ def test_seeds_give_the_mean_and_widen_the_interval(study):
         (30, "reproduced", "3 vs 1"),
         (30, "not found", "3 vs 1"),
     ]
-    assert list(table(unsteady, "table3").finance.iloc[[0, 3]]) == ["30.0 (36.7)", "60.0 ± 20.0 (66.2)"]
+    assert list(table(unsteady, "table3").finance.iloc[[0, 9]]) == ["30.0 (36.7)", "60.0 ± 20.0 (66.2)"]
     assert list(by_seed(unsteady, "finance").loc["nrpd"]) == ["80.0", "60.0", "40.0", "60.0", "20.0"]
 
 
@@ -172,7 +183,7 @@ def test_the_rule_is_held_to_the_rows_that_nrpd_saw(study):
     }
     assert beyond.comparisons(report).ours["On the retrieved rows, NRPD on 100% beats the rule"] == "50.0 vs 70.0"
     assert list(beyond.where_rows_suffice(report).loc["rule", "0%"]) == [87.5, 100, 90]
-    (line,) = (line for line in figures.figure3(report).axes[0].lines if "rule" in line.get_label())
+    (line,) = (line for line in figures.figure3(report).axes[0].lines if "Rule" in line.get_label())
     assert line.get_ydata()[0] == pytest.approx(70)
 
 

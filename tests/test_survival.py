@@ -32,10 +32,15 @@ LONG = {
 }
 
 
+def heed():
+    """Tests that were started in the background ignore Ctrl-C, and their children would too."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextmanager
 def running(arguments, log):
     with log.open("a") as output:
-        process = subprocess.Popen(list(map(str, arguments)), stdout=output, stderr=output)
+        process = subprocess.Popen(list(map(str, arguments)), stdout=output, stderr=output, preexec_fn=heed)
         try:
             yield process
         finally:
@@ -197,7 +202,7 @@ def test_the_slurm_recipe_replaces_workers_before_their_walltime(monkeypatch):
     cluster = jobqueue.SLURMCluster.return_value.__enter__.return_value
     cluster.scheduler_address = "tcp://127.0.0.1:1"
     monkeypatch.setitem(sys.modules, "dask_jobqueue", jobqueue)
-    monkeypatch.setattr(notebooks, "run_notebooks", run_notebooks)
+    monkeypatch.setattr("nrpd_utils.study.run_notebooks", run_notebooks)
     exec(recipe, {})
     options = jobqueue.SLURMCluster.call_args.kwargs
     flags = dict(zip(options["worker_extra_args"][::2], options["worker_extra_args"][1::2], strict=True))
