@@ -1,4 +1,4 @@
-# A first look, in under 20 minutes on two cores: invented data, and the first four layers of MiniLM.
+# A first look, in half an hour on one core: invented data, and the first four layers of MiniLM.
 profile: demo
 finqa_source: sample
 sec_source: sample

@@ -21,7 +21,8 @@ from nrpd_utils.study.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
-PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+NEXT = ROOT / "figures" / "next"  # The runs behind the shipped weights.
+PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
 TUNED = ("baseline", "nrpd_no_ssl", "nrpd")
 HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
@@ -159,6 +160,32 @@ def paper_steps(report: Report) -> str:
     )
 
 
+def pretrained(report: Report) -> str:
+    """The shipped file's dev accuracy, and the full weights' on dev and test data."""
+    record = read_report(NEXT).results[Run("ssl", "descjargon_anonymized")].record
+    dev = ("descjargon_anonymized", "dev", record["dev"]["n"])
+    lines = [
+        ("This file", *dev, record["packed"]["dev_program_accuracy"]),
+        ("Full", *dev, record["dev"]["program_accuracy"]),
+        *(("Full", name, "test", test["n"], test["program_accuracy"]) for name, test in record["tests"].items()),
+    ]
+    frame = pd.DataFrame(lines, columns=["Weights", "test_set", "Split", "n", "Accuracy"])
+    return markdown(frame.round(1).set_index(["Weights", "test_set"]))
+
+
+def from_pretrained(report: Report) -> str:
+    """The row of Table 3 that starts from the shipped weights, and what made it."""
+    started = read_report(NEXT / "from-pretrained")
+    (result,) = started.results.values()
+    record, row = result.record, table(started, "table3").loc[[("nrpd", "finance", "10%")]]
+    return f"{markdown(row)}\n\n" + _paragraph(
+        f"Program accuracy at one seed, with the paper's in brackets. {started.caption} The run stopped on "
+        f"{record['stopped']} after {record['training']['examples']:,} examples, and took {record['seconds'] / 60:.0f} "
+        f"minutes in {record['hardware']['precision']} on {record['hardware']['threads']} threads of an "
+        f"{record['hardware']['name']}. Its record is in `figures/next/from-pretrained`."
+    )
+
+
 def stopping(report: Report) -> str:
     """The convergence table for the runs on Finance. tables/convergence.md has every run."""
     names = [run.name for run in report.results if (run.train_set, run.seed) == ("finance", report.seed)]
@@ -182,7 +209,9 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
         make.__name__: make
         for make in (headline, headline_beyond, progress, not_run, sizes, tuning, paper_steps, errors)
     },
-    **{make.__name__: make for make in (claims, limits, without_description, rows_suffice)},
+    **{
+        make.__name__: make for make in (claims, limits, without_description, rows_suffice, pretrained, from_pretrained)
+    },
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "curves": curves,

@@ -30,7 +30,7 @@ def source(*functions: Callable[..., Any]) -> Markdown:
 
 def diagram(boxes: Mapping[str, tuple[float, float, str]], arrows: Sequence[str], caption: str) -> Figure:
     """Boxes by title, each with its column, row and text, and arrows written as `title > title`."""
-    columns, rows = (1 + max(box[axis] for box in boxes.values()) for axis in (0, 1))
+    columns, rows = 1 + max(x for x, _, _ in boxes.values()), 1 + max(y for _, y, _ in boxes.values())
     figure, axes = plt.subplots(figsize=(10, 0.5 + 1.15 * rows), layout="constrained")
     style = {"boxstyle": "round,pad=0.5", "fc": "0.95", "ec": "0.6"}
     drawn = {

@@ -15,7 +15,7 @@ _MONTHS_IN_WEEKS = {13: 3, 14: 3, 26: 6, 27: 6, 39: 9, 40: 9, 52: 12, 53: 12}
 def with_named_periods(question: Question, text: str) -> str:
     facts, found = question.facts, periods_in(text, question.facts.day_first)
     # In a year of 52 or 53 weeks, the table may count a date to the month before.
-    ends = {period.date: period.end for period in facts.periods if period.date and period.date[1] != period.month}
+    ends: dict[object, int] = {p.date: p.end for p in facts.periods if p.date and p.date[1] != p.month}
     found = [(period._replace(end=min(period.end, ends.get(period.date, period.end))), a, b) for period, a, b in found]
     if facts.dates_are_unclear and any(not period.is_year for period, _, _ in found):
         cells = " ".join(cell for row in facts.table.rows for cell in row if len(cell) > 7)
