@@ -1,9 +1,11 @@
 """Import paths of earlier releases. Each name is looked up in the modules that took over from its old one."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
@@ -71,6 +73,14 @@ RENAMED = {
     "beyond.schooling.Schooling": "TrainingSettings",
     "beyond.schooling.pretrained": "pretrain",
 }
+# In an old module, the functions and classes whose arguments, fields or methods have new names.
+REWORDED = {
+    "beyond.features": {"openings": {"scene": "inputs"}, "relations": {"scene": "inputs", "opening": "candidates"}},
+    "beyond.lessons": {"Lesson": {"scene": "inputs"}, "teach": {"taught": "items"}},
+    "beyond.picker": {"Pick": {"scene": "example", "opening": "candidates"}, "Picker.read": {"scenes": "batch"}},
+    "beyond.schooling": {"Course": {"practice": "generated", "taught": "labelled", "team": "ensemble"}},
+    "beyond.search": {"read": {"scene": "inputs"}, "fillings": {"scene": "inputs"}},
+}
 
 
 def by_rule(example: Any) -> Any:
@@ -90,6 +100,25 @@ def answerer(method: Any, calibration: Any) -> Any:
     )
 
 
+def _with_keywords(function: Callable[..., Any], words: dict[str, str]) -> Callable[..., Any]:
+    @wraps(function)
+    def call(*args: Any, **keywords: Any) -> Any:
+        return function(*args, **{words.get(key, key): value for key, value in keywords.items()})
+
+    return call
+
+
+def _accept_old_words(module: ModuleType, path: str, words: dict[str, str]) -> None:
+    """A class is changed in place, since today's functions make its instances too."""
+    owner, _, name = path.rpartition(".")
+    holder = getattr(module, owner) if owner else module
+    if isinstance(found := getattr(holder, name), type):
+        for old, new in words.items():
+            setattr(found, old, property(attrgetter(new)))
+        holder, name = found, "__new__" if issubclass(found, tuple) else "__init__"
+    setattr(holder, name, _with_keywords(getattr(holder, name), words))
+
+
 class _Loader(SourceFileLoader):
     """Runs the module's file, if it still has one, and sends names that it lacks on to their new modules."""
 
@@ -106,6 +135,8 @@ class _Loader(SourceFileLoader):
             raise AttributeError(f"module {self.name!r} has no attribute {name!r}")
 
         vars(module)["__getattr__"] = look_up
+        for path, words in REWORDED.get(old, {}).items():
+            _accept_old_words(module, path, words)
 
 
 class _Finder:

@@ -20,6 +20,7 @@ from nrpd_utils.solvers.guided.solver import GuidedSolver
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.store import read_manifest
 from nrpd_utils.study.study import DEFAULTS
+from nrpd_utils.study.variation import Variation
 
 FILES = ROOT / "tests" / "released"
 NAMES = json.loads((FILES / "names.json").read_text())
@@ -64,6 +65,27 @@ def test_a_name_that_the_notebooks_or_docs_used_is_there_with_its_parameters(nam
         assert [parameter for parameter in signature.parameters if parameter in parameters] == parameters
         added = [parameter for key, parameter in signature.parameters.items() if key not in parameters]
         assert all(p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in added)
+
+
+def test_renamed_arguments_fields_and_methods_answer_to_their_old_names(stored):
+    from nrpd_utils.beyond import features, lessons, picker, schooling, search
+
+    model = Guided.from_pretrained(stored / "guided")
+    (lesson,) = lessons.lessons(observe.examples(stored), model.vectors)[:1]
+    (pick, *_), scene, start = lesson.picks, lesson.scene, model.pickers[0].eval()
+    assert scene is lesson.inputs
+    assert picker.Pick(scene=3, opening=pick.opening, relations=pick.relations).example == 3
+    assert features.relations(scene=scene, opening=pick.opening, picked=[]) == pytest.approx(pick.relations, abs=1e-2)
+    assert search.read([start], scene=scene)[0].questions.equal(start.read(scenes=[scene]).questions)
+    course = schooling.Course(start, practice=[], taught=[lesson])
+    assert course.taught is course.labelled
+    assert course.team == course.ensemble
+
+
+def test_a_variation_takes_its_hooks_as_it_did(stored):
+    variation = Variation("mine", own_describe=lambda example: example.question.upper())
+    example = observe.examples(stored)[0]
+    assert variation.describe(example).description == example.question.upper()
 
 
 def test_guided_sees_the_same_features(stored, expected):

@@ -88,7 +88,7 @@ def trained_generator(settings: Settings) -> tuple[ProgramGenerator, str]:
 
 def load_generator(study: Study, folder: str | Path) -> ProgramGenerator:
     """Open a generator that a study saved, with its variation's change to the model."""
-    return ProgramGenerator.from_pretrained(folder, study.data.variation.change_model)
+    return ProgramGenerator.from_pretrained(folder, study.data.variation.own_model)
 
 
 def hardware_for(settings: Settings) -> Hardware:
@@ -251,7 +251,7 @@ def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Res
         torch.manual_seed(run.seed)  # A variation may add layers.
         model = load_generator(study, s.pretrain_weights)
     else:
-        model = new_generator(s, run.descriptions, run.seed).changed(variation.change_model)
+        model = new_generator(s, run.descriptions, run.seed).changed(variation.own_model)
     model.config = replace(model.config, descriptions=run.descriptions)
     model.decoder.choice_loss = variation.loss or model.decoder.choice_loss
     examples = list(map(view, training_examples(study, run)))

@@ -4,7 +4,7 @@ import ast
 import inspect
 import runpy
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,21 +27,24 @@ class Variation:
     """`source` is a hash of its files. It joins the key of every set and run, so an edit redoes them."""
 
     source: str | None = None
-    hooks: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    own_describe: Callable[[Example], str] | None = None
+    own_rename: Callable[[Example, Candidates], Example] | None = None
+    own_loss: Callable[[Any, Any], Any] | None = None
+    own_model: Callable[[Any], object] | None = None
 
     def describe(self, example: Example) -> Example:
-        if "describe" not in self.hooks:
+        if self.own_describe is None:
             return example
-        if not isinstance(description := self.hooks["describe"](example), str):
+        if not isinstance(description := self.own_describe(example), str):
             raise SettingsError(
                 f"The variation's describe returned {type(description).__name__}. It should return text."
             )
         return replace(example, description=description)
 
     def rename(self, example: Example, candidates: Candidates, years: bool, dates: bool = False) -> Example:
-        if "rename" not in self.hooks:
+        if self.own_rename is None:
             return anonymization.rename(example, candidates, years, dates)
-        if not isinstance(renamed := self.hooks["rename"](example, candidates), Example):
+        if not isinstance(renamed := self.own_rename(example, candidates), Example):
             raise SettingsError(
                 f"The variation's rename returned {type(renamed).__name__}. It should return an Example."
             )
@@ -50,18 +53,16 @@ class Variation:
     @property
     def loss(self) -> Callable[[Any, Any], Any] | None:
         """What takes the place of the decoder's `choice_loss`, if anything does."""
+        if (own_loss := self.own_loss) is None:
+            return None
 
         def checked(scores: Any, right: Any) -> Any:
-            losses = self.hooks["loss"](scores, right)
+            losses = own_loss(scores, right)
             if getattr(losses, "shape", None) != scores.shape[:1]:
                 raise SettingsError("The variation's loss should return a tensor with one loss for each row of scores.")
             return losses
 
-        return checked if "loss" in self.hooks else None
-
-    @property
-    def change_model(self) -> Callable[[Any], object] | None:
-        return self.hooks.get("model")
+        return checked
 
 
 def _check_hooks(path: Path, own: dict[str, Callable[..., Any]]) -> None:
@@ -97,4 +98,4 @@ def load_variation(path: str | None) -> Variation:
     # Only the user's own functions: the file may well import ours of the same names.
     own = {name: defined[name] for name in HOOKS if files.defines(defined.get(name))}
     _check_hooks(Path(path), own)
-    return Variation(files.digest(), {name: files.watched(hook) for name, hook in own.items()})
+    return Variation(files.digest(), **{f"own_{name}": files.watched(hook) for name, hook in own.items()})
