@@ -315,3 +315,21 @@ def test_bands_sections_and_units_are_read_as_meant(rows, question, value):
             ask(rows, question)
     else:
         assert ask(rows, question).value == pytest.approx(value)
+
+
+PEERS = [
+    ["Company", "Revenue", "FCF", "Net debt", "Alpha", "Freight"],
+    ["Ash", 90, 8, 5, 2, -7],
+    ["Elm", 40, -3, -6, -4, -2],
+]
+
+
+@pytest.mark.parametrize("rows", [PEERS, list(zip(*PEERS, strict=True))], ids=["firms down", "firms across"])
+@pytest.mark.parametrize(("name", "value"), [("FCF", -3), ("net debt", -6), ("alpha", -4), ("freight", 2)])
+def test_a_figure_that_takes_either_sign_among_peers_is_no_cost(rows, name, value):
+    assert ask(rows, f"What is Elm's {name}?").value == value
+
+
+@pytest.mark.parametrize("name", ["FCF", "OCF", "PBT", "NPAT"])
+def test_an_abbreviated_result_keeps_its_sign_though_it_is_always_negative(name):
+    assert ask([["", "2023", "2024"], ["Revenue", 5, 9], [name, -4, -3]], f"What was {name} in 2024?").value == -3

@@ -334,12 +334,20 @@ class Facts:
         text, (row, column) = " ".join(fact.labels), fact.place
         names = [label for label, d in zip(fact.labels, self.dimensions, strict=True) if not d.is_section]
         is_result = has_word(re.sub(r"(?i)income tax|net (?=interest|capex)|, net", "", " ".join(names)), "results")
-        if is_result or not (has(text, "costs") or self._has_income):
+        if is_result or not (has(text, "costs") or (self._has_income and self._is_in_negative_line(fact))):
             return False
         line = self.at(self.rows[:500], [column]) if self.period_at[ROWS] and len(self.rows) < 500 else []
         signs = [f.value < 0 for f in {*self.at([row], self.columns), *line} if f.labels == fact.labels and f.value]
         # A tax is a cost in most years, and a credit in some.
         return any(signs) and (all(signs) or (has(text, "costs") and 2 * sum(signs) > len(signs)) or "(expense" in text)
+
+    def _is_in_negative_line(self, fact: Fact) -> bool:
+        """Whether its whole row or column is negative. One firm's negative figure among its peers' is no cost."""
+        row, column = fact.place
+        return any(
+            all(f.value <= 0 for f in line if f.number and f.unit.kind == fact.unit.kind and f.role != "derived")
+            for line in (self.at([row], self.columns), self.at(self.rows[:500], [column]))
+        )
 
     @cached_property
     def _has_negatives(self) -> bool:
