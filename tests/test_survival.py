@@ -1,5 +1,7 @@
 """Real kills, a full disk, two processes in one folder, and a cluster that loses a worker."""
 
+import asyncio
+import gc
 import re
 import resource
 import shutil
@@ -15,6 +17,7 @@ import pandas as pd
 import psutil
 import pytest
 from conftest import ROOT, command
+from nbclient.exceptions import DeadKernelError
 
 from nrpd_utils.core.errors import SettingsError, StorageError
 from nrpd_utils.core.files import read_json
@@ -228,6 +231,25 @@ def test_ctrl_c_in_training_is_one_message_and_keeps_the_notebook(with_data, tmp
     assert "Traceback" not in log
     assert not psutil.wait_procs(kernels, timeout=60)[1]
     assert nbformat.read(tmp_path / "work/notebooks/rough/07_further_train.ipynb", 4).cells
+
+
+def test_a_cell_that_sees_its_kernel_shut_down_after_ctrl_c_logs_nothing(cli, monkeypatch, caplog):
+    async def cell(error):
+        raise error
+
+    def execute(*_, **__):
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+            abandoned.extend(runner.get_loop().create_task(cell(errors.pop())) for _ in range(2))
+            runner.run(asyncio.sleep(0))
+        raise KeyboardInterrupt
+
+    abandoned, errors = [], [DeadKernelError("Kernel died"), ValueError("another fault")]
+    monkeypatch.setattr("papermill.execute_notebook", execute)
+    assert cli("run", "--only", "08")[0] == 130
+    abandoned.clear()
+    gc.collect()
+    assert "another fault" in caplog.text
+    assert "Kernel died" not in caplog.text
 
 
 def test_an_executed_notebook_is_whole_whatever_another_process_is_writing(cli, tmp_path, monkeypatch):

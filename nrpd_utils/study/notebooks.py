@@ -90,6 +90,8 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
             try:
                 _execute(path, executed / path.name, parameters)
             except KeyboardInterrupt:
+                # The abandoned cell may have seen its kernel shut down. asyncio logs that when it collects the task.
+                logging.getLogger("asyncio").addFilter(_is_worth_logging)
                 notice(f"\nStopped in {path.stem}. Run again to go on from the last checkpoint.")
                 raise
             except papermill.PapermillExecutionError as error:
@@ -108,8 +110,11 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """papermill warns of each parameter that the notebook's own cell does not list. `open_study` checks them all."""
-    return not record.getMessage().startswith("Passed unknown parameter")
+    """Not a dead kernel, which `run_notebooks` reports, or a parameter that the notebook's own cell does not list.
+
+    `open_study` checks every parameter.
+    """
+    return not any(words in record.getMessage() for words in ("Passed unknown parameter", "Kernel died"))
 
 
 def _execute(path: Path, executed: Path, parameters: dict[str, Any]) -> None:
