@@ -178,11 +178,13 @@ def from_pretrained(report: Report) -> str:
     started = read_report(NEXT / "from-pretrained")
     (result,) = started.results.values()
     record, row = result.record, table(started, "table3").loc[[("nrpd", "finance", "10%")]]
+    hardware = record["hardware"]
+    threads = f"{hardware['threads']} threads" if hardware["threads"] > 1 else "one thread"
     return f"{markdown(row)}\n\n" + _paragraph(
         f"Program accuracy at one seed, with the paper's in brackets. {started.caption} The run stopped on "
         f"{record['stopped']} after {record['training']['examples']:,} examples, and took {record['seconds'] / 60:.0f} "
-        f"minutes in {record['hardware']['precision']} on {record['hardware']['threads']} threads of an "
-        f"{record['hardware']['name']}. Its record is in `figures/next/from-pretrained`."
+        f"minutes in {hardware['precision']} on {threads} of an {hardware['name']}. "
+        "Its record is in `figures/next/from-pretrained`."
     )
 
 
