@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nrpd_utils as nrpd
+from nrpd_utils.tables.facts import Facts
 
 CASES = ROOT / "tests" / "cases"
 
@@ -333,3 +334,11 @@ def test_a_figure_that_takes_either_sign_among_peers_is_no_cost(rows, name, valu
 @pytest.mark.parametrize("name", ["FCF", "OCF", "PBT", "NPAT"])
 def test_an_abbreviated_result_keeps_its_sign_though_it_is_always_negative(name):
     assert ask([["", "2023", "2024"], ["Revenue", 5, 9], [name, -4, -3]], f"What was {name} in 2024?").value == -3
+
+
+def test_a_sum_over_negative_costs_reads_each_cell_a_few_times(monkeypatch):
+    read, fact = [], Facts.fact
+    monkeypatch.setattr(Facts, "fact", lambda *arguments: read.append(1) or fact(*arguments))
+    rows = [["Store", "Revenue", "Freight"], *([f"shop {number}x", 10, -2] for number in range(600))]
+    assert ask(rows, "Total freight").value == 1200
+    assert len(read) < 20 * len(rows)

@@ -133,6 +133,7 @@ class Facts:
         self.dimensions.append(_column_dimension({c: "" if headless else header[c] for c in self.columns}))
         self._take_periods()
         self._negative_costs: dict[tuple[str, ...], bool] = {}
+        self._negative_columns: dict[tuple[int, str], bool] = {}
         self._units: dict[tuple[object, ...], Unit] = {}
 
     def _row_dimensions(self, keys: list[int]) -> list[Dimension]:
@@ -334,20 +335,24 @@ class Facts:
         text, (row, column) = " ".join(fact.labels), fact.place
         names = [label for label, d in zip(fact.labels, self.dimensions, strict=True) if not d.is_section]
         is_result = has_word(re.sub(r"(?i)income tax|net (?=interest|capex)|, net", "", " ".join(names)), "results")
-        if is_result or not (has(text, "costs") or (self._has_income and self._is_in_negative_line(fact))):
+        if is_result or not (has(text, "costs") or self._has_income):
             return False
         line = self.at(self.rows[:500], [column]) if self.period_at[ROWS] and len(self.rows) < 500 else []
         signs = [f.value < 0 for f in {*self.at([row], self.columns), *line} if f.labels == fact.labels and f.value]
         # A tax is a cost in most years, and a credit in some.
-        return any(signs) and (all(signs) or (has(text, "costs") and 2 * sum(signs) > len(signs)) or "(expense" in text)
+        is_mostly = all(signs) or (has(text, "costs") and 2 * sum(signs) > len(signs)) or "(expense" in text
+        return any(signs) and is_mostly and (has(text, "costs") or self._is_in_negative_line(fact))
 
     def _is_in_negative_line(self, fact: Fact) -> bool:
         """Whether its whole row or column is negative. One firm's negative figure among its peers' is no cost."""
-        row, column = fact.place
-        return any(
-            all(f.value <= 0 for f in line if f.number and f.unit.kind == fact.unit.kind and f.role != "derived")
-            for line in (self.at([row], self.columns), self.at(self.rows[:500], [column]))
-        )
+        (row, column), kind = fact.place, fact.unit.kind
+
+        def is_negative(line: list[Fact]) -> bool:
+            return all(f.value <= 0 for f in line if f.number and f.unit.kind == kind and f.role != "derived")
+
+        if (column, kind) not in self._negative_columns:
+            self._negative_columns[column, kind] = is_negative(self.at(self.rows[:500], [column]))
+        return self._negative_columns[column, kind] or is_negative(self.at([row], self.columns))
 
     @cached_property
     def _has_negatives(self) -> bool:
