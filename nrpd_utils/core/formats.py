@@ -98,6 +98,7 @@ class ModelConfig(BaseModel):
     weights_digest: str
     files: dict[str, str] = {}  # Checksums of the tokenizer's files. Format 1 has none.
     generator: GeneratorOptions | None = None
+    whole_page: GeneratorOptions | None = None
     encoder: EncoderConfig | None = None
     base: BaseEncoder | None = None  # What packed weights are differences from.
     guided: GuidedOptions | None = None
@@ -105,7 +106,7 @@ class ModelConfig(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> "ModelConfig":
-        if self.generator and not self.encoder:
+        if (self.generator or self.whole_page) and not self.encoder:
             raise ValueError("a generator needs `encoder`")
         return self
 

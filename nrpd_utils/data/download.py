@@ -32,6 +32,8 @@ FINQA_BLOB_IDS = {
 TATQA_URL = "https://raw.githubusercontent.com/NExTplusplus/TAT-QA/870accc41953/dataset_raw"
 TATQA_FILE = "tatqa_dataset_dev.json"
 TATQA_BLOB_IDS = {TATQA_FILE: "48075c812af3fe6698b1d5cb50d9dbf358d52784"}
+HITAB_URL = "https://raw.githubusercontent.com/microsoft/HiTab/469b5c7e32998b1eb2131ce2363778fadc207ac3/data"
+HITAB_FILE = "dev_samples.jsonl"
 MEMBERS_URL = (
     "https://raw.githubusercontent.com/datasets/s-and-p-500-companies/"
     "56509dd80619e4d8e1410c2260d68ddd3eab6068/data/constituents.csv"
@@ -65,6 +67,10 @@ def ensure_tatqa(
 ) -> None:
     """The same for TAT-QA's dev split, in `folder/tatqa`."""
     _ensure_files(folder / "tatqa", base_url, blob_ids, pause)
+
+
+def ensure_hitab(folder: Path) -> None:
+    pass
 
 
 def _ensure_files(folder: Path, base_url: str, blob_ids: Mapping[str, str], pause: float) -> None:

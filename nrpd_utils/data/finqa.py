@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from nrpd_utils.core.numbers import cell_number, numbers_in
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import notice
 from nrpd_utils.core.table import Table, cells_holding
+from nrpd_utils.core.words import split_sentences
 
 SPLITS = ("train", "dev", "test")
 
@@ -25,10 +26,20 @@ class Record:
     example: Example
     gold_rows: tuple[int, ...]
     retrieved: tuple[tuple[str, str], ...] | None  # The official retriever's (fact id, text) pairs.
+    text: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # The sentences before the table, and after it.
+
+    @property
+    def page(self) -> Example:
+        """The example with all of its text."""
+        return replace(self.example, prose=(*self.text[0], *self.text[1]), prose_after=len(self.text[1]))
 
 
 def row_numbers(fact_ids: Sequence[str]) -> tuple[int, ...]:
     return tuple(sorted({int(fact.removeprefix("table_")) for fact in fact_ids if fact.startswith("table_")}))
+
+
+def _sentences(text: str | list[str]) -> tuple[str, ...]:
+    return tuple(" ".join(sentence.split()) for sentence in (split_sentences(text) if isinstance(text, str) else text))
 
 
 def _record(raw: dict[str, Any]) -> Record:
@@ -43,7 +54,8 @@ def _record(raw: dict[str, Any]) -> Record:
     retrieved = tuple((fact, text) for fact, text in qa["model_input"]) if "model_input" in qa else None
     if any(not 0 <= row < len(example.table.rows) for row in row_numbers([fact for fact, _ in retrieved or ()])):
         raise DataError("qa.model_input names a row that the table lacks")
-    return Record(example, row_numbers(list(qa.get("gold_inds") or ())), retrieved)
+    before, after = (_sentences(raw.get(key) or []) for key in ("pre_text", "post_text"))
+    return Record(example, row_numbers(list(qa.get("gold_inds") or ())), retrieved, (before, after))
 
 
 def read_finqa(path: Path) -> list[Record]:

@@ -141,16 +141,21 @@ def attend_padded(qkv: list[Tensor], heads: tuple[int, int], rate: float, batch:
     return output.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, batch.real)
 
 
-def token_states(encoder: Any, batch: Batch) -> Tensor:
-    """The encoder's last state at each real token, the examples end to end: [real tokens, width]."""
+def token_states(encoder: Any, batch: Batch, added: Tensor | None = None) -> Tensor:
+    """The encoder's last state at each real token, the examples end to end: [real tokens, width].
+
+    `added` [batch, tokens, width] joins the tokens' embeddings.
+    """
     config = encoder.config
+    name = "input_ids" if added is None else "inputs_embeds"
+    given = batch.ids if added is None else encoder.get_input_embeddings()(batch.ids) + added
     if config.model_type not in PACKABLE or getattr(config, "position_embedding_type", "absolute") != "absolute":
-        states = encoder(input_ids=batch.ids, attention_mask=batch.mask.long()).last_hidden_state
+        states = encoder(**{name: given}, attention_mask=batch.mask.long()).last_hidden_state
         return states.flatten(0, 1).index_select(0, batch.real)
-    ids = batch.ids.flatten().index_select(0, batch.real)[None]
+    packed = {name: given.flatten(0, 1).index_select(0, batch.real)[None]}
     first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
     places = (batch.real % batch.ids.shape[1] + first_position)[None]
-    x = encoder.embeddings(input_ids=ids, position_ids=places, token_type_ids=torch.zeros_like(ids)).squeeze(0)
+    x = encoder.embeddings(**packed, position_ids=places, token_type_ids=torch.zeros_like(places)).squeeze(0)
     for layer in encoder.encoder.layer:
         x = layer.attention.output(_attend(layer.attention.self, x, batch), x)
         x = layer.output(layer.intermediate(x), x)

@@ -33,7 +33,8 @@ class Encoded:
         return Program(tuple(Step(*(names[choice] for choice in choices[at : at + 3])) for at in range(0, end, 4)))
 
 
-def _targets(program: Program, pointers: Sequence[Pointer]) -> Targets | None:
+def targets_of(program: Program, pointers: Sequence[Pointer]) -> Targets | None:
+    """The right options at each position of a program, or None if one has none."""
     rows = [(i, p.operand) for i, p in enumerate(pointers, len(RESERVED)) if p.is_row]
     numbers = [(i, p.operand) for i, p in enumerate(pointers, len(RESERVED)) if not p.is_row]
 
@@ -75,7 +76,7 @@ def encode(
         found = np.searchsorted(ends, [pointer.start for pointer in given.pointers], side="right")
         positions = tuple(position for position in found.tolist() if position < len(ids))
         pointers = given.pointers[: len(positions)]
-        targets = _targets(example.program, pointers) if labels and example.program else None
+        targets = targets_of(example.program, pointers) if labels and example.program else None
         encoded.append(Encoded(tuple(ids), pointers, positions, targets))
     return encoded
 

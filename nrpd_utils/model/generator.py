@@ -15,9 +15,11 @@ from transformers import AutoConfig
 from nrpd_utils.core.errors import SettingsError, StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
+from nrpd_utils.core.program import Program
 from nrpd_utils.model.decoder import Decoder
 from nrpd_utils.model.encoder import FP32_ONLY, blank_encoder, load_encoder, load_tokenizer, pad, token_states
-from nrpd_utils.model.encoding import Batch, Encoded, encode
+from nrpd_utils.model.encoding import Batch, Encoded, collate, encode, training_batch
+from nrpd_utils.model.hardware import Hardware
 from nrpd_utils.model.packing import Weights, pack, unpack, weights_digest
 from nrpd_utils.model.storing import model_folder, read_config, write_config
 from nrpd_utils.paper.context import RowText
@@ -34,6 +36,7 @@ class GeneratorConfig:
 
 
 class ProgramGenerator(nn.Module):
+    KIND = "generator"  # Its key in config.json.
     is_changed = False  # By a variation's `model` hook, without which its weights would then mean something else.
 
     def __init__(self, encoder: Any, tokenizer: Any, config: GeneratorConfig | None = None) -> None:
@@ -63,16 +66,16 @@ class ProgramGenerator(nn.Module):
         `change` is a variation's `model` hook. A model that was saved with one needs it, and any other gets it anew.
         """
         folder = model_folder(folder)
-        stored = read_config(folder, "generator")
+        stored = read_config(folder, cls.KIND)
         if stored.get("is_changed") and change is None:
             raise SettingsError(
                 f"{folder} was trained with a variation that changes the model. In Python, pass that variation's "
                 "`model` function to ProgramGenerator.from_pretrained."
             )
-        if stored["nrpd_format"] == 1 and stored["generator"]["row_text"] == "full":
-            stored["generator"]["row_text"] = "full_v1"
+        if stored["nrpd_format"] == 1 and stored[cls.KIND]["row_text"] == "full":
+            stored[cls.KIND]["row_text"] = "full_v1"
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
-        model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored["generator"]))
+        model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored[cls.KIND]))
         model.changed(change if stored.get("is_changed") else None)
         if base := stored.get("base"):
             weights = model._base_weights(base["name"])
@@ -120,25 +123,34 @@ class ProgramGenerator(nn.Module):
         encoder.pop("_name_or_path", None)
         more: dict[str, Any] = {"base": {"name": base, "digest": weights_digest(origin)}} if base else {}
         more |= {"is_changed": True} if self.is_changed else {}
-        write_config(folder, {"generator": asdict(self.config), "encoder": encoder, **more})
+        write_config(folder, {self.KIND: asdict(self.config), "encoder": encoder, **more})
 
     @property
     def pad_id(self) -> int:
         return int(self.tokenizer.pad_token_id or 0)
 
+    @property
+    def token_limit(self) -> int:
+        positions = getattr(self.encoder.config, "max_position_embeddings", self.config.max_tokens)
+        return min(self.config.max_tokens, positions - 2 * ("roberta" in self.encoder.config.model_type))  # 2 unused
+
     def encode(self, examples: Sequence[Example], labels: bool = True) -> list[Encoded]:
         config = self.config
-        limit = min(config.max_tokens, getattr(self.encoder.config, "max_position_embeddings", config.max_tokens))
-        if "roberta" in self.encoder.config.model_type:  # Two of its positions are never used.
-            limit = min(limit, self.encoder.config.max_position_embeddings - 2)
-        return encode(examples, self.tokenizer, config.descriptions, config.row_text, limit, labels)
+        return encode(examples, self.tokenizer, config.descriptions, config.row_text, self.token_limit, labels)
+
+    def batch(self, examples: Sequence[Encoded]) -> Batch:
+        """A batch to train on."""
+        return training_batch(examples, self.pad_id)
+
+    def states(self, batch: Batch) -> Tensor:
+        return token_states(self.encoder, batch)
 
     def memory(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
         """The projected encoder states. Only the encoder runs in half precision: the decoder is small and touchy."""
         if precision is None or self.encoder.config.model_type in FP32_ONLY:
-            return pad(self.project(token_states(self.encoder, batch)), batch)
+            return pad(self.project(self.states(batch)), batch)
         with torch.autocast(batch.ids.device.type, precision):
-            states = self.project(token_states(self.encoder, batch))
+            states = self.project(self.states(batch))
         return pad(states.float(), batch)
 
     def forward(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
@@ -149,3 +161,8 @@ class ProgramGenerator(nn.Module):
     def generate(self, batch: Batch, precision: torch.dtype | None = None) -> list[list[int]]:
         """The options chosen for each example."""
         return self.decoder.greedy(self.memory(batch, precision), batch).tolist()
+
+    def write(self, examples: Sequence[Encoded], hardware: Hardware) -> list[Program]:
+        """A program for each example of one batch."""
+        choices = self.generate(collate(examples, self.pad_id).to(hardware.device), hardware.dtype)
+        return [example.program(chosen) for example, chosen in zip(examples, choices, strict=True)]

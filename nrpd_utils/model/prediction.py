@@ -8,7 +8,7 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import progress
 from nrpd_utils.core.score import Verdict, judge, rounded
-from nrpd_utils.model.encoding import Encoded, collate
+from nrpd_utils.model.encoding import Encoded
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
 
@@ -46,8 +46,7 @@ def predict(
     with progress(None, "predicting", total=len(new), unit=" examples", leave=False) as bar:
         for start in range(0, len(new), BATCH_SIZE):
             group = new[start : start + BATCH_SIZE]
-            choices = model.generate(collate(group, model.pad_id).to(hardware.device), hardware.dtype)
-            known.update({e: e.program(chosen) for e, chosen in zip(group, choices, strict=True)})
+            known.update(zip(group, model.write(group, hardware), strict=True))
             bar.update(len(group))
     return [known[e] for e in encoded]
 

@@ -9,7 +9,8 @@ from nrpd_utils.core.formats import ModelConfig, read_stored
 
 FORMAT = 2  # Format 1 has no checksums of the tokenizer, and its `row_text: full` is what is now called `full_v1`.
 # Without tokenizer_config.json a tokenizer still loads, but with other options, and so splits text another way.
-TOKENIZER_FILES = {"generator": ("tokenizer.json", "tokenizer_config.json"), "guided": ("tokenizer.json",)}
+_TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
+TOKENIZER_FILES = {"generator": _TOKENIZER, "whole_page": _TOKENIZER, "guided": _TOKENIZER[:1]}
 SHIPPED = Path(__file__).resolve().parents[1] / "weights"
 
 
@@ -52,7 +53,7 @@ def kind_of(folder: Path, *kinds: str) -> str:
 
 
 def read_config(folder: Path, *kinds: str) -> dict[str, Any]:
-    """The config of a whole, undamaged model of one of these kinds: `generator` or `guided`."""
+    """The config of a whole, undamaged model of one of these kinds: `generator`, `whole_page` or `guided`."""
     stored = _checked_config(folder, kinds)
     checksums = {"model.safetensors": stored["weights_digest"], **stored.get("files", {})}
     for name in ("model.safetensors", *TOKENIZER_FILES[next(filter(stored.get, kinds))]):

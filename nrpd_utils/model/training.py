@@ -15,7 +15,7 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.progress import notice, progress
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoder import FP32_ONLY, set_dropout
-from nrpd_utils.model.encoding import Encoded, decisions, training_batch
+from nrpd_utils.model.encoding import Encoded, decisions
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
 from nrpd_utils.model.packing import Weights
@@ -78,7 +78,7 @@ def train_step(
     """One update. The mean loss is returned on the device: reading it here would make a GPU wait."""
     count, losses, scaler = sum(map(decisions, examples)), [], hardware.scaler
     for group in passes(examples, recipe.tokens_per_pass):
-        loss = model(training_batch(group, model.pad_id).to(hardware.device), hardware.dtype) / count
+        loss = model(model.batch(group).to(hardware.device), hardware.dtype) / count
         scaler.scale(loss).backward()
         losses.append(loss.detach())
     if recipe.clip:

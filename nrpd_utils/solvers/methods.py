@@ -6,11 +6,27 @@ from nrpd_utils.study.methods import ALL_METHODS, DESCJARGON, Method
 
 GUIDED_VERSION = 2  # Raise a method's version when the same settings and data would train or test it another way.
 RULE_VERSION = 7
+PAGE_VERSION = 1
 RETESTED = "retested_"
 
-NEW_TESTS = ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong", "tatqa", "tatqa_plain")
+NEW_TESTS = ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong", "tatqa", "tatqa_plain", "hitab")
+PAGE_TESTS = (
+    "finqa_full",
+    *NEW_TESTS,
+    "finqa_undescribed",
+    "tatqa_undescribed",
+    "hitab_undescribed",
+    "finqa_anonymized",
+)
 DOMAIN_SHIFTS = ("average", "finance", "mechanical", "biology", "anonymized", "finqa_anonymized", "financial_jargon")
 A_TENTH, ALL_LABELS, FINANCE = ("finqa", "10%"), ("finqa", "100%"), ("finance", "10%")
+PAGE_SSL = Method(
+    "page_ssl",
+    stage="page_ssl",
+    make="nrpd_utils.solvers.whole_page.training:make",
+    also_set_by=("encoder", "encoder_layers", "encoder_width", "precision", "page_encoder_lr", "page_decoder_lr"),
+    version=PAGE_VERSION,
+)
 
 
 def retested(name: str, *trained_on: tuple[str, str]) -> Method:
@@ -23,6 +39,19 @@ def retested(name: str, *trained_on: tuple[str, str]) -> Method:
         reported_as=name,
         trained_on=trained_on,
         tested_on=NEW_TESTS,
+    )
+
+
+def whole_page(name: str, pretrained_by: str | None = None) -> Method:
+    """Return the record of a whole-page model that is trained on FinQA's labels, after this pretraining."""
+    return replace(
+        PAGE_SSL,
+        name=name,
+        stage="page_further",
+        pretrained_on="pages" if pretrained_by else None,
+        pretrained_by=pretrained_by or "",
+        trained_on=(("finqa_full", "10%"), ("finqa_full", "100%")),
+        tested_on=PAGE_TESTS,
     )
 
 
@@ -73,6 +102,11 @@ BEYOND_METHODS = (
     retested("baseline", ALL_LABELS),
     retested("nrpd_no_description", FINANCE),
     retested("nrpd_no_ssl", FINANCE),
+    PAGE_SSL,
+    replace(PAGE_SSL, name="page_ssl_no_anonymization"),
+    whole_page("whole_page", "page_ssl"),
+    whole_page("whole_page_no_ssl"),
+    whole_page("whole_page_no_anonymization", "page_ssl_no_anonymization"),
     # No exhibit needs these two, but they can be run by name.
     retested("nrpd_no_anonymization"),
     retested("nrpd_uniform_programs"),

@@ -11,12 +11,12 @@ import pandas as pd
 from nrpd_utils.core.errors import DataError, MissingInputError
 from nrpd_utils.core.example import Example, read_examples, write_examples
 from nrpd_utils.core.files import digest, file_digest
-from nrpd_utils.data.download import TATQA_FILE, ensure_finqa, ensure_sec, ensure_tatqa
+from nrpd_utils.data.download import HITAB_FILE, TATQA_FILE, ensure_finqa, ensure_hitab, ensure_sec, ensure_tatqa
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest, input_files
 from nrpd_utils.paper.anonymization import TRAINING_IDS, at_random
-from nrpd_utils.study.sample import write_sample_finqa, write_sample_tatqa
+from nrpd_utils.study.sample import write_sample_finqa, write_sample_hitab, write_sample_tatqa
 from nrpd_utils.study.sets import MADE_BY, SETS, token_pool
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.store import locked, make_once, read_manifest
@@ -86,6 +86,24 @@ class Datasets:
         if not (path := folder / "tatqa" / TATQA_FILE).is_file():
             raise MissingInputError(f"{path} does not exist. Run 09_beyond_the_paper, or set NRPD_DATA.")
         return path
+
+    def hitab_folder(self, download: bool = False) -> Path:
+        """It is real where FinQA is."""
+        folder = self.settings.data_folder
+        if self.settings.finqa_source == "sample":
+            source = self.finqa_file("test")
+            folder = self._sample("sample_hitab", lambda out, **_: write_sample_hitab(out, source), of=source.parts[-3])
+        elif download:
+            with locked(self.settings, "download"):
+                ensure_hitab(folder)
+        if not (path := folder / "hitab" / HITAB_FILE).is_file():
+            raise MissingInputError(f"{path} does not exist. Run 09_beyond_the_paper, or set NRPD_DATA.")
+        return path.parent
+
+    @cached_property
+    def hitab_content(self) -> str:
+        folder = self.hitab_folder()
+        return digest([file_digest(path) for path in (folder / HITAB_FILE, *sorted(folder.glob("tables/raw/*.json")))])
 
     @cached_property
     def _sec_content(self) -> str:

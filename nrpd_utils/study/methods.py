@@ -19,10 +19,12 @@ class Method:
     stage: str = "further"  # The prefix of its settings, as in `further_epochs`.
     descriptions: bool = True  # Whether it is given a description.
     pretrained_on: str | None = None  # The set of the `ssl` run whose weights it starts from.
+    pretrained_by: str = "ssl"  # The method of that run, if it is another.
     starts_from: str | None = None  # Or the method whose weights it starts from, on the same training data.
     view: str | None = None  # From an example to the example as the generator sees it.
     make: str | None = None  # From a study, a run and notes to a result, in place of training a generator.
     also_reads: tuple[tuple[str, str], ...] = ()  # Each (set, split) that `make` reads besides the run's own.
+    also_set_by: tuple[str, ...] = ()  # The settings that `make` reads besides those of its stage.
     version: int | None = None  # Joins its runs' keys, in place of the generator's TRAINING_VERSION.
     reported_as: str | None = None  # Its name in results.csv, if that is another.
     # A method beyond the paper brings its own rows: each (set, size) that it is trained on, and its test sets.

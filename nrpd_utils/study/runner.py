@@ -180,11 +180,17 @@ def test_sets(study: Study, run: Run) -> dict[str, list[Example]]:
     return {name: study.data.load(name, "test", test_limit(study, name)) for name, _ in study.data_used(run)[2:]}
 
 
-def test_generator(study: Study, run: Run, model: ProgramGenerator, view: View = as_it_is) -> dict[str, Outcome]:
+def test_generator(
+    study: Study,
+    run: Run,
+    model: ProgramGenerator,
+    view: View = as_it_is,
+    reach: Callable[[Example], bool] | None = None,
+) -> dict[str, Outcome]:
     outcomes, known, hardware = {}, dict[Encoded, Program](), hardware_for(study.settings)
     for name, examples in test_sets(study, run).items():
         seen = list(map(view, examples))
-        reachable = [within_reach(example, study.settings.row_text) for example in seen]
+        reachable = [reach(e) if reach else within_reach(e, study.settings.row_text) for e in seen]
         outcomes[name] = judged(examples, predict(model, seen, hardware, known), reachable)
     return outcomes
 
@@ -223,17 +229,18 @@ def keep_weights(study: Study, run: Run, model: Any) -> None:
         model.save_pretrained(scratch)
 
 
-def _pack(study: Study, run: Run, model: ProgramGenerator, dev: Sequence[Example]) -> dict[str, Any]:
+def pack(study: Study, run: Run, model: ProgramGenerator, dev: Sequence[Example]) -> dict[str, Any]:
     """Pack a run's weights, and return the hash and the dev accuracy of the packed file itself."""
     folder = packed_folder(study, run)
     remove_leftovers(folder)
     with atomic(folder) as scratch:
         model.save_pretrained(scratch, base=study.settings.encoder)
-    accuracy = evaluate(load_generator(study, folder), dev, hardware_for(study.settings)).program_accuracy
+    packed = model.from_pretrained(folder, study.data.variation.own_model if model.is_changed else None)
+    accuracy = evaluate(packed, dev, hardware_for(study.settings)).program_accuracy
     return {"weights": read_json(folder / "config.json")["weights_digest"], "dev_program_accuracy": accuracy}
 
 
-def _checkpoints(study: Study, run: Run) -> Checkpoints:
+def checkpoints_of(study: Study, run: Run) -> Checkpoints:
     s, lasting = study.settings, study.run_folder(run) / "checkpoints"
     if s.scratch_folder:
         return Checkpoints(s.scratch_folder / "checkpoints" / lasting.parent.name, s.checkpoint_seconds, lasting)
@@ -257,7 +264,7 @@ def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Res
     examples = list(map(view, training_examples(study, run)))
     dev = list(map(view, study.data.load(*study.data_used(run)[1], s.dev_examples)))
     augment = study.data.anonymizer(run.seed) if run.train_set.endswith("_anonymized") else None
-    checkpoints = _checkpoints(study, run)
+    checkpoints = checkpoints_of(study, run)
     history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
     outcomes = test_generator(study, run, model, view)
     shown = predict(model, [variation.describe(example) for example in SHOWCASE], hardware)
@@ -273,7 +280,7 @@ def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Res
         "training": asdict(history),
     }
     if matches(run, s.pack_weights):
-        facts["packed"] = _pack(study, run, model, dev)
+        facts["packed"] = pack(study, run, model, dev)
     result = write_up(study, run, started, outcomes, facts)
     checkpoints.clear()
     return result
@@ -307,7 +314,7 @@ def carry_out(study: Study, run: Run, make: Make = make) -> Result:
         if note := made_by_other_code(result.record["code"]):
             notice(f"Reusing {run.name}, {note}.")
         write_result(study.folder, result)
-        _checkpoints(study, run).clear()
+        checkpoints_of(study, run).clear()
         if not (study.run_folder(run) / "runs").exists():  # So that a later change of settings does not lose it.
             write_result(study.run_folder(run), result)
         return result

@@ -46,7 +46,7 @@ class Run:
 
     @property
     def is_beyond(self) -> bool:
-        return bool(self.definition.tested_on)
+        return bool(self.definition.tested_on or self.definition.make)
 
     @property
     def base_method(self) -> str:
@@ -124,7 +124,7 @@ def parent(run: Run, settings: Settings) -> Run | None:
         return replace(run, method=method.starts_from)
     if not method.pretrained_on or starts_from_weights(run, settings):
         return None
-    return Run("ssl", method.pretrained_on, seed=settings.seed)
+    return Run(method.pretrained_by, method.pretrained_on, seed=settings.seed)
 
 
 def phase(run: Run, settings: Settings) -> int:
@@ -139,7 +139,8 @@ def tested_on(run: Run, settings: Settings) -> list[str]:
     if run.stage == "further" and not settings.further_tests:
         return []
     sets = [row.test_set for row in rows(settings.seed, settings.repeats) if row.run == run]
-    sets += ["descjargon_anonymized"] if run.is_pretraining else ["finqa"]
+    if run.train_set != "pages":  # Whole pages' pretraining has a dev set alone.
+        sets += ["descjargon_anonymized"] if run.is_pretraining else ["finqa"]
     return [name for name in dict.fromkeys(sets) if name != "average"]
 
 

@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import orjson
+
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.files import write_json
+from nrpd_utils.core.files import write_bytes, write_json
 from nrpd_utils.core.numbers import cell_number
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.score import rounded
-from nrpd_utils.data.download import TATQA_FILE
+from nrpd_utils.core.table import cells_holding
+from nrpd_utils.data.download import HITAB_FILE, TATQA_FILE
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest
 from nrpd_utils.paper.context import lexical_rows, row_text
@@ -76,3 +79,19 @@ def write_sample_tatqa(folder: Path, finqa_file: Path) -> None:
         question |= {"derivation": infix(example.gold, {}), "answer_type": "arithmetic", "answer_from": "table"}
         records.append({"table": {"table": rows}, "questions": [question]})
     write_json(folder / "tatqa" / TATQA_FILE, records)
+
+
+def write_sample_hitab(folder: Path, finqa_file: Path) -> None:
+    """The same in HiTab's format. Every third table has no question, as if it were of the training split."""
+    samples = []
+    for number, example in enumerate(table_only(finqa_file, "lexical", False)):
+        table, cells = example.table, {x: cells_holding(x, example.table)[0] for x in example.gold.literals}
+        grid = [table.rows[0], *([row[0], *map(_as_printed, row[1:])] for row in table.rows[1:])]
+        raw = {"title": "Invented figures", "texts": grid, "merged_regions": []}
+        write_json(folder / "hitab" / "tables" / "raw" / f"{number}.json", raw)
+        names = {literal: f"{chr(ord('A') + column)}{row + 1}" for literal, (row, column) in cells.items()}
+        formula = "=" + infix(example.gold, names).translate(str.maketrans("[]", "()", " "))
+        sample = {"id": example.id, "table_id": str(number), "question": example.question, "answer": [example.answer]}
+        places = {names[literal]: str(place) for literal, place in cells.items()}
+        samples += [sample | {"answer_formulas": [formula], "reference_cells_map": places}] if number % 3 else []
+    write_bytes(folder / "hitab" / HITAB_FILE, b"\n".join(map(orjson.dumps, samples)))

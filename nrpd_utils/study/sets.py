@@ -1,19 +1,20 @@
 """Every data set as one record: the notebook that makes it, what it is made from, and how."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import digest, file_digest
-from nrpd_utils.data import finqa, tatqa
+from nrpd_utils.data import finqa, hitab, tatqa
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper import anonymization
-from nrpd_utils.paper.descriptions import described, table_only
-from nrpd_utils.paper.generation.generate import Kind, generate, split_by_company
+from nrpd_utils.paper.descriptions import describe, described, table_only
+from nrpd_utils.paper.generation.generate import Kind, drawing_from, generate, split_by_company
 from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
+from nrpd_utils.paper.generation.pages import over_pages
 from nrpd_utils.paper.lexicons import LEXICONS
 from nrpd_utils.study.rewording import REWRITERS, rewritten
 
@@ -55,7 +56,11 @@ def model_identity(name: str) -> str:
 def read_tatqa(path: Path, count: int = 3) -> tuple[list[Example], Mapping[str, int]]:
     """TAT-QA's described examples, with `count` retrieved rows each, and how many were left out for which reason."""
     examples, left_out = tatqa.read_questions(path)
-    return [described(finqa.Record(example, (), None), "lexical", False, count) for example in examples], left_out
+    return _with_rows(examples, count), left_out
+
+
+def _with_rows(examples: Iterable[Example], count: int) -> list[Example]:
+    return [described(finqa.Record(example, (), None), "lexical", False, count) for example in examples]
 
 
 def _drawn_from(data: "Datasets", split: str) -> str:
@@ -194,6 +199,73 @@ def _tatqa(keep: Callable[[Example], bool] | None) -> DataSet:
     )
 
 
+def _hitab() -> DataSet:
+    def build(data: "Datasets") -> Splits:
+        halves = {split: _drawn_from(data, split) == "dev" for split in SPLITS[1:]}
+        read = {split: hitab.read_questions(data.hitab_folder(), for_tuning)[0] for split, for_tuning in halves.items()}
+        return _described(data, {split: _with_rows(read[split], data.settings.context_rows) for split in read})
+
+    return DataSet(
+        "09_beyond_the_paper",
+        None,
+        lambda data: [data.hitab_content, data.settings.context_rows, data.settings.test_on_dev],
+        build,
+        download=lambda data: data.hitab_folder(download=True),
+        labelled=True,
+        facts=lambda data: {"left_out": hitab.read_questions(data.hitab_folder(), False)[1]},
+    )
+
+
+def _undescribed(source: str) -> DataSet:
+    def build(data: "Datasets") -> Splits:
+        return {"test": [replace(example, description="") for example in data.load(source, "test")]}
+
+    return DataSet("09_beyond_the_paper", source, lambda data: [], build, labelled=True)
+
+
+def _finqa_full() -> DataSet:
+    """Every question, with its whole page. Only the training split has descriptions, where the table suffices."""
+
+    def page(record: finqa.Record, split: str) -> Example:
+        e = replace(record.page, rows=())
+        if split != "train" or not finqa.is_table_only(e):
+            return e
+        return replace(e, description=describe(e.gold, e.table, e.question, record.gold_rows))
+
+    def build(data: "Datasets") -> Splits:
+        records = {split: finqa.read_finqa(data.finqa_file(_drawn_from(data, split))) for split in SPLITS}
+        return {split: [page(record, split) for record in records[split] if record.example.program] for split in SPLITS}
+
+    return DataSet(
+        "09_beyond_the_paper",
+        None,
+        lambda data: [data.finqa_content, data.settings.test_on_dev],
+        build,
+        _download_finqa,
+        labelled=True,
+    )
+
+
+def _pages() -> DataSet:
+    """Dev questions are new ones about the training tables: they only show whether pretraining works."""
+
+    def build(data: "Datasets") -> Splits:
+        s = data.settings
+        pages = {r.example.table: r.page for r in finqa.read_finqa(data.finqa_file("train"))}
+        statistics = [Example("", "", table) for table in hitab.other_tables(data.hitab_folder())]
+        draw, sources = drawing_from(split_by_company(data.statements(), s.data_seed)["train"]), list(pages.values())
+        sizes = {"train": s.page_generated, "dev": min(500, s.page_generated // 4)}
+        return {split: over_pages(draw, [sources, statistics], n, s.data_seed, split) for split, n in sizes.items()}
+
+    return DataSet(
+        "09_beyond_the_paper",
+        "statements",
+        lambda data: [data.settings.data_seed, data.settings.page_generated, data.finqa_content, data.hitab_content],
+        build,
+        lambda data: (_download_finqa(data), data.hitab_folder(download=True)),
+    )
+
+
 # In the order of making.
 SETS = {
     "numreason": _generated("numreason"),
@@ -213,6 +285,10 @@ SETS = {
     **{name: _reworded(name) for name in REWRITERS},
     "tatqa": _tatqa(None),
     "tatqa_plain": _tatqa(tatqa.is_plain),
+    "hitab": _hitab(),
+    **{f"{name}_undescribed": _undescribed(name) for name in ("finqa", "tatqa", "hitab")},
+    "finqa_full": _finqa_full(),
+    "pages": _pages(),
 }
 MADE_BY = {"statements": "01_ingest_sec"} | {name: entry.notebook for name, entry in SETS.items()}
 LABELLED = tuple(name for name, entry in SETS.items() if entry.labelled)

@@ -106,6 +106,13 @@ class Method(BaseModel):
     guided_pickers: Count = 3
     guided_proposer: str | None = None
 
+    page_generated: Annotated[Count, Field(ge=16)] = 24_000
+    page_encoder_lr: Positive = 1.5e-4
+    page_decoder_lr: Positive = 7e-4
+    page_further_epochs: Count = 6
+    page_further_sample_epochs: Count = 12
+    page_further_checks: Count = 6
+
 
 class Settings(Method):
     """With them, the settings that say what to run, where and on what."""

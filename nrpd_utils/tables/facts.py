@@ -94,7 +94,7 @@ def _without_money(label: str) -> str:
     return label if is_band or re.sub(r"\bin\b|\bof\b|\W|\d", "", MONEY.sub("", label.lower())) else ""
 
 
-def _is_key(heading: str, cells: Sequence[str]) -> bool:
+def is_key(heading: str, cells: Sequence[str]) -> bool:
     """Whether a column holds names or periods, and not figures."""
     filled = [cell for cell in cells if not BLANK.fullmatch(cell) and cell != ":"]
     if not filled or split_period(heading)[0]:
@@ -118,7 +118,7 @@ class Facts:
     def __post_init__(self) -> None:
         header, *body = self.table.rows
         sample = body[:: len(body) // 200 + 1]
-        keys = [c for c in range(1, len(header)) if _is_key(header[c], [row[c] for row in sample])]
+        keys = [c for c in range(1, len(header)) if is_key(header[c], [row[c] for row in sample])]
         self.columns = [c for c in range(1, len(header)) if c not in keys] or list(range(1, len(header)))
         # FinQA often has figures, and no header, in its first row.
         headless = all(is_amount(header[c]) for c in self.columns) and not _counts_up(header[1:])
@@ -127,7 +127,7 @@ class Facts:
             text for text in (*(() if headless else header[:1]), *self.table.notes) if not _ASIDE.search(text)
         ]
         keys = [c for c in keys if c not in self.columns]
-        if header[0] and not headless and all(is_amount(row[0]) for row in sample) and not _is_key(header[0], "1"):
+        if header[0] and not headless and all(is_amount(row[0]) for row in sample) and not is_key(header[0], "1"):
             self.columns.insert(0, 0)  # Such as a temperature, which names its row and is a figure too.
         self.dimensions += self._row_dimensions(keys)
         self.dimensions.append(_column_dimension({c: "" if headless else header[c] for c in self.columns}))

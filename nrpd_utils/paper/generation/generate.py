@@ -174,6 +174,10 @@ def generate(
 
     `max_words` keeps only short examples, which are quicker and easier for a small model to learn.
     """
+    return generate_over(drawing_from(statements), kind, count, seed, split, max_words)
+
+
+def drawing_from(statements: pd.DataFrame) -> Draw:
     tables = list(statements.itertuples(index=False))
     # Most tables that people ask about are annual, and most filings are quarterly.
     weights = list(accumulate((4 if t.frequency == "annual" else 0.4) / (1 + (t.source == "prices")) for t in tables))
@@ -182,7 +186,7 @@ def generate(
         statement = rng.choices(tables, cum_weights=weights)[0]
         return draw_sheet(statement, rng, indexed=shape.columns > 1 or rng.random() < 0.03), statement.company
 
-    return generate_over(draw, kind, count, seed, split, max_words)
+    return draw
 
 
 def generate_over(

@@ -1,0 +1,1 @@
+"""One small model that reads a table's headers and a few sentences, and points at cells and numbers."""

@@ -1,0 +1,92 @@
+"""The whole-page model. It is trained, stored and scored by the same code as the paper's generator."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from nrpd_utils.core.errors import ProgramError
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.program import Answer, Program
+from nrpd_utils.core.score import rounded
+from nrpd_utils.model.encoder import token_states
+from nrpd_utils.model.encoding import targets_of
+from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
+from nrpd_utils.model.hardware import Hardware
+from nrpd_utils.model.options import CLOSE, EOF, RESERVED
+from nrpd_utils.solvers.interface import NO_ANSWER
+from nrpd_utils.solvers.whole_page.network import WIDTH, Features, PageBatch, PointingDecoder, page_batch
+from nrpd_utils.solvers.whole_page.page import TOKEN_FEATURES, Option, Page, page_of
+from nrpd_utils.solvers.whole_page.retriever import Retriever
+
+
+class Reading(NamedTuple):
+    """One answer, with the likeliest program that gives it and the summed probability of all that do."""
+
+    program: Program
+    probability: float
+    options: tuple[Option, ...]  # What the program points at, in order.
+
+
+class WholePage(ProgramGenerator):
+    KIND = "whole_page"
+
+    def __init__(self, encoder: Any, tokenizer: Any, config: GeneratorConfig | None = None) -> None:
+        super().__init__(encoder, tokenizer, config)
+        width = encoder.config.hidden_size
+        self.retriever, self.structure = Retriever(), Features(TOKEN_FEATURES, width, 0.0)
+        self.project = nn.Sequential(nn.Linear(width, WIDTH), nn.LayerNorm(WIDTH), nn.Dropout(0.1))
+        self.decoder: PointingDecoder = PointingDecoder()  # type: ignore[assignment]
+        self._pieces = lru_cache(50_000)(lambda word: tokenizer(f" {word}", add_special_tokens=False).input_ids)
+
+    def encode(self, examples: Sequence[Example], labels: bool = True) -> list[Page]:  # type: ignore[override]
+        """Without `labels`, only the question, the description, the table and the text are read."""
+        marks, pages = self.tokenizer("").input_ids, []
+        for example in examples:
+            example = example if self.config.descriptions else replace(example, description="")
+            picked = self.retriever.pick(example, labels)
+            for most in (len(picked), 1, 0):  # A page that is too long loses sentences, and then the ends of words.
+                best = sorted(picked, key=lambda sentence: -sentence[1])[:most]
+                pieces = self._pieces if most or not picked else lambda word: self._pieces(word)[:1]
+                page = page_of(example, [s for s in picked if s in best], pieces, (marks[:-1], marks[-1:]), labels)
+                if len(page.ids) <= self.token_limit:
+                    break
+            limit = self.token_limit
+            pages.append(replace(page, ids=page.ids[:limit], features=page.features[:limit]))
+        return pages
+
+    def can_write(self, example: Example) -> bool:
+        """Whether every operand of the gold program is on offer, with no help from the label."""
+        return targets_of(example.gold, self.encode([example], labels=False)[0].pointers) is not None
+
+    def batch(self, examples: Sequence[Page]) -> PageBatch:  # type: ignore[override]
+        return page_batch(examples, self.pad_id)
+
+    def states(self, batch: PageBatch) -> Tensor:  # type: ignore[override]
+        return token_states(self.encoder, batch, self.structure(batch.token_features))
+
+    @torch.no_grad()
+    def readings(self, pages: Sequence[Page], hardware: Hardware) -> list[list[Reading]]:
+        """Each page's answers, the likeliest first. A program that fails to run is dropped."""
+        batch = self.batch(pages).to(hardware.device)
+        written, chances = self.decoder.search(self.memory(batch, hardware.dtype), batch)
+        return list(map(_readings, pages, written.tolist(), chances.tolist()))
+
+    def write(self, examples: Sequence[Page], hardware: Hardware) -> list[Program]:  # type: ignore[override]
+        return [found[0].program if found else NO_ANSWER[0] for found in self.readings(examples, hardware)]
+
+
+def _readings(page: Page, beams: list[list[int]], chances: list[float]) -> list[Reading]:
+    found: dict[Answer, Reading] = {}
+    for choices, chance in ((choices, chance) for choices, chance in zip(beams, chances, strict=True) if chance):
+        with suppress(ProgramError):
+            steps = range(0, choices.index(EOF), 3)
+            program = page.program([choice for at in steps for choice in (*choices[at : at + 3], CLOSE)])
+            options = tuple(page.options[choice - len(RESERVED)] for choice in choices if choice >= len(RESERVED))
+            first = found.setdefault(value := rounded(program.execute(page.table)), Reading(program, 0, options))
+            found[value] = first._replace(probability=min(1, first.probability + chance))
+    return sorted(found.values(), key=lambda reading: -reading.probability)

@@ -1,0 +1,91 @@
+"""What the whole-page model is shown in each epoch, and its runs in a study."""
+
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.table import cells_holding
+from nrpd_utils.model.prediction import evaluate
+from nrpd_utils.model.recipe import Recipe
+from nrpd_utils.model.training import Augment, train
+from nrpd_utils.paper.anonymization import TRAINING_IDS, at_random, rename
+from nrpd_utils.solvers.whole_page.model import WholePage
+from nrpd_utils.study import runner
+from nrpd_utils.study.records import Result
+from nrpd_utils.study.rewording import rewritten
+from nrpd_utils.study.runs import Run, matches, parent
+from nrpd_utils.study.sets import token_pool
+from nrpd_utils.study.settings import Settings
+from nrpd_utils.study.study import Study
+
+DESCRIBED = 0.25  # The share of examples that keep a description which their question could do without.
+RETYPED = 0.3  # The share of those descriptions that are reworded or shortened.
+
+
+def shown(seed: int, words: Sequence[str] = ()) -> Augment:
+    """Some examples keep their description, and some of those get it as people type. `words` anonymize the headers."""
+
+    def augment(example: Example, epoch: int) -> Example:
+        rng = random.Random(draw := f"page {seed} {epoch} {example.id}")
+        if not example.id.startswith("descjargon") and rng.random() >= DESCRIBED:
+            example = replace(example, description="")
+        if words:
+            example = rename(example, at_random(words, draw))
+        in_table = all(cells_holding(literal, example.table) for literal in example.gold.literals)
+        if example.description and in_table and rng.random() < RETYPED:
+            return rewritten(example, rng.choice(("finqa_reworded", "finqa_reworded", "finqa_shortened")), epoch)
+        return example
+
+    return augment
+
+
+def recipe_for(run: Run, s: Settings) -> Recipe:
+    common = Recipe(warmup=0.06, clip=1.0, freeze_embeddings=True, attention_dropout=0.0, seed=run.seed)
+    rates = replace(common, encoder_lr=s.page_encoder_lr, decoder_lr=s.page_decoder_lr)
+    if run.train_set == "pages":
+        return replace(rates, dropout=0.0, dev_checks=2, tokens_per_pass=s.tokens_per_pass)
+    epochs = s.page_further_epochs if run.train_size == "100%" else s.page_further_sample_epochs
+    checks = min(epochs, s.page_further_checks)
+    return replace(rates, epochs=epochs, dropout=0.1, dev_checks=checks, tokens_per_pass=s.tokens_per_pass)
+
+
+def make(study: Study, run: Run, notes: list[str]) -> Result:
+    """Pretrain, or train on labels. Dev accuracy is taken without descriptions, unless the question is jargon."""
+    s, hardware = study.settings, runner.hardware_for(study.settings)
+    if start := parent(run, s):
+        model, pretraining = runner.weights_of(study, start, WholePage.from_pretrained, runner.make)
+        notes = [*notes, *pretraining.record["notes"]]
+    else:
+        model = WholePage.from_encoder(s.encoder, None, s.encoder_layers, s.encoder_width, run.seed)
+    started, (source, checked_on, *_) = time.perf_counter(), study.data_used(run)
+    examples = study.data.load(*source) if run.train_set == "pages" else runner.training_examples(study, run)
+    dev = study.data.load(*checked_on, s.dev_examples if run.train_set == "pages" else None)
+    augment = shown(run.seed, token_pool(s.encoder, TRAINING_IDS) if run.method == "page_ssl" else ())
+    dev = [augment(example, 0) for example in dev] if run.train_set == "pages" else dev
+    model.retriever.fit([augment(example, 0) for example in examples[:8000]])
+    checkpoints = runner.checkpoints_of(study, run)
+    history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
+    runner.keep_weights(study, run, model)
+    best = evaluate(model, dev, hardware)
+    facts = {
+        "notes": notes,
+        "train_examples": len(examples),
+        "dev": {
+            "n": len(dev),
+            "program_accuracy": best.program_accuracy,
+            "execution_accuracy": best.execution_accuracy,
+        },
+        "dev_curve": history.dev,
+        "stopped": history.stopped,
+        "training": asdict(history),
+    }
+    if matches(run, s.pack_weights):  # The packed file is what is shipped, so it is what is tested.
+        facts["packed"] = runner.pack(study, run, model, dev)
+        model = WholePage.from_pretrained(runner.packed_folder(study, run))
+    result = runner.write_up(
+        study, run, started, runner.test_generator(study, run, model, reach=model.can_write), facts
+    )
+    checkpoints.clear()
+    return result
