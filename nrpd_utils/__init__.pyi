@@ -13,6 +13,7 @@ from .model.recipe import Recipe
 from .model.training import train
 from .paper.descriptions import describe
 from .report.show import show
+from .solvers.whole_page.model import WholePage
 from .study.study import open_study
 from .tables.tables import read_table
 
@@ -24,6 +25,7 @@ __all__ = [
     "Reasoner",
     "Recipe",
     "Table",
+    "WholePage",
     "describe",
     "evaluate",
     "open_study",

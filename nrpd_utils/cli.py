@@ -92,22 +92,26 @@ def ask(
     dates: DateOrder = None,
     encoding: Encoding = None,
     as_json: AsJson = False,
+    text: Annotated[
+        Path | None, typer.Option(help="A text file of the prose around the table, for whole_page.")
+    ] = None,
 ) -> None:
     """Answer a question about a table, or a file of questions."""
     from nrpd_utils.ask.batch import answer_file
     from nrpd_utils.ask.reasoner import Reasoner
     from nrpd_utils.tables.tables import read_table
+    from nrpd_utils.tables.text import decoded
 
     if (question is None) == (questions is None) or (questions and description) or (out and not questions):
         raise SettingsError("Give a question, with --description if need be, or else --questions FILE and --out FILE.")
-    if out and out.resolve() in (path.resolve() for path in (table, questions, glossary) if path):
+    if out and out.resolve() in (path.resolve() for path in (table, questions, glossary, text) if path):
         raise SettingsError(f"--out {out} would overwrite an input. Choose another name.")
     read = read_table(table, sheet, decimal=decimal, dates=dates, encoding=encoding)
-    reasoner = Reasoner.load(model, glossary, proposer)
+    prose, reasoner = decoded(text, encoding) if text else "", Reasoner.load(model, glossary, proposer)
     if questions:
-        answer_file(reasoner, read, questions, out, as_json)
+        answer_file(reasoner, read, questions, out, as_json, prose)
     else:
-        answer = reasoner.ask(read, question or "", description)
+        answer = reasoner.ask(read, question or "", description, text=prose)
         print(json.dumps(answer.to_dict(), indent=2) if as_json else answer)
 
 
@@ -116,7 +120,7 @@ def train(
     tables: Annotated[Path, typer.Argument(help="A folder of tables.")],
     questions: Annotated[Path, typer.Argument(help="A file with the columns table, question and formula.")],
     out: Annotated[Path, typer.Option(help="A new folder for the model.")],
-    method: Annotated[str, typer.Option(help="guided, or nrpd for the paper's program generator.")] = "guided",
+    method: Annotated[str, typer.Option(help="guided, whole_page, or nrpd for the paper's generator.")] = "guided",
     generated: Annotated[int, typer.Option(min=1, help="How many questions to generate for pretraining.")] = 4000,
     held_out: Annotated[float, typer.Option(help="The share of the questions to test on.")] = 0.25,
     seed: Annotated[int, typer.Option(min=0)] = 0,
@@ -250,14 +254,21 @@ def bench(
         typer.Option(metavar="STAGE", help="Time ingestion, generation, scoring or asking at 1 and 10 times the data."),
     ] = None,
     changes: Changes = None,
+    whole_page: Annotated[
+        bool, typer.Option("--whole-page", help="Time whole_page on a CPU, beside FinQANet with RoBERTa-base.")
+    ] = False,
 ) -> None:
     """Time our generator against the same model computed as FinQANet computes it."""
     from nrpd_utils.bench.scaling import measure_scaling
     from nrpd_utils.bench.speed import measure_speed
+    from nrpd_utils.bench.whole_page import measure_whole_page
     from nrpd_utils.study.settings import load_settings
 
     settings = load_settings(profile, **_changes(changes))
-    _print(measure_scaling(settings, scaling) if scaling else measure_speed(settings), as_json)
+    if whole_page and scaling:
+        raise SettingsError("Give --whole-page or --scaling, not both.")
+    measure = measure_whole_page if whole_page else measure_speed
+    _print(measure_scaling(settings, scaling) if scaling else measure(settings), as_json)
 
 
 @app.command()

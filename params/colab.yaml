@@ -19,3 +19,5 @@ further_decoder_lr: 0.0003
 dev_checks: 4
 dev_examples: 1000
 keep_weights: [nrpd-finance-10]
+page_encoder_lr: 0.00003
+page_decoder_lr: 0.0003

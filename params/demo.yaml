@@ -1,5 +1,6 @@
 # A first look, in half an hour on one core: invented data, and the first four layers of MiniLM.
 profile: demo
+exhibits: [table1, table2, table3, table4, figure3, appendix_c, beyond]
 finqa_source: sample
 sec_source: sample
 sample_sizes: [500, 24, 70]

@@ -11,3 +11,5 @@ pretrain_dates_renamed: 1
 further_epochs: 100
 further_encoder_lr: 0.00002
 further_decoder_lr: 0.00002
+page_encoder_lr: 0.00002
+page_decoder_lr: 0.0003

@@ -30,3 +30,8 @@ dev_checks: 1
 guided_generated: 30
 guided_epochs: 1
 guided_pickers: 1
+page_generated: 32
+page_encoder_lr: 0.003
+page_decoder_lr: 0.003
+page_further_epochs: 1
+page_further_sample_epochs: 1

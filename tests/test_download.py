@@ -3,7 +3,9 @@ import json
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from io import BytesIO
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import pytest
 import urllib3
@@ -261,3 +263,37 @@ def test_a_complete_folder_is_left_alone(real_data, site):
     assert get_sec(real_data, site, agent=None)["present"] > 0
     assert site.requests == []
     assert {path: path.stat().st_mtime_ns for path in real_data.rglob("*")} == before
+
+
+def hitab_files(*tables):
+    with ZipFile(archive := BytesIO(), "w") as zipped:
+        for name in tables:
+            zipped.writestr(f"tables/raw/{name}.json", name)
+            zipped.writestr(f"tables/hmt/{name}.json", "another format")
+    return {
+        "dev_samples.jsonl": b'{"table_id": "d", "table_source": "totto"}\n',
+        "train_samples.jsonl": b'{"table_id": "s", "table_source": "nsf"}\n'
+        b'{"table_id": "w", "table_source": "totto"}\n',
+        "tables.zip": archive.getvalue(),
+    }
+
+
+def test_hitab_keeps_its_dev_tables_and_the_statistical_training_ones_and_no_test_table(site, tmp_path):
+    site.files |= hitab_files("d", "s", "w", "test")
+    ids = {"dev_samples.jsonl": git_blob_id(site.files["dev_samples.jsonl"])}
+    for _ in range(2):
+        download.ensure_hitab(tmp_path, base_url=site.url, blob_ids=ids)
+    assert {path.name: path.read_text() for path in tmp_path.glob("hitab/tables/raw/*")} == {
+        "d.json": "d",
+        "s.json": "s",
+    }
+    assert len(site.requests) == 3
+
+
+@pytest.mark.parametrize("archive", [b"<html>", hitab_files("d")["tables.zip"]], ids=["no zip", "incomplete"])
+def test_a_bad_hitab_archive_leaves_no_tables(site, tmp_path, archive):
+    site.files |= hitab_files() | {"tables.zip": archive}
+    ids = {"dev_samples.jsonl": git_blob_id(site.files["dev_samples.jsonl"])}
+    with pytest.raises(DownloadError, match="does not hold HiTab"):
+        download.ensure_hitab(tmp_path, base_url=site.url, blob_ids=ids)
+    assert not (tmp_path / "hitab" / "tables" / "raw").exists()

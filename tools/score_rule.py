@@ -1,6 +1,6 @@
 """Count the right, wrong and refused answers of `nrpd ask` on TAT-QA's and HiTab's arithmetic questions.
 
-    NRPD_DATA=data python tools/score_rule.py tatqa|hitab development|report [--show]
+    NRPD_DATA=data python tools/score_rule.py tatqa|hitab development|report [--model NAME] [--show]
 
 The rule was developed on TAT-QA's first 70 dev tables and on every other dev table of HiTab. The rest are for reports.
 A description is made from the gold program as the paper makes it, so it names rows and no columns.
@@ -10,16 +10,17 @@ import json
 import math
 import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import typer
+
 import nrpd_utils as nrpd
-from nrpd_utils.core.numbers import cell_number
 from nrpd_utils.data.finqa import in_finqa_style
+from nrpd_utils.data.hitab import arithmetic_questions
 from nrpd_utils.data.tatqa import to_program
 
 
@@ -44,56 +45,18 @@ def tatqa(data: Path, is_development: bool) -> Iterator[Case]:
                 yield Case(table, asked["question"], description, float(asked["answer"]), 0.0051)
 
 
-def _hitab_grid(raw: dict) -> list[list[str]]:
-    """With each merged header written over all its columns, as `read_table` does for a workbook."""
-    grid = [list(row) for row in raw["texts"]]
-    for region in raw["merged_regions"]:
-        row, first = region["first_row"], region["first_column"]
-        for column in range(first + 1, region["last_column"] + 1) if first and row < len(grid) else ():
-            if column < len(grid[row]) and cell_number(grid[row][first]) is None:
-                grid[row][column] = grid[row][first]
-    return grid
-
-
-def _hitab_description(formula: str, names: dict[int, str]) -> str | None:
-    """A spreadsheet formula with row names for cells, if it is arithmetic over sums and averages of cells."""
-
-    def spelt_out(call: re.Match[str]) -> str:
-        cells = []
-        for first, last in re.findall(r"([A-Z]\d+)(?::([A-Z]\d+))?", call[2]):
-            last = last or first
-            rows = range(int(first[1:]), int(last[1:]) + 1)
-            cells += [f"{chr(column)}{row}" for column in range(ord(first[0]), ord(last[0]) + 1) for row in rows]
-        return f"({'+'.join(cells)})" if call[1] == "SUM" else f"(({'+'.join(cells)})/{len(cells)})"
-
-    text = re.sub(r"(SUM|AVERAGE)\(([A-Z\d:, ]+)\)", spelt_out, formula.removeprefix("=").strip())
-    if not re.search(r"[\d)] ?[-+*/]", text) or not re.fullmatch(r"(?:[-+*/(). \d]|[A-Z]\d)+", text):
-        return None
-    return re.sub(r"[A-Z](\d+)", lambda cell: names[int(cell[1])], re.sub(r"[-+*/]", r" \g<0> ", text))
-
-
 def hitab(data: Path, is_development: bool) -> Iterator[Case]:
     """Every question whose one answer is arithmetic over cells."""
-    samples = [json.loads(line) for line in (data / "hitab" / "dev_samples.jsonl").read_bytes().splitlines()]
-    chosen = sorted({sample["table_id"] for sample in samples})[0 if is_development else 1 :: 2]
-    for sample in samples:
-        answers = sample["answer"]
-        if sample["table_id"] not in chosen or len(answers) != 1 or isinstance(answers[0], str):
-            continue
-        raw = json.loads((data / "hitab" / "tables" / "raw" / f"{sample['table_id']}.json").read_bytes())
-        grid = _hitab_grid(raw)
-        cell, place = next(iter(sample["reference_cells_map"].items()), ("A1", "(0"))
-        first = int(re.sub(r"\D", "", cell)) - int(place[1:].partition(",")[0])  # The sheet's number for the first row.
-        names = {number: row[0] or "unnamed" for number, row in enumerate(grid, first)}
-        if description := _hitab_description(sample["answer_formulas"][0], names):
-            table = nrpd.Table(nrpd.Table.from_rows(grid).rows, (raw["title"],))
-            yield Case(table, sample["question"], description, answers[0], 1e-5)
+    for sample, table, formula in arithmetic_questions(data / "hitab", is_development):
+        parts = re.split(r"\{(\d+),\d+\}", re.sub(r"[-+*/]", r" \g<0> ", formula))
+        description = "".join(table.name(int(part)) if at % 2 else part for at, part in enumerate(parts))
+        yield Case(table, sample["question"], description, sample["answer"][0], 1e-5)
 
 
-def verdict(case: Case, description: str | None) -> tuple[str, object]:
+def verdict(reasoner: nrpd.Reasoner, case: Case, description: str | None) -> tuple[str, object]:
     """A share counts as right in percent too, since the published answers give it either way."""
     try:
-        answer = nrpd.Reasoner.load().ask(case.table, case.question, description)
+        answer = reasoner.ask(case.table, case.question, description)
     except nrpd.NrpdError as error:
         return "refused", error
     values = [] if isinstance(answer.value, str) else [answer.value, 100 * answer.value]
@@ -105,13 +68,14 @@ def verdict(case: Case, description: str | None) -> tuple[str, object]:
     return {1: "right", -1: "wrong in sign", 0: "wrong otherwise"}[next(signs, 0)], f"{answer.value} = {answer.working}"
 
 
-def main(name: str, part: str, show: str = "") -> None:
+def main(name: str, part: str, model: str | None = None, show: bool = False) -> None:
+    reasoner = nrpd.Reasoner.load(model)
     cases = list({"tatqa": tatqa, "hitab": hitab}[name](Path(os.environ.get("NRPD_DATA", "data")), part != "report"))
     for is_described in (True, False):
         counts = Counter[str]()
         for case in (case for case in cases if case.description or not is_described):
             description = case.description if is_described else None
-            outcome, got = verdict(case, description)
+            outcome, got = verdict(reasoner, case, description)
             counts[outcome] += 1
             if show and outcome != "right":
                 print(f"{outcome}: {case.question} [{description}] {case.expected}, got {got}")
@@ -123,4 +87,4 @@ def main(name: str, part: str, show: str = "") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    typer.run(main)

@@ -38,8 +38,9 @@ def _own_columns(header: list[str]) -> dict[int, str]:
     return names
 
 
-def answer_all(reasoner: Reasoner, table: Table, questions: Path) -> list[dict[str, Any]]:
+def answer_all(reasoner: Reasoner, table: Table, questions: Path, text: str = "") -> list[dict[str, Any]]:
     """One entry for each question, in order. One that is refused has the reason, and does not stop the rest."""
+    reasoner.check_text(text)
     header, lines, delimiter = _questions(questions)
     own = {
         at: name
@@ -52,7 +53,7 @@ def answer_all(reasoner: Reasoner, table: Table, questions: Path) -> list[dict[s
         try:
             if FAULT in record:
                 raise DataError(record[FAULT])
-            entry |= reasoner.ask(table, record["question"], record.get("description")).to_dict()
+            entry |= reasoner.ask(table, record["question"], record.get("description"), text=text).to_dict()
         except NrpdError as error:
             entry |= {"description": record.get("description"), "refused": str(error)}
         added = {f"{name} (nrpd)" if name in own.values() else name: entry.pop(name) for name in ADDED_COLUMNS}
@@ -72,17 +73,19 @@ def as_csv(entries: list[dict[str, Any]]) -> str:
     return text.getvalue()
 
 
-def answer_file(reasoner: Reasoner, table: Table, questions: Path, out: Path | None, as_json: bool = False) -> None:
+def answer_file(
+    reasoner: Reasoner, table: Table, questions: Path, out: Path | None, as_json: bool = False, text: str = ""
+) -> None:
     """Write or print every answer, and only then raise if any question was refused."""
     if out and out.suffix.lower() not in (".csv", ".json"):
         raise SettingsError(f"Answers are written as CSV or JSON, so {out} should end in .csv or .json.")
-    entries = answer_all(reasoner, table, questions)
+    entries = answer_all(reasoner, table, questions, text)
     as_json = out.suffix.lower() == ".json" if out else as_json
-    text = json.dumps(entries, indent=2) + "\n" if as_json else as_csv(entries)
+    written = json.dumps(entries, indent=2) + "\n" if as_json else as_csv(entries)
     if out:
-        write_bytes(out, text.encode())
+        write_bytes(out, written.encode())
     else:
-        print(text, end="")
+        print(written, end="")
     if refused := [str(entry["line"]) for entry in entries if entry["refused"]]:
         lines = ", ".join(refused[:20]) + (" and more" if len(refused) > 20 else "")
         raise QuestionError(

@@ -12,7 +12,7 @@ from nrpd_utils.data.finqa import Record
 from nrpd_utils.model.hardware import choose_hardware
 from nrpd_utils.model.prediction import predict
 from nrpd_utils.paper.context import Retrieval, with_context
-from nrpd_utils.paper.descriptions import described
+from nrpd_utils.paper.descriptions import described, with_description
 from nrpd_utils.solvers.interface import best_answer
 
 
@@ -23,6 +23,10 @@ def predict_records(
     if descriptions and any(record.example.program is None for record in records):
         raise DataError("Descriptions are made from gold programs, and some records have none. Drop --descriptions.")
     reasoner = Reasoner.load(None if str(model) == "rule" else model)
+    if reasoner.whole_page:  # It finds its own context.
+        pages = [with_description(record) if descriptions else record.page for record in records]
+        programs = predict(reasoner.whole_page, pages, choose_hardware(precision="fp32"))
+        return {page.id: program for page, program in zip(pages, programs, strict=True)}
     examples = [described(r, retrieval, False) if descriptions else with_context(r, retrieval) for r in records]
     if generator := reasoner.generator:
         if descriptions and not generator.config.descriptions:

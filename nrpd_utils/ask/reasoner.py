@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from nrpd_utils.ask.answers import Answer, Cell
 from nrpd_utils.ask.glossary import read_glossary
-from nrpd_utils.core.errors import DataError, ProgramError, QuestionError
+from nrpd_utils.core.errors import DataError, ProgramError, QuestionError, SettingsError
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.table import Table
+from nrpd_utils.core.words import split_sentences
 from nrpd_utils.model.storing import kind_of, model_folder
 from nrpd_utils.solvers.interface import Glossary, Proposer, Solution, Solver
 from nrpd_utils.solvers.rule.solver import RuleSolver
@@ -22,6 +23,9 @@ from nrpd_utils.tables.units import NO_UNIT
 if TYPE_CHECKING:
     from nrpd_utils.model.generator import ProgramGenerator
     from nrpd_utils.solvers.guided.model import Guided
+    from nrpd_utils.solvers.whole_page.model import WholePage
+
+MAX_TEXT = 200_000  # Characters.
 
 
 def _prepared(table: Any) -> Table:
@@ -47,6 +51,7 @@ class Reasoner:
     generator: "ProgramGenerator | None" = None
     glossary: Glossary = field(default_factory=dict)
     proposer: Proposer | None = None
+    whole_page: "WholePage | None" = None
 
     @classmethod
     def load(
@@ -63,7 +68,12 @@ class Reasoner:
             proposer = ChatProposer(proposer)
         if folder is None:
             return cls(glossary=terms, proposer=proposer)
-        if kind_of(model_folder(folder), "generator", "guided") == "guided":
+        kind = kind_of(model_folder(folder), "generator", "guided", "whole_page")
+        if kind == "whole_page":
+            from nrpd_utils.solvers.whole_page.model import WholePage
+
+            return cls(whole_page=WholePage.from_pretrained(folder), glossary=terms, proposer=proposer)
+        if kind == "guided":
             from nrpd_utils.solvers.guided.model import Guided
 
             return cls(guided=Guided.from_pretrained(folder), glossary=terms, proposer=proposer)
@@ -73,6 +83,13 @@ class Reasoner:
 
     @property
     def solver(self) -> Solver:
+        return self._solver(())
+
+    def _solver(self, prose: tuple[str, ...]) -> Solver:
+        if self.whole_page:
+            from nrpd_utils.solvers.whole_page.solver import WholePageSolver
+
+            return WholePageSolver(self.whole_page, RuleSolver(self.glossary, self.proposer), prose)
         if self.guided:
             from nrpd_utils.solvers.guided.solver import GuidedSolver
 
@@ -83,13 +100,25 @@ class Reasoner:
             return GeneratorSolver(self.generator, self.glossary, self.proposer)
         return RuleSolver(self.glossary, self.proposer)
 
-    def ask(self, table: Any, question: str, description: str | None = None) -> Answer:
-        """`table` is a Table, a DataFrame or a path. What cannot be answered without a guess raises NrpdError."""
+    def ask(self, table: Any, question: str, description: str | None = None, *, text: str = "") -> Answer:
+        """`table` is a Table, a DataFrame or a path. What cannot be answered without a guess raises NrpdError.
+
+        `text` is the prose around the table, which only a whole-page model reads.
+        """
+        self.check_text(text)
         if not isinstance(question, str) or not isinstance(description, str | None):
             raise QuestionError("The question and the description should be text.")
         table, question = _prepared(table), " ".join(question.split())
         given = description if description and description.strip() else None
-        return _answer(table, question, self.solver.solve(question, table, given))
+        return _answer(table, question, self._solver(tuple(split_sentences(text))).solve(question, table, given))
+
+    def check_text(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise QuestionError("`text` should be the prose itself, as one string.")
+        if text and not self.whole_page:
+            raise SettingsError("Only a whole-page model reads the text around a table. Use the model whole_page.")
+        if len(text) > MAX_TEXT:
+            raise DataError(f"The text has {len(text):,} characters, and the limit is {MAX_TEXT:,}. Give a part of it.")
 
 
 def _answer(table: Table, question: str, found: Solution) -> Answer:

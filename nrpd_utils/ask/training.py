@@ -22,6 +22,8 @@ from nrpd_utils.solvers.guided.model import Guided
 from nrpd_utils.solvers.guided.pretraining_data import examples_over, synthetic_examples
 from nrpd_utils.solvers.guided.training import TrainingSettings, common_shapes, fine_tune, pretrain
 from nrpd_utils.solvers.guided.vectors import WordVectors
+from nrpd_utils.solvers.whole_page.model import WholePage
+from nrpd_utils.solvers.whole_page.training import shown
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 8000, 100
@@ -96,6 +98,18 @@ def _nrpd(tables: Sequence[Table], labelled: list[Example], count: int, seed: in
     yield Reasoner(generator=model)
 
 
+def _whole_page(
+    tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str
+) -> Iterator[Reasoner]:
+    """It goes on from the shipped weights, at low rates so as to keep what they know."""
+    model, augment = WholePage.from_pretrained("whole_page"), shown(seed)
+    recipe = Recipe(1, None, 16, 3e-5, 1.5e-4, 0.1, 1.0, True, dropout=0, attention_dropout=0, seed=seed)
+    train(model, examples_over(tables, count, seed), recipe, augment=augment, label="pretraining")
+    yield Reasoner(whole_page=model)
+    train(model, labelled, replace(recipe, epochs=10, batch_size=8), augment=augment, label="further training")
+    yield Reasoner(whole_page=model)
+
+
 def train_on_own(
     tables: str | Path,
     questions: str | Path,
@@ -109,9 +123,11 @@ def train_on_own(
     reading: Mapping[str, Any] | None = None,
 ) -> OwnReport:
     """Write a folder that `Reasoner.load` opens, with the report in it. `reading` holds keywords for `read_table`."""
-    out, trainers = Path(out), {"guided": _guided, "nrpd": _nrpd}
+    out, trainers = Path(out), {"guided": _guided, "nrpd": _nrpd, "whole_page": _whole_page}
     if method not in trainers or not 0 < held_out < 1 or generated < 1:
-        raise SettingsError("method should be guided or nrpd, held_out between 0 and 1, and generated at least 1.")
+        raise SettingsError(
+            "method should be guided, nrpd or whole_page, held_out between 0 and 1, and generated at least 1."
+        )
     if len(out.name.encode()) > MAX_NAME:
         raise StorageError(f"The name of {out} is too long. Choose one of at most {MAX_NAME} bytes.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -140,7 +156,7 @@ def train_on_own(
             accuracy[stage] = {how: 100 * found.count(True) / cut for how, found in outcomes.items()}
             refused[stage] = {how: 100 * found.count(None) / cut for how, found in outcomes.items()}
         report = OwnReport(method, len(own_tables), generated, len(training), cut, accuracy, refused)
-        if model := reasoner.guided or reasoner.generator:
+        if model := reasoner.guided or reasoner.generator or reasoner.whole_page:
             model.save_pretrained(scratch)
         write_json(scratch / "report.json", report.to_dict())
     return report

@@ -1,4 +1,4 @@
-"""Fetching FinQA, TAT-QA and the SEC's company facts into a data folder, when it lacks them."""
+"""Fetching FinQA, TAT-QA, HiTab and the SEC's company facts into a data folder, when it lacks them."""
 
 import hashlib
 import math
@@ -7,8 +7,10 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from io import BytesIO
+from pathlib import Path, PurePosixPath
 from typing import Any, Self
+from zipfile import BadZipFile, ZipFile
 
 import orjson
 import requests
@@ -34,6 +36,8 @@ TATQA_FILE = "tatqa_dataset_dev.json"
 TATQA_BLOB_IDS = {TATQA_FILE: "48075c812af3fe6698b1d5cb50d9dbf358d52784"}
 HITAB_URL = "https://raw.githubusercontent.com/microsoft/HiTab/469b5c7e32998b1eb2131ce2363778fadc207ac3/data"
 HITAB_FILE = "dev_samples.jsonl"
+HITAB_BLOB_IDS = {HITAB_FILE: "44b297a417a660d146c54b7996206ed013f28e36"}
+_HITAB_SOURCES = ("train_samples.jsonl", "tables.zip")
 MEMBERS_URL = (
     "https://raw.githubusercontent.com/datasets/s-and-p-500-companies/"
     "56509dd80619e4d8e1410c2260d68ddd3eab6068/data/constituents.csv"
@@ -69,8 +73,27 @@ def ensure_tatqa(
     _ensure_files(folder / "tatqa", base_url, blob_ids, pause)
 
 
-def ensure_hitab(folder: Path) -> None:
-    pass
+def ensure_hitab(
+    folder: Path, *, base_url: str = HITAB_URL, blob_ids: Mapping[str, str] = HITAB_BLOB_IDS, pause: float = PAUSE
+) -> None:
+    """The same for HiTab's dev split, its tables, and the training split's statistical tables, in `folder/hitab`."""
+    _ensure_files(folder := folder / "hitab", base_url, blob_ids, pause)
+    if (tables := folder / "tables" / "raw").exists():
+        return
+    with _only_downloader(folder), _session(pause) as session:
+        notice(f"Downloading {base_url}/tables.zip")
+        training, archive = (_get_required(session, f"{base_url}/{name}", pause, tables) for name in _HITAB_SOURCES)
+        try:
+            dev, train = (map(orjson.loads, f.splitlines()) for f in ((folder / HITAB_FILE).read_bytes(), training))
+            wanted = {sample["table_id"] for sample in (*dev, *(s for s in train if s["table_source"] != "totto"))}
+            with ZipFile(BytesIO(archive)) as zipped, atomic(tables) as scratch:
+                members = {
+                    path.stem: path for path in map(PurePosixPath, zipped.namelist()) if path.match("raw/*.json")
+                }
+                for name in wanted:
+                    write_bytes(scratch / members[name].name, zipped.read(str(members[name])))
+        except (BadZipFile, KeyError, ValueError) as error:
+            raise DownloadError(f"{base_url} does not hold HiTab ({error!r}). Put its tables in {tables}.") from error
 
 
 def _ensure_files(folder: Path, base_url: str, blob_ids: Mapping[str, str], pause: float) -> None:

@@ -36,9 +36,10 @@ def read_table(folder: Path, name: str) -> Table:
 
 def _samples(folder: Path) -> list[dict[str, Any]]:
     try:
-        return [orjson.loads(line) for line in (folder / HITAB_FILE).read_bytes().splitlines() if line.strip()]
-    except (OSError, ValueError) as error:
-        raise DataError(f"{folder / HITAB_FILE} is not a HiTab file ({error}). Replace it with one.") from error
+        samples = [orjson.loads(line) for line in (folder / HITAB_FILE).read_bytes().splitlines() if line.strip()]
+        return [sample | {"table_id": str(sample["table_id"])} for sample in samples]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise DataError(f"{folder / HITAB_FILE} is not a HiTab file ({error!r}). Replace it with one.") from error
 
 
 def other_tables(folder: Path) -> list[Table]:

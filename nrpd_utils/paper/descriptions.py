@@ -68,6 +68,12 @@ def described(record: Record, retrieval: Retrieval, training: bool, count: int =
     return replace(example, description=description, rows=tuple(sorted(rows)), operand_rows=tuple(sorted(needed)))
 
 
+def with_description(record: Record) -> Example:
+    """A record's whole page, described."""
+    e = record.page
+    return replace(e, description=describe(e.gold, e.table, e.question, record.gold_rows))
+
+
 def table_only(path: Path, retrieval: Retrieval, training: bool, count: int = 3) -> list[Example]:
     """The described table-only subset of one of FinQA's files."""
     examples = [described(r, retrieval, training, count) for r in read_finqa(path) if is_table_only(r.example)]

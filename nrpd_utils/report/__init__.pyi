@@ -1,6 +1,6 @@
 """The public names. Each is imported when it is first used."""
 
-from . import beyond, figures
+from . import beyond, figures, whole_page
 from .claims import claims_frame
 from .names import with_printed_names
 from .results import by_cause, by_program_length, by_seed, open_report, read_report, shows_reference
@@ -27,5 +27,6 @@ __all__ = [
     "shows_reference",
     "source",
     "training_budget",
+    "whole_page",
     "with_printed_names",
 ]

@@ -107,11 +107,11 @@ def where_rows_suffice(report: Report) -> pd.DataFrame:
 
 def _confident(report: Report) -> dict[Run, pd.DataFrame]:
     """For each new method that has been run, its confidence and its verdict on each of FinQA's test examples."""
-    runs = dict.fromkeys(row.run for row in report.rows if row.run.method in NEW_METHODS and row.run in report.results)
+    runs = dict.fromkeys(row.run for row in declared(report, "beyond") if row.run.method in NEW_METHODS)
     return {
         run: pd.DataFrame({key: report.per_example(run, "finqa", key) for key in ("confidence", "program_correct")})
         for run in runs
-        if "finqa" in report.results[run].outcomes
+        if run in report.results and "finqa" in report.results[run].outcomes
     }
 
 

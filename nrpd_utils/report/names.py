@@ -8,12 +8,23 @@ from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED
 from nrpd_utils.study.methods import ALL_METHODS
 from nrpd_utils.study.sets import SETS
 
-_WORDS = {"nrpd": "NRPD", "finqa": "FinQA", "tatqa": "TAT-QA", "numreason": "NumReason", "descjargon": "DescJargon"}
+_WORDS = {
+    "nrpd": "NRPD",
+    "finqa": "FinQA",
+    "tatqa": "TAT-QA",
+    "numreason": "NumReason",
+    "descjargon": "DescJargon",
+    "hitab": "HiTab",
+}
 _NAMES = {
     "ssl": "SSL only",
     "nrpd_no_description": "NRPD w/o Des",
     "nrpd_no_ssl": "NRPD w/o SSL",
     "nrpd_no_anonymization": "NRPD w/o anonymization",
+    "whole_page": "Whole page",
+    "whole_page_no_ssl": "Whole page w/o SSL",
+    "whole_page_no_anonymization": "Whole page w/o anonymization",
+    "finqa_full": "All FinQA",
     "self_described": "Self-described",
     RULE_ON_RETRIEVED.method: "Rule, retrieved rows",
     "method": "Method",

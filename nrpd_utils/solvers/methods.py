@@ -52,6 +52,7 @@ def whole_page(name: str, pretrained_by: str | None = None) -> Method:
         pretrained_by=pretrained_by or "",
         trained_on=(("finqa_full", "10%"), ("finqa_full", "100%")),
         tested_on=PAGE_TESTS,
+        exhibit="whole_page",
     )
 
 

@@ -40,6 +40,13 @@ ORIGINS = {
     "professionals labelled. Descriptions and renamed headers are added by code, from model-written word lists.",
     "tatqa": "Made from the arithmetic questions of TAT-QA's dev split (Zhu et al., ACL 2021; CC BY 4.0), which "
     "its annotators labelled. Programs and descriptions are derived by code.",
+    "hitab": "Made from the arithmetic questions of HiTab's dev split (Cheng et al., ACL 2022; C-UDA 1.0), which its "
+    "annotators labelled. Programs and descriptions are derived by code.",
+    "finqa_full": "FinQA's questions with their whole pages (Chen et al., EMNLP 2021; MIT licence), which finance "
+    "professionals labelled. The training split's descriptions are added by code.",
+    "pages": "Questions are generated from model-written wordings, over statements in SEC filings (public domain), "
+    "the pages of FinQA's training split (Chen et al., 2021; MIT licence) and HiTab's tables outside its dev split "
+    "(Cheng et al., 2022; C-UDA 1.0). Both splits draw on the same tables. No person has checked the questions.",
 }
 
 
@@ -51,7 +58,7 @@ def _line(example: Example, split: str) -> dict[str, Any]:
 def _card(study: Study, name: str, out: Path, splits: list[str], is_invented: bool) -> str:
     manifest, code = study.data.manifest(name), code_version()
     counts = [{"split": split, **manifest["splits"][split]} for split in splits]
-    origin = ORIGINS[with_sources([name])[0].removesuffix("_plain")]
+    origin = ORIGINS.get(name) or ORIGINS[with_sources([name])[0].removesuffix("_plain")]
     fields = pd.Series(FIELDS, name="holds").rename_axis("field").to_markdown()
     parts = [
         f"# {name}",

@@ -30,6 +30,7 @@ class Method:
     # A method beyond the paper brings its own rows: each (set, size) that it is trained on, and its test sets.
     trained_on: tuple[tuple[str, str], ...] = ()
     tested_on: tuple[str, ...] = ()
+    exhibit: str = "beyond"
 
 
 PAPER_METHODS = (

@@ -180,17 +180,11 @@ def test_sets(study: Study, run: Run) -> dict[str, list[Example]]:
     return {name: study.data.load(name, "test", test_limit(study, name)) for name, _ in study.data_used(run)[2:]}
 
 
-def test_generator(
-    study: Study,
-    run: Run,
-    model: ProgramGenerator,
-    view: View = as_it_is,
-    reach: Callable[[Example], bool] | None = None,
-) -> dict[str, Outcome]:
+def test_generator(study: Study, run: Run, model: ProgramGenerator, view: View = as_it_is) -> dict[str, Outcome]:
     outcomes, known, hardware = {}, dict[Encoded, Program](), hardware_for(study.settings)
     for name, examples in test_sets(study, run).items():
         seen = list(map(view, examples))
-        reachable = [reach(e) if reach else within_reach(e, study.settings.row_text) for e in seen]
+        reachable = [within_reach(example, study.settings.row_text) for example in seen]
         outcomes[name] = judged(examples, predict(model, seen, hardware, known), reachable)
     return outcomes
 

@@ -12,6 +12,7 @@ METHODS = ("baseline", "nrpd_no_description", "nrpd_no_ssl", "nrpd")
 DOMAINS = ("finance", "mechanical", "biology")
 DOMAIN_TESTS = (*DOMAINS, "anonymized")
 # What a study holds. Edition 1 has neither the years-kept test sets nor the jargon controls, and other generated data.
+# It has no whole-page runs or HiTab either.
 EDITION = 2
 YEARS_KEPT = {name: f"{name}_years_kept" for name in ("anonymized", "finqa_anonymized", "descjargon_anonymized")}
 CURVE_SIZES = ("SIPP", "5%", "10%", "25%", "50%", "100%")
@@ -106,8 +107,9 @@ def rows(seed: int = 0, repeats: int = 1, edition: int = EDITION) -> list[Row]:
 
     for training in dict.fromkeys(training for record in ALL_METHODS.values() for training in record.trained_on):
         for record in ALL_METHODS.values():
-            if training in record.trained_on:
-                declare("beyond", record.name, *training, record.tested_on)
+            if training in record.trained_on and (edition > 1 or record.exhibit == "beyond"):
+                tests = tuple(name for name in record.tested_on if edition > 1 or name != "hitab")
+                declare(record.exhibit, record.name, *training, tests)
     return declared
 
 

@@ -11,7 +11,7 @@ from nrpd_utils.core.files import digest, file_digest
 from nrpd_utils.data import finqa, hitab, tatqa
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper import anonymization
-from nrpd_utils.paper.descriptions import describe, described, table_only
+from nrpd_utils.paper.descriptions import described, table_only, with_description
 from nrpd_utils.paper.generation.generate import Kind, drawing_from, generate, split_by_company
 from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
 from nrpd_utils.paper.generation.pages import over_pages
@@ -227,10 +227,8 @@ def _finqa_full() -> DataSet:
     """Every question, with its whole page. Only the training split has descriptions, where the table suffices."""
 
     def page(record: finqa.Record, split: str) -> Example:
-        e = replace(record.page, rows=())
-        if split != "train" or not finqa.is_table_only(e):
-            return e
-        return replace(e, description=describe(e.gold, e.table, e.question, record.gold_rows))
+        is_described = split == "train" and finqa.is_table_only(record.example)
+        return replace(with_description(record) if is_described else record.page, rows=())
 
     def build(data: "Datasets") -> Splits:
         records = {split: finqa.read_finqa(data.finqa_file(_drawn_from(data, split))) for split in SPLITS}

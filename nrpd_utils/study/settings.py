@@ -35,7 +35,7 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_n
 Share = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_not_a_flag)]
 Sizes = Annotated[tuple[Count, Count, Count], BeforeValidator(_listed)]
 Patterns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Exhibit = Literal["table1", "table2", "table3", "table4", "figure3", "appendix_c", "beyond"]
+Exhibit = Literal["table1", "table2", "table3", "table4", "figure3", "appendix_c", "beyond", "whole_page"]
 
 
 class Method(BaseModel):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from math import prod
 
@@ -59,7 +60,7 @@ class RuleSolver:
         reading = Described(question, description, selector)
         if not guess:
             _check_kind(reading.question)
-        return _solution(reading.answer(), selector)
+        return solution_of(reading.answer(), selector)
 
     def _plain(self, question: str, facts: Facts, guess: bool) -> Solution:
         """A label that is literally named wins, even `Change in cash`. Failing that, `change` is an operation."""
@@ -80,7 +81,7 @@ class RuleSolver:
                 and not says("percent\\w*|{grow}|share|rate", question.lower())
                 and "%" not in question
             ):
-                return _solution(result, selector)
+                return solution_of(result, selector)
         raise (
             min(reversed(errors), key=lambda error: isinstance(error, NotPlain))
             if errors
@@ -128,18 +129,18 @@ def _check_kind(question: Question) -> None:
             raise QuestionError(f"The question needs {need} ({found[0]!r}), and programs only do arithmetic.")
 
 
+def pinned_name(facts: Facts, fact: Fact) -> str:
+    """A cell as a description names it and no other: `rent[2023]`."""
+    table, (row, column) = facts.table, fact.place
+    keys = [table.rows[row][c] for c in range(1, len(table.rows[0])) if c not in facts.columns]
+    name = table.name(row) if table.name(row).replace(" ", "").isalnum() else f'"{table.name(row)}"'
+    return name + "".join(f"[{pin}]" for pin in (*keys, table.rows[0][column]) if pin)
+
+
 def _offers(asked: Question, selector: Selector) -> Iterator[str]:
     """Descriptions with every cell pinned, of the calculations nearest to what was understood."""
-    table, items = selector.facts.table, asked.alternatives(asked.text)
-    periods = asked.periods_in(asked.text)
-
-    def pinned(fact: Fact) -> str:
-        name, column = table.name(fact.place[0]), table.rows[0][fact.place[1]]
-        keys = [table.rows[fact.place[0]][c] for c in range(1, len(table.rows[0])) if c not in selector.facts.columns]
-        return (name if name.replace(" ", "").isalnum() else f'"{name}"') + "".join(
-            f"[{pin}]" for pin in (*keys, column) if pin
-        )
-
+    items, periods = asked.alternatives(asked.text), asked.periods_in(asked.text)
+    pinned = partial(pinned_name, selector.facts)
     series = []
     for item in items[:2]:
         facts = [fact for fact in selector.matching(asked.selection(item))[:2000] if fact.number]
@@ -159,7 +160,7 @@ def _offers(asked: Question, selector: Selector) -> Iterator[str]:
             yield pinned(fact)
 
 
-def _solution(result: Calculation, selector: Selector) -> Solution:
+def solution_of(result: Calculation, selector: Selector) -> Solution:
     table, facts = selector.facts.table, list(result.facts())
     runs_down = len({fact.place[1] for fact in facts}) == 1 and bool(selector.facts.period_at[ROWS]) and len(facts) > 0
 

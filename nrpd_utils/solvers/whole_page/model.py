@@ -14,10 +14,10 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Answer, Program
 from nrpd_utils.core.score import rounded
 from nrpd_utils.model.encoder import token_states
-from nrpd_utils.model.encoding import targets_of
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
-from nrpd_utils.model.hardware import Hardware
-from nrpd_utils.model.options import CLOSE, EOF, RESERVED
+from nrpd_utils.model.hardware import Hardware, choose_hardware
+from nrpd_utils.model.options import CLOSE, EOF, INDEX, RESERVED
+from nrpd_utils.model.prediction import BATCH_SIZE
 from nrpd_utils.solvers.interface import NO_ANSWER
 from nrpd_utils.solvers.whole_page.network import WIDTH, Features, PageBatch, PointingDecoder, page_batch
 from nrpd_utils.solvers.whole_page.page import TOKEN_FEATURES, Option, Page, page_of
@@ -59,10 +59,6 @@ class WholePage(ProgramGenerator):
             pages.append(replace(page, ids=page.ids[:limit], features=page.features[:limit]))
         return pages
 
-    def can_write(self, example: Example) -> bool:
-        """Whether every operand of the gold program is on offer, with no help from the label."""
-        return targets_of(example.gold, self.encode([example], labels=False)[0].pointers) is not None
-
     def batch(self, examples: Sequence[Page]) -> PageBatch:  # type: ignore[override]
         return page_batch(examples, self.pad_id)
 
@@ -70,14 +66,25 @@ class WholePage(ProgramGenerator):
         return token_states(self.encoder, batch, self.structure(batch.token_features))
 
     @torch.no_grad()
-    def readings(self, pages: Sequence[Page], hardware: Hardware) -> list[list[Reading]]:
+    def readings(self, pages: Sequence[Page], hardware: Hardware | None = None) -> list[list[Reading]]:
         """Each page's answers, the likeliest first. A program that fails to run is dropped."""
-        batch = self.batch(pages).to(hardware.device)
-        written, chances = self.decoder.search(self.memory(batch, hardware.dtype), batch)
-        return list(map(_readings, pages, written.tolist(), chances.tolist()))
+        hardware = hardware or choose_hardware(precision="fp32")
+        self.to(hardware.device).eval()
+        order, found = sorted(range(len(pages)), key=lambda k: len(pages[k].ids)), {}
+        for group in (order[at : at + BATCH_SIZE] for at in range(0, len(order), BATCH_SIZE)):
+            batch = self.batch([pages[k] for k in group]).to(hardware.device)
+            written, chances = (
+                part.tolist() for part in self.decoder.search(self.memory(batch, hardware.dtype), batch)
+            )
+            found |= {k: _readings(pages[k], *beams) for k, *beams in zip(group, written, chances, strict=True)}
+        return [found[k] for k in range(len(pages))]
 
     def write(self, examples: Sequence[Page], hardware: Hardware) -> list[Program]:  # type: ignore[override]
-        return [found[0].program if found else NO_ANSWER[0] for found in self.readings(examples, hardware)]
+        return [best(found).program for found in self.readings(examples, hardware)]
+
+
+def best(readings: Sequence[Reading]) -> Reading:
+    return readings[0] if readings else Reading(*NO_ANSWER, ())
 
 
 def _readings(page: Page, beams: list[list[int]], chances: list[float]) -> list[Reading]:
@@ -87,6 +94,11 @@ def _readings(page: Page, beams: list[list[int]], chances: list[float]) -> list[
             steps = range(0, choices.index(EOF), 3)
             program = page.program([choice for at in steps for choice in (*choices[at : at + 3], CLOSE)])
             options = tuple(page.options[choice - len(RESERVED)] for choice in choices if choice >= len(RESERVED))
+            if any(
+                a == b >= len(RESERVED) and op != INDEX["multiply"]
+                for op, a, b in (choices[at : at + 3] for at in steps)
+            ):
+                continue  # As in x - x, which nobody asks for.
             first = found.setdefault(value := rounded(program.execute(page.table)), Reading(program, 0, options))
             found[value] = first._replace(probability=min(1, first.probability + chance))
     return sorted(found.values(), key=lambda reading: -reading.probability)

@@ -1,8 +1,8 @@
-"""The layers above the encoder: a vector for each option, and a transformer decoder that points at one after another."""
+"""The layers above the encoder: a vector for each option, and a transformer decoder that points at them."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ class PageBatch(Batch):
 
 
 def _padded(rows: Sequence[Sequence[object]], width: int, dtype: type, fill: float = 0) -> Tensor:
-    array = np.full((len(rows), max(map(len, rows)), width), fill, dtype=dtype)
+    array: np.ndarray = np.full((len(rows), max(map(len, rows)), width), fill, dtype=dtype)
     for i, row in enumerate(rows):
         array[i, : len(row)] = np.array(row, dtype=dtype).reshape(-1, width)
     return torch.from_numpy(array)
@@ -45,7 +45,7 @@ def page_batch(pages: Sequence[Page], pad_id: int) -> PageBatch:
     inside = ((at >= bounds[..., :1]) & (at < bounds[..., 1:])).float()
     traits = _padded([[option.traits for option in page.options] for page in pages], 6, np.float32, math.nan)
     return PageBatch(
-        **vars(plain) | {"targets": plain.targets[:, chosen]},
+        **vars(replace(plain, targets=plain.targets[:, chosen])),
         token_features=_padded([page.features for page in pages], TOKEN_FEATURES, np.int64),
         pooling=functional.normalize(inside, p=1, dim=-1),
         spans=_padded([[option.spans for option in page.options] for page in pages], 2, np.int64),
@@ -100,21 +100,23 @@ class Layer(nn.Module):
         self.outputs = nn.ModuleList(nn.Linear(WIDTH, WIDTH) for _ in range(2))
         self.feed = nn.Sequential(nn.Linear(WIDTH, 2 * WIDTH), nn.GELU(), nn.Linear(2 * WIDTH, WIDTH))
 
-    def forward(self, x: Tensor, memory: Sequence[Tensor], mask: Tensor) -> Tensor:
+    def forward(self, x: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
         """`x` is [batch, beams, positions, width]."""
         q, k, v = map(_heads, self.own(self.norms[0](x)).flatten(0, 1).chunk(3, -1))
         seen = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
         x = x + self.outputs[0](seen.transpose(1, 2).reshape(x.shape))
         q = _heads(self.query(self.norms[1](x)).flatten(1, 2))
-        seen = functional.scaled_dot_product_attention(q, memory[0], memory[1], mask[:, None, None])
+        seen = functional.scaled_dot_product_attention(q, memory[:, 0], memory[:, 1], mask[:, None, None])
         x = x + self.outputs[1](seen.transpose(1, 2).reshape(x.shape))
         return x + self.feed(self.norms[2](x))
 
 
 class Memory(NamedTuple):
     options: Tensor  # [batch, options, width]
-    layers: list[list[Tensor]]  # Each layer's keys and values of the tokens.
-    batch: PageBatch
+    layers: Tensor  # Each layer's keys and values of the tokens: [batch, layers, 2, heads, tokens, head's width]
+    mask: Tensor
+    kinds: Tensor
+    traits: Tensor
 
 
 class PointingDecoder(nn.Module):
@@ -135,26 +137,28 @@ class PointingDecoder(nn.Module):
         cells = _take(self.row(spans), batch.spans[..., 0]) + _take(self.column(spans), batch.spans[..., 1])
         cells = cells + self.features(batch.option_features)
         options = torch.cat([self.reserved.expand(len(cells), -1, -1), cells + self.mix(cells)], 1)
-        projected = [list(map(_heads, layer.get_submodule("memory")(tokens).chunk(2, -1))) for layer in self.layers]
-        return Memory(self.option_norm(options), projected, batch)
+        projected = [torch.stack(layer.get_submodule("memory")(tokens).chunk(2, -1), 1) for layer in self.layers]
+        return Memory(
+            self.option_norm(options), _heads(torch.stack(projected, 1)), batch.mask, batch.kinds, batch.traits
+        )
 
     def scores(self, memory: Memory, written: Tensor, first: int = 0) -> Tensor:
         """Each option's score after each of `written` [batch, beams, positions], from position `first` on."""
-        batch, count = memory.batch, written.shape[-1]
+        count = written.shape[-1]
         x = _take(memory.options, written) + self.positions[:count]
-        for layer, projected in zip(self.layers, memory.layers, strict=True):
-            x = layer(x, projected, batch.mask)
+        for layer, projected in zip(self.layers, memory.layers.unbind(1), strict=True):
+            x = layer(x, projected, memory.mask)
         query, weights = self.point(self.norm(x[:, :, first:])).flatten(1, 2).split([WIDTH, 2 * RELATIONS + 1], -1)
 
         # The last two options pointed at. Position 0 holds GO, which stands in no relation to any.
         last = (torch.arange(count, device=x.device) * (written >= len(RESERVED))).cummax(-1).values
         second = last.gather(-1, (last - 1).clamp(min=0))
         picks = [written.gather(-1, at)[..., first:].flatten(1) for at in (last, second)]
-        used = functional.one_hot(written, batch.kinds.shape[1]).cummax(2).values[:, :, first:].flatten(1, 2)
-        related = torch.cat([*(relations(batch.traits, pick) for pick in picks), used[..., None].bool()], -1)
+        used = functional.one_hot(written, memory.kinds.shape[1]).cummax(2).values[:, :, first:].flatten(1, 2)
+        related = torch.cat([*(relations(memory.traits, pick) for pick in picks), used[..., None].bool()], -1)
         scores = query @ memory.options.mT / math.sqrt(WIDTH) + (related.to(x.dtype) @ weights[..., None]).squeeze(-1)
 
-        kinds = batch.kinds.repeat_interleave(written.shape[1], 0)
+        kinds = memory.kinds.repeat_interleave(written.shape[1], 0)
         ops = [written[..., min(at - at % 3 + 1, count - 1)].flatten() for at in range(first, count)]
         legal = torch.stack([allowed(kinds, at + at // 3, op) for at, op in enumerate(ops, first)], 1)
         return scores.masked_fill(~legal.view(scores.shape), -math.inf).unflatten(1, (written.shape[1], -1))
@@ -172,6 +176,8 @@ class PointingDecoder(nn.Module):
         written = torch.full((len(tokens), 1, 1), GO, device=tokens.device)
         totals, ended = tokens.new_zeros(len(tokens), 1), tokens.new_full((options,), -math.inf)
         ended[EOF] = 0
+        going = torch.arange(len(tokens), device=tokens.device)
+        found, probabilities = going.new_full((len(going), beams, CHOICES), EOF), totals.new_zeros(len(going), beams)
         for at in range(CHOICES):
             chances = self.scores(memory, written, at)[:, :, 0].log_softmax(-1).nan_to_num(-math.inf, neginf=-math.inf)
             chances = torch.where(written[..., -1:] == EOF, ended, chances)
@@ -179,6 +185,11 @@ class PointingDecoder(nn.Module):
             written = torch.cat([_take(written, best // options), best[..., None] % options], -1)
             # A beam with a hundredth of the best finished one's probability is not worth finishing.
             is_done = written[..., -1] == EOF
-            if (is_done | (totals < totals.masked_fill(~is_done, -math.inf).amax(1, keepdim=True) - 4.6)).all():
+            is_open = (~is_done & (totals > totals.masked_fill(~is_done, -math.inf).amax(1, keepdim=True) - 4.6)).any(1)
+            found[going, :, : at + 1], probabilities[going] = written[..., 1:], totals.exp() * is_done
+            if not is_open.any():
                 break
-        return written[..., 1:], totals.exp() * is_done
+            if not is_open.all():
+                going, written, totals = going[is_open], written[is_open], totals[is_open]
+                memory = Memory(*(part[is_open] for part in memory))
+        return found, probabilities

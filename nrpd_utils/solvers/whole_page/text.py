@@ -11,14 +11,15 @@ from nrpd_utils.core.periods import MONTHS
 from nrpd_utils.core.words import FUNCTION_WORDS, stem
 
 LONGEST_SENTENCE = 56  # Words. A longer one is read as several.
-_MONTH = "|".join([*MONTHS, *(month[:3] for month in MONTHS), "sept"])
+_MONTHS = (*MONTHS, *(month[:3] for month in MONTHS), "sept")
+_MONTH = "|".join(_MONTHS)
 # A day is dropped from its date, `5% ( 5 % )` says 5% once, and so are what FinQA has left of quotes and bullets.
 _NOISE = re.compile(
     rf"\b({_MONTH}) ?\.? [0-3]?\d(?:(?=(?:19|20)\d\d\b)| ?,(?!\d{{3}}\b)|\b(?![.,]\d|%))"
     r"|\( [\d.]* ?% \)|\b(?:2019s|201[cd]|25cf)\b|\""
 )
 _WORD = re.compile(r"(?:(?<![\w%)])-)?(?:\d+(?:,\d{3})*(?:\.\d+)?|(?<!\w)\.\d+)%?|\b[qh][1-4]\b|[^\W\d_]+|\S")
-_LINKS = frozenset([*", ( ) and at in fiscal million billion percent per share shares".split(), *MONTHS])
+_LINKS = frozenset([*", ( ) and at in fiscal million billion percent per share shares".split(), *_MONTHS])
 
 
 class Word(NamedTuple):

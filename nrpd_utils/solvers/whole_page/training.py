@@ -7,11 +7,13 @@ from dataclasses import asdict, replace
 
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.table import cells_holding
+from nrpd_utils.model.encoding import targets_of
+from nrpd_utils.model.hardware import Hardware
 from nrpd_utils.model.prediction import evaluate
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import Augment, train
 from nrpd_utils.paper.anonymization import TRAINING_IDS, at_random, rename
-from nrpd_utils.solvers.whole_page.model import WholePage
+from nrpd_utils.solvers.whole_page.model import WholePage, best
 from nrpd_utils.study import runner
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.rewording import rewritten
@@ -51,6 +53,14 @@ def recipe_for(run: Run, s: Settings) -> Recipe:
     return replace(rates, epochs=epochs, dropout=0.1, dev_checks=checks, tokens_per_pass=s.tokens_per_pass)
 
 
+def _outcome(model: WholePage, examples: Sequence[Example], hardware: Hardware) -> runner.Outcome:
+    pages = model.encode(examples, labels=False)
+    found = list(map(best, model.readings(pages, hardware)))
+    reachable = [targets_of(e.gold, page.pointers) is not None for e, page in zip(examples, pages, strict=True)]
+    outcome = runner.judged(examples, [reading.program for reading in found], reachable)
+    return outcome | {"confidence": [round(reading.probability, 3) for reading in found]}
+
+
 def make(study: Study, run: Run, notes: list[str]) -> Result:
     """Pretrain, or train on labels. Dev accuracy is taken without descriptions, unless the question is jargon."""
     s, hardware = study.settings, runner.hardware_for(study.settings)
@@ -68,14 +78,14 @@ def make(study: Study, run: Run, notes: list[str]) -> Result:
     checkpoints = runner.checkpoints_of(study, run)
     history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
     runner.keep_weights(study, run, model)
-    best = evaluate(model, dev, hardware)
+    scored = evaluate(model, dev, hardware)
     facts = {
         "notes": notes,
         "train_examples": len(examples),
         "dev": {
             "n": len(dev),
-            "program_accuracy": best.program_accuracy,
-            "execution_accuracy": best.execution_accuracy,
+            "program_accuracy": scored.program_accuracy,
+            "execution_accuracy": scored.execution_accuracy,
         },
         "dev_curve": history.dev,
         "stopped": history.stopped,
@@ -84,8 +94,7 @@ def make(study: Study, run: Run, notes: list[str]) -> Result:
     if matches(run, s.pack_weights):  # The packed file is what is shipped, so it is what is tested.
         facts["packed"] = runner.pack(study, run, model, dev)
         model = WholePage.from_pretrained(runner.packed_folder(study, run))
-    result = runner.write_up(
-        study, run, started, runner.test_generator(study, run, model, reach=model.can_write), facts
-    )
+    outcomes = {name: _outcome(model, tests, hardware) for name, tests in runner.test_sets(study, run).items()}
+    result = runner.write_up(study, run, started, outcomes, facts)
     checkpoints.clear()
     return result

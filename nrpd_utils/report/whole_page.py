@@ -1,0 +1,78 @@
+"""The exhibit `whole_page`: its scores, what pretraining adds, and accuracy against coverage."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from nrpd_utils.report.results import Report, read_report
+from nrpd_utils.report.tables import ROW_KEYS, declared
+from nrpd_utils.report.uncertainty import gap, interval
+from nrpd_utils.study.runs import Run
+
+SHIPPED = Run("whole_page", "finqa_full")
+# Each column's test set and measure.
+FINQA = {
+    "All, no description": ("finqa_full", "execution_correct"),
+    "Table-only, no description": ("finqa_undescribed", "program_correct"),
+    "Table-only, described": ("finqa", "program_correct"),
+    "Table-only, reworded": ("finqa_reworded", "program_correct"),
+}
+SHIFTED = {
+    "TAT-QA, no description": ("tatqa_undescribed", "execution_correct"),
+    "TAT-QA, described": ("tatqa", "execution_correct"),
+    "HiTab, no description": ("hitab_undescribed", "execution_correct"),
+    "HiTab, described": ("hitab", "execution_correct"),
+}
+Columns = dict[str, tuple[str, str]]
+
+
+def with_pages(report: Report) -> Report:
+    """The report if it has whole-page runs, and otherwise that of the shipped model's study, where it is at hand."""
+    shipped = report.folder.with_name("next")
+    has_own = any(run.train_set == SHIPPED.train_set for run in report.results)
+    return report if has_own or not (shipped / "study.json").exists() else read_report(shipped)
+
+
+def _with_interval(right: pd.Series | None) -> str:
+    return "" if right is None else "{:.1f} ({:.1f} to {:.1f})".format(100 * right.mean(), *interval(right))
+
+
+def scores(report: Report, columns: Columns) -> pd.DataFrame:
+    """Accuracy with its 95% interval, for each run that has been made and was scored on the last of the columns."""
+    runs = dict.fromkeys(row.run for exhibit in ("whole_page", "beyond") for row in declared(report, exhibit))
+    lines = {
+        (run.base_method, run.train_set, run.train_size): [
+            _with_interval(report.per_example(run, *column)) for column in columns.values()
+        ]
+        for run in runs
+        if report.per_example(run, *list(columns.values())[-1]) is not None
+    }
+    return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(list(lines), names=ROW_KEYS), list(columns))
+
+
+def pretraining_gaps(report: Report) -> pd.DataFrame:
+    """What pretraining and its anonymization add, in points, with paired 95% intervals."""
+    columns = {name: column for name, column in (FINQA | SHIFTED).items() if "reworded" not in name}
+    lines = {}
+    for part, method in {"Pretraining": "whole_page_no_ssl", "Anonymization": "whole_page_no_anonymization"}.items():
+        for size in ("10%", "100%"):
+            ours = replace(SHIPPED, train_size=size, seed=report.seed)
+            cells = []
+            for column in columns.values():
+                a, b = (report.per_example(run, *column) for run in (ours, replace(ours, method=method)))
+                found = None if a is None or b is None else gap(a.to_frame(), b.to_frame())
+                cells.append(f"{found.points:+.1f} ({found.low:.1f} to {found.high:.1f})" if found else "not run")
+            lines[f"{part}, {size} of the labels"] = cells
+    return pd.DataFrame(lines, list(columns)).rename_axis("test_set")
+
+
+def coverage(report: Report, thresholds: tuple[float, ...] = (0, 0.5, 0.7, 0.9, 0.98)) -> pd.DataFrame:
+    """For each least confidence, the percentage of questions that are answered, and of those that are right."""
+    lines, run = {}, replace(SHIPPED, seed=report.seed)
+    for name, (test_set, _) in (dict(list(FINQA.items())[:1]) | SHIFTED).items():
+        right, confidence = (report.per_example(run, test_set, key) for key in ("execution_correct", "confidence"))
+        if right is not None and confidence is not None:
+            kept = (right[confidence >= least] for least in thresholds)
+            lines[name] = [f"{100 * k.mean():.0f} of {100 * len(k) / len(right):.0f}" if len(k) else "" for k in kept]
+    columns = [f"confidence ≥ {least}" for least in thresholds]
+    return pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis("test_set")

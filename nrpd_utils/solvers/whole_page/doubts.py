@@ -1,0 +1,2 @@
+def doubt(*a):
+    return ""
