@@ -17,8 +17,8 @@ def test_the_profiles():
 
 
 def test_the_paper_profile_changes_none_of_the_mathematics():
-    s = load_settings("paper")
-    assert s.method() == Method(anonymize_dates=True, pretrain_dates_renamed=1).model_dump(mode="json")
+    s, ours = load_settings("paper"), {"page_encoder_lr": 2e-5, "page_decoder_lr": 3e-4}
+    assert s.method() == Method(anonymize_dates=True, pretrain_dates_renamed=1, **ours).model_dump(mode="json")
     assert (s.row_text, s.precision, s.freeze_embeddings, s.scaled_scores) == ("full", "fp32", False, False)
     assert (s.attention_dropout, s.pretrain_dropout, s.further_dropout, s.warmup, s.clip) == (None,) * 5
 
@@ -78,8 +78,8 @@ def test_every_setting_is_documented():
 
 def test_a_run_that_several_exhibits_need_is_listed_once_after_its_pretraining():
     runs = chosen_runs(load_settings("smoke"))
-    assert len(runs) == len(set(runs)) == 33 + 13
-    assert [run.is_beyond for run in runs] == [False] * 33 + [True] * 13
+    assert len(runs) == len(set(runs)) == 33 + 21
+    assert [run.is_beyond for run in runs] == [False] * 33 + [True] * 21
     assert [run.is_pretraining for run in runs[:4]] == [True, True, True, False]
     assert {row.exhibit for row in rows() if row.run.name == "baseline-finqa-100-s0"} == {"table1", "table2", "figure3"}
 

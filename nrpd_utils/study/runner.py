@@ -76,14 +76,16 @@ def new_generator(settings: Settings, descriptions: bool = True, seed: int = 0) 
     return ProgramGenerator.from_encoder(s.encoder, config, s.encoder_layers, s.encoder_width, seed)
 
 
-def trained_generator(settings: Settings) -> tuple[ProgramGenerator, str]:
-    """The shipped `pretrained` for a notebook to show, and its name in words.
+def trained_generator(settings: Settings, kind: type[ProgramGenerator] | None = None) -> tuple[ProgramGenerator, str]:
+    """The shipped `pretrained`, or that of another kind of generator, for a notebook to show, and its name in words.
 
     It needs the hub's weights, so a study that does without them gets a new generator of its own instead.
     """
-    if settings.encoder_width or Path(settings.encoder).is_dir():
-        return new_generator(settings).eval(), "an untrained model, since this study uses no weights from the hub"
-    return ProgramGenerator.from_pretrained("pretrained"), "the shipped model pretrained"
+    s, name = settings, kind.KIND if kind else "pretrained"
+    if s.encoder_width or Path(s.encoder).is_dir():
+        model = kind.from_encoder(s.encoder, None, s.encoder_layers, s.encoder_width) if kind else new_generator(s)
+        return model.eval(), "an untrained model, since this study uses no weights from the hub"
+    return (kind or ProgramGenerator).from_pretrained(name), f"the shipped model {name}"
 
 
 def load_generator(study: Study, folder: str | Path) -> ProgramGenerator:

@@ -109,9 +109,9 @@ class Method(BaseModel):
     page_generated: Annotated[Count, Field(ge=16)] = 24_000
     page_encoder_lr: Positive = 1.5e-4
     page_decoder_lr: Positive = 7e-4
-    page_further_epochs: Count = 6
-    page_further_sample_epochs: Count = 12
-    page_further_checks: Count = 6
+    page_further_epochs: Count = 5
+    page_further_sample_epochs: Count = 10
+    page_further_checks: Count = 5
 
 
 class Settings(Method):
