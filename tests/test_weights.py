@@ -11,12 +11,12 @@ from nrpd_utils.study import SHOWCASE, token_pool, trained_generator
 
 def test_each_is_small_has_a_card_and_is_as_accurate_as_its_full_weights():
     records = [read_json(path) for path in ROOT.glob("figures/next/runs/*.json")]
-    assert "pretrained" in shipped_models()
+    assert shipped_models().keys() == {"pretrained", "nrpd", "whole_page"}
     for folder in shipped_models().values():
         assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6
         assert "## Limits" in (folder / "README.md").read_text()
         digest = read_json(folder / "config.json")["weights_digest"]
-        (record,) = (record for record in records if record["packed"]["weights"] == digest)
+        (record,) = (record for record in records if record.get("packed", {}).get("weights") == digest)
         assert record["packed"]["dev_program_accuracy"] > record["dev"]["program_accuracy"] - 0.5
 
 
@@ -32,3 +32,9 @@ def test_the_name_works_where_a_folder_does(cli):
     table, question = ROOT / "examples" / "costs.xlsx", "How much did rent grow from 2022 to 2023?"
     status, out, _ = cli("ask", table, question, "--model", "pretrained")
     assert (status, "value: 0.608" in out, "program generator" in out) == (0, True, True)
+
+
+def test_nrpd_answers_as_people_word_it(cli):
+    table, question = ROOT / "examples" / "costs.xlsx", "How much did rent grow from 2022 to 2023?"
+    assert nrpd.evaluate(nrpd.ProgramGenerator.from_pretrained("nrpd"), SHOWCASE[:1]).program_accuracy == 100
+    assert "value: 0.608" in cli("ask", table, question, "--model", "nrpd")[1]

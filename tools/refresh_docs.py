@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from nrpd_utils.report import beyond
+from nrpd_utils.report import beyond, whole_page
 from nrpd_utils.report.claims import GAP_COLUMNS, claims_frame
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, sees_retrieved_rows
 from nrpd_utils.report.published import published
@@ -160,17 +160,34 @@ def paper_steps(report: Report) -> str:
     )
 
 
-def pretrained(report: Report) -> str:
-    """The shipped file's dev accuracy, and the full weights' on dev and test data."""
-    record = read_report(NEXT).results[Run("ssl", "descjargon_anonymized")].record
-    dev = ("descjargon_anonymized", "dev", record["dev"]["n"])
+def card(run: Run) -> str:
+    """A shipped file's dev accuracy beside the full weights', and the run's test figures."""
+    record = read_report(NEXT).results[run].record
+    dev, tested = (run.train_set, "dev", record["dev"]["n"]), "This file" if run == whole_page.SHIPPED else "Full"
+    tests = {name: test for name, test in record["tests"].items() if not name.startswith(("tatqa", "hitab"))}
     lines = [
         ("This file", *dev, record["packed"]["dev_program_accuracy"]),
         ("Full", *dev, record["dev"]["program_accuracy"]),
-        *(("Full", name, "test", test["n"], test["program_accuracy"]) for name, test in record["tests"].items()),
+        *((tested, name, "test", test["n"], test["program_accuracy"]) for name, test in tests.items()),
     ]
     frame = pd.DataFrame(lines, columns=["Weights", "test_set", "Split", "n", "Accuracy"])
     return markdown(frame.round(1).set_index(["Weights", "test_set"]))
+
+
+def page_scores(columns: whole_page.Columns) -> str:
+    return markdown(whole_page.scores(read_report(NEXT), columns).droplevel("train_set"))
+
+
+def page_headline(report: Report) -> str:
+    right = read_report(NEXT).per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
+    assert right is not None
+    low, high = interval(right)
+    return _paragraph(
+        f"On all {len(right):,} of FinQA's test questions, text and tables, with no description, `whole_page` has an "
+        f"**execution accuracy of {100 * right.mean():.1f}** (95% interval {low:.1f} to {high:.1f}; study `next`, "
+        "profile `laptop`, one seed). It has 25M parameters. FinQANet's published figures are 50.0 with BERT-base and "
+        "61.2 with RoBERTa-large, which has 355M."
+    )
 
 
 def from_pretrained(report: Report) -> str:
@@ -212,10 +229,18 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
         for make in (headline, headline_beyond, progress, not_run, sizes, tuning, paper_steps, errors)
     },
     **{
-        make.__name__: make for make in (claims, limits, without_description, rows_suffice, pretrained, from_pretrained)
+        make.__name__: make
+        for make in (claims, limits, without_description, rows_suffice, from_pretrained, page_headline)
     },
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
+    "pretrained": lambda _: card(Run("ssl", "descjargon_anonymized")),
+    "nrpd": lambda _: card(Run("nrpd", "finqa")),
+    "whole_page": lambda _: card(whole_page.SHIPPED),
+    "page_finqa": lambda _: page_scores(whole_page.FINQA),
+    "page_shifted": lambda _: page_scores(whole_page.SHIFTED),
+    "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(read_report(NEXT))),
+    "page_coverage": lambda _: markdown(whole_page.coverage(read_report(NEXT))),
     "curves": curves,
     "machines": machines,
     "seeds": lambda report: markdown(by_seed(report, "finance")),

@@ -25,6 +25,7 @@ _NAMES = {
     "whole_page_no_ssl": "Whole page w/o SSL",
     "whole_page_no_anonymization": "Whole page w/o anonymization",
     "finqa_full": "All FinQA",
+    "finqa_undescribed": "FinQA, no description",
     "self_described": "Self-described",
     RULE_ON_RETRIEVED.method: "Rule, retrieved rows",
     "method": "Method",

@@ -37,15 +37,21 @@ def _with_interval(right: pd.Series | None) -> str:
     return "" if right is None else "{:.1f} ({:.1f} to {:.1f})".format(100 * right.mean(), *interval(right))
 
 
+def _scored(report: Report, run: Run, test_set: str, measure: str) -> pd.Series | None:
+    """A method that reads no description is scored on the described sets, but belongs under the undescribed ones."""
+    if run.descriptions:
+        return report.per_example(run, test_set, measure)
+    source = test_set.removesuffix("_undescribed")
+    return report.per_example(run, source, measure) if source != test_set else None
+
+
 def scores(report: Report, columns: Columns) -> pd.DataFrame:
-    """Accuracy with its 95% interval, for each run that has been made and was scored on the last of the columns."""
+    """Accuracy with its 95% interval, for each run that has been made and was scored on any of the columns."""
     runs = dict.fromkeys(row.run for exhibit in ("whole_page", "beyond") for row in declared(report, exhibit))
     lines = {
-        (run.base_method, run.train_set, run.train_size): [
-            _with_interval(report.per_example(run, *column)) for column in columns.values()
-        ]
+        (run.base_method, run.train_set, run.train_size): cells
         for run in runs
-        if report.per_example(run, *list(columns.values())[-1]) is not None
+        if any(cells := [_with_interval(_scored(report, run, *column)) for column in columns.values()])
     }
     return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(list(lines), names=ROW_KEYS), list(columns))
 

@@ -40,6 +40,19 @@ class Option(NamedTuple):
     place: tuple[int, int] | None  # In the table.
     merit: float  # Of several options with the right value, the decoder is taught to go on from the likeliest.
 
+    @property
+    def source(self) -> int:
+        return self.features[0]
+
+    @property
+    def year(self) -> int:
+        return int(self.traits[3])
+
+    @property
+    def is_described(self) -> bool:
+        """Whether a name in the description fits its row best."""
+        return bool(self.features[13])
+
 
 @dataclass(frozen=True, slots=True)
 class Page(Encoded):

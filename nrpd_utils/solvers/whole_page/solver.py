@@ -13,7 +13,7 @@ from nrpd_utils.solvers.rule import calculation
 from nrpd_utils.solvers.rule.calculation import Calculation
 from nrpd_utils.solvers.rule.selection import Selector
 from nrpd_utils.solvers.rule.solver import MAX_QUESTION, RuleSolver, pinned_name, solution_of
-from nrpd_utils.solvers.whole_page.doubts import doubt
+from nrpd_utils.solvers.whole_page.doubts import doubts
 from nrpd_utils.solvers.whole_page.model import Reading, WholePage
 from nrpd_utils.solvers.whole_page.page import SENTENCE
 from nrpd_utils.tables.facts import Facts, facts_of
@@ -81,9 +81,9 @@ class WholePageSolver:
         if not found:
             raise refusal
         reading, result = found[0]
-        why = doubt(asked, refusal, reading, result) if reading.probability >= self.sure else "it is not sure"
+        why = next(doubts(asked, reading, result), "") if reading.probability >= self.sure else "it is not sure"
         if guess or not why:
-            texts = [option.pointer.operand for option in reading.options if option.features[0] == SENTENCE]
+            texts = [option.pointer.operand for option in reading.options if option.source == SENTENCE]
             notes = (FROM_MODEL, *([f"From the text: {', '.join(dict.fromkeys(texts))}."] if texts else []))
             solution = solution_of(result, Selector(facts))
             return replace(solution, confidence=reading.probability, method="whole_page", notes=notes)
