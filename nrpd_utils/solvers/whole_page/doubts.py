@@ -12,7 +12,7 @@ from nrpd_utils.solvers.rule.cues import cue, is_cue, says
 from nrpd_utils.solvers.whole_page.model import Reading
 from nrpd_utils.solvers.whole_page.text import keys, words, years
 from nrpd_utils.tables.facts import Fact, Facts, facts_of, role_of
-from nrpd_utils.tables.periods import periods_in
+from nrpd_utils.tables.periods import Period, periods_in
 
 # For each kind of calculation, words of which a question needs one, and words that it may not have.
 _CHANGE = r"{move}|{differ}|{more}|{less}|{above}|{below}|{minus}|variation|up\w+|bump"
@@ -71,9 +71,6 @@ def _calculation(question: str, result: Calculation, facts: Facts) -> Iterator[s
         yield "the question does not plainly ask for its calculation"
     if any(map(facts.is_negative_cost, used)):
         yield "a cost is printed as negative, and it does not know which sign is wanted"
-    periods = [fact.period for fact in used if fact.period and fact.labels == used[0].labels]
-    if kind(result) in ("subtract", "growth") and len(periods) > 1 and periods[0] < periods[1]:
-        yield "it takes the newer figure from the older"
     scales = {scale for word, scale in _SCALES.items() if word in question}
     if scales and used and result.unit.kind != "%" and kind(result) != "divide" and result.unit.scale not in scales:
         yield "the answer would not be in the unit asked for"
@@ -95,13 +92,20 @@ def _description(asked: Example, reading: Reading) -> Iterator[str]:
         yield "it reads a row that the description does not name"
 
 
-def _periods(asked: Example, reading: Reading, used: list[Fact], facts: Facts) -> Iterator[str]:
+def _is_same(named: Period, own: Period) -> bool:
+    if named.is_year:
+        return own.year == named.year and own.months in (0, 12)
+    return own == named or own.date == named.date != () or (named.holds(own) and own.months in (0, named.months))
+
+
+def _periods(asked: Example, reading: Reading, result: Calculation, facts: Facts) -> Iterator[str]:
+    used = list(result.facts())
     named = [period for period, _, _ in periods_in(asked.question.lower(), facts.day_first)]
     told = {option.year for option in reading.options}
     periods = {fact.period for fact in used if fact.period}
     elsewhere = set(years(words(" ".join([*facts.title, *(label for fact in used for label in fact.labels)]))))
     for period in named:
-        is_read = any(period.holds(own) and own.months in (0, period.months) or own == period for own in periods)
+        is_read = any(_is_same(period, own) for own in periods)
         in_text = period.is_year and period.year in told and not all(option.place for option in reading.options)
         if not (is_read or in_text or (not periods and period.year in elsewhere)):
             yield f"it reads no figure for {period}"
@@ -109,6 +113,11 @@ def _periods(asked: Example, reading: Reading, used: list[Fact], facts: Facts) -
         yield "the question names no year"
     if not named and periods and len(periods) < len(facts.periods):
         yield "the question names no period"
+    if named and kind(result) in ("add", "average") and any(own.year < min(named).year for own in periods):
+        yield "it takes in a period that the question does not name"
+    series = [fact.period for fact in used if fact.period and fact.labels == used[0].labels]
+    if kind(result) in ("subtract", "growth") and len(series) > 1 and series[0] < series[1]:
+        yield "it takes the newer figure from the older"
 
 
 def _names(asked: Example, used: list[Fact], facts: Facts, is_sum: bool) -> Iterator[str]:
@@ -150,5 +159,5 @@ def doubts(asked: Example, reading: Reading, result: Calculation) -> Iterator[st
         if found[0] not in on_page:
             yield f"it does not understand {found[0]!r}"
     yield from _description(asked, reading) if asked.description else _calculation(question, result, facts)
-    yield from _periods(asked, reading, used, facts)
+    yield from _periods(asked, reading, result, facts)
     yield from _names(asked, used, facts, kind(result) in ("add", "average", "max", "min"))

@@ -18,7 +18,7 @@ from nrpd_utils.solvers.whole_page.model import Reading, WholePage
 from nrpd_utils.solvers.whole_page.page import SENTENCE
 from nrpd_utils.tables.facts import Facts, facts_of
 
-SURE = 0.9  # docs/asking.md says how it was chosen.
+SURE = 0.7  # docs/asking.md says how it was chosen.
 MOST_ROWS, MOST_COLUMNS = 100, 30  # Of a larger table, the model would see too small a part.
 FROM_MODEL = "The rule could not read this question, so a model did: check the working."
 
