@@ -12,7 +12,7 @@ import nrpd_utils as nrpd
 from nrpd_utils.ask.reasoner import MAX_TEXT
 from nrpd_utils.bench.whole_page import measure_whole_page
 from nrpd_utils.core.errors import DataError, QuestionError, SettingsError
-from nrpd_utils.core.files import read_json, write_json
+from nrpd_utils.core.files import digest, read_json, write_json
 from nrpd_utils.solvers.whole_page.solver import MOST_ROWS, WholePageSolver
 
 CASES = ROOT / "tests" / "cases" / "ask"
@@ -117,7 +117,17 @@ def test_training_goes_on_from_the_shipped_weights(reasoner, tmp_path):
     own = nrpd.Reasoner.load(tmp_path / "own")
     moved = (own.whole_page.decoder.reserved - reasoner.whole_page.decoder.reserved).abs().max()
     assert 0 < moved < 0.01
-    assert own.ask(TABLE, ABOUT_TEXT, text=TEXT).value == pytest.approx(3 / 11)
+    (program,) = nrpd.predict(own.whole_page, [nrpd.Example("", ABOUT_TEXT, TABLE, prose=tuple(TEXT.splitlines()))])
+    assert str(program) == "subtract(14, 11), divide(#0, 11)"
+
+
+def test_the_features_are_those_that_stored_models_were_trained_on(reasoner):
+    example = nrpd.Example("", ABOUT_TEXT, TABLE, description="fuel / total costs", prose=tuple(TEXT.splitlines()))
+    (page,) = reasoner.whole_page.encode([example])
+    assert (
+        digest([page.ids, page.features, page.spans, [option.features for option in page.options]])
+        == "0994397a7c48e900"
+    )
 
 
 def test_the_benchmark_times_both_sides_in_one_run():

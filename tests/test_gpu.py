@@ -84,3 +84,12 @@ def test_choosing_other_hardware_leaves_the_first_as_it_was(generated):
     for hardware, device in ((cpu, "cpu"), (gpu, "cuda"), (cpu, "cpu")):
         nrpd.train(model := tiny(), generated[:8], RECIPE, hardware=hardware)
         assert {p.device.type for p in model.parameters()} == {device}
+
+
+def test_the_whole_page_model_loses_and_predicts_as_on_the_cpu(generated):
+    model, examples, found = nrpd.WholePage.from_pretrained("whole_page"), generated[:8], []
+    for device in ("cpu", "cuda"):
+        programs = nrpd.predict(model, examples, choose_hardware(device, "fp32"))
+        batch = model.batch([page for page in model.encode(examples) if page.targets]).to(torch.device(device))
+        found.append((programs, model(batch).item()))
+    assert found[1] == (found[0][0], pytest.approx(found[0][1], rel=1e-3))
