@@ -42,7 +42,16 @@ def test_the_smoke_profile_makes_every_exhibit(smoke):
     results = pd.read_csv(folder / "results.csv")
     assert list(results.columns[:10]) == [*KEY_COLUMNS, "run", "seed", "n", "program_accuracy", "execution_accuracy"]
     assert results.program_accuracy.between(0, 100).all()
-    assert set(results.exhibit) == {"table1", "table2", "table3", "table4", "figure3", "appendix_c", "beyond"}
+    assert set(results.exhibit) == {
+        "table1",
+        "table2",
+        "table3",
+        "table4",
+        "figure3",
+        "appendix_c",
+        "beyond",
+        "whole_page",
+    }
     assert len(list(folder.glob("runs/*.json"))) == results.run.nunique() + 1  # Uniform pretraining has no row.
     plots = {"figure1", "figure2", "figure3", "table3", "claims", "coverage"}
     assert {path.stem for path in folder.glob("plots/*.pdf")} == plots

@@ -70,7 +70,7 @@ class WholePage(ProgramGenerator):
         """Each page's answers, the likeliest first. A program that fails to run is dropped."""
         hardware = hardware or choose_hardware(precision="fp32")
         self.to(hardware.device).eval()
-        order, found = sorted(range(len(pages)), key=lambda k: len(pages[k].ids)), {}
+        order, found = sorted(range(len(pages)), key=lambda k: len(pages[k].ids)), dict[int, list[Reading]]()
         for group in (order[at : at + BATCH_SIZE] for at in range(0, len(order), BATCH_SIZE)):
             batch = self.batch([pages[k] for k in group]).to(hardware.device)
             written, chances = (
