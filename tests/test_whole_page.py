@@ -126,6 +126,14 @@ def test_a_page_past_the_limit_is_cut_to_it(model):
     assert nrpd.predict(model, [example])
 
 
+@pytest.mark.parametrize("prose", [(), ("rent was $ 5 million in 2023 .",)])
+def test_long_words_are_shortened_before_a_row_is_lost(model, prose):
+    names = [" ".join(f"qzx{chr(97 + k)}{chr(97 + w)}vk" for w in range(10)) for k in range(20)]
+    table = nrpd.Table.from_rows([["", "2023"], *([name, 1] for name in names)])
+    (page,) = model.encode([nrpd.Example("", "what was rent in 2023?", table, prose=prose)])
+    assert max(end for _, end in page.spans) <= len(page.ids) < model.token_limit
+
+
 def test_the_targets_spell_the_program(model, pages):
     encoded = model.encode(pages)
     assert sum(page.targets is not None for page in encoded) > 190

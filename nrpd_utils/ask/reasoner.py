@@ -43,6 +43,11 @@ def _laid_out(table: Table, own_notes: tuple[str, ...]) -> Table:
     return Table(rows, (*own_notes, *notes))
 
 
+@lru_cache(maxsize=1)  # And about one text.
+def _sentences(text: str) -> tuple[str, ...]:
+    return tuple(split_sentences(text))
+
+
 @dataclass(frozen=True)
 class Reasoner:
     """Answers questions about tables, with the rule or with a trained model. Make one with `load`."""
@@ -110,7 +115,7 @@ class Reasoner:
             raise QuestionError("The question and the description should be text.")
         table, question = _prepared(table), " ".join(question.split())
         given = description if description and description.strip() else None
-        return _answer(table, question, self._solver(tuple(split_sentences(text))).solve(question, table, given))
+        return _answer(table, question, self._solver(_sentences(text)).solve(question, table, given))
 
     def check_text(self, text: str) -> None:
         if not isinstance(text, str):

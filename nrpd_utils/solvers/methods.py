@@ -26,6 +26,7 @@ PAGE_SSL = Method(
     make="nrpd_utils.solvers.whole_page.training:make",
     also_set_by=("encoder", "encoder_layers", "encoder_width", "precision", "page_encoder_lr", "page_decoder_lr"),
     version=PAGE_VERSION,
+    always_tested_on=(),  # Its set has a dev split alone.
 )
 
 
@@ -51,6 +52,7 @@ def whole_page(name: str, pretrained_by: str | None = None) -> Method:
         pretrained_on="pages" if pretrained_by else None,
         pretrained_by=pretrained_by or "",
         trained_on=(("finqa_full", "10%"), ("finqa_full", "100%")),
+        always_tested_on=("finqa",),
         tested_on=PAGE_TESTS,
         exhibit="whole_page",
     )
@@ -103,7 +105,7 @@ BEYOND_METHODS = (
     retested("baseline", ALL_LABELS),
     retested("nrpd_no_description", FINANCE),
     retested("nrpd_no_ssl", FINANCE),
-    PAGE_SSL,
+    replace(PAGE_SSL, anonymizes=True),
     replace(PAGE_SSL, name="page_ssl_no_anonymization"),
     whole_page("whole_page", "page_ssl"),
     whole_page("whole_page_no_ssl"),

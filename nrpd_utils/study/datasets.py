@@ -74,31 +74,26 @@ class Datasets:
                 ensure_finqa(self.settings.data_folder)
         return self.settings.data_folder / "finqa" / f"{split}.json"
 
-    def tatqa_file(self, download: bool = False) -> Path:
-        """It is real where FinQA is."""
+    def _shifted_file(
+        self, name: str, file: str, write: Callable[[Path, Path], None], ensure: Callable[[Path], object] | None
+    ) -> Path:
+        """The file of a test set from another field, which is real where FinQA is. `ensure` downloads it."""
         folder = self.settings.data_folder
         if self.settings.finqa_source == "sample":
             source = self.finqa_file("test")
-            folder = self._sample("sample_tatqa", lambda out, **_: write_sample_tatqa(out, source), of=source.parts[-3])
-        elif download:
+            folder = self._sample(f"sample_{name}", lambda out, **_: write(out, source), of=source.parts[-3])
+        elif ensure:
             with locked(self.settings, "download"):
-                ensure_tatqa(folder)
-        if not (path := folder / "tatqa" / TATQA_FILE).is_file():
+                ensure(folder)
+        if not (path := folder / name / file).is_file():
             raise MissingInputError(f"{path} does not exist. Run 09_beyond_the_paper, or set NRPD_DATA.")
         return path
 
+    def tatqa_file(self, download: bool = False) -> Path:
+        return self._shifted_file("tatqa", TATQA_FILE, write_sample_tatqa, ensure_tatqa if download else None)
+
     def hitab_folder(self, download: bool = False) -> Path:
-        """It is real where FinQA is."""
-        folder = self.settings.data_folder
-        if self.settings.finqa_source == "sample":
-            source = self.finqa_file("test")
-            folder = self._sample("sample_hitab", lambda out, **_: write_sample_hitab(out, source), of=source.parts[-3])
-        elif download:
-            with locked(self.settings, "download"):
-                ensure_hitab(folder)
-        if not (path := folder / "hitab" / HITAB_FILE).is_file():
-            raise MissingInputError(f"{path} does not exist. Run 09_beyond_the_paper, or set NRPD_DATA.")
-        return path.parent
+        return self._shifted_file("hitab", HITAB_FILE, write_sample_hitab, ensure_hitab if download else None).parent
 
     @cached_property
     def hitab_content(self) -> str:

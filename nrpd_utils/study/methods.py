@@ -21,12 +21,14 @@ class Method:
     pretrained_on: str | None = None  # The set of the `ssl` run whose weights it starts from.
     pretrained_by: str = "ssl"  # The method of that run, if it is another.
     starts_from: str | None = None  # Or the method whose weights it starts from, on the same training data.
+    anonymizes: bool = False  # Whether `make` anonymizes what it trains on.
     view: str | None = None  # From an example to the example as the generator sees it.
     make: str | None = None  # From a study, a run and notes to a result, in place of training a generator.
     also_reads: tuple[tuple[str, str], ...] = ()  # Each (set, split) that `make` reads besides the run's own.
     also_set_by: tuple[str, ...] = ()  # The settings that `make` reads besides those of its stage.
     version: int | None = None  # Joins its runs' keys, in place of the generator's TRAINING_VERSION.
     reported_as: str | None = None  # Its name in results.csv, if that is another.
+    always_tested_on: tuple[str, ...] = ("finqa",)  # Whatever the exhibits ask of its runs.
     # A method beyond the paper brings its own rows: each (set, size) that it is trained on, and its test sets.
     trained_on: tuple[tuple[str, str], ...] = ()
     tested_on: tuple[str, ...] = ()
@@ -34,7 +36,7 @@ class Method:
 
 
 PAPER_METHODS = (
-    Method("ssl", stage="pretrain"),
+    Method("ssl", stage="pretrain", always_tested_on=(DESCJARGON,)),
     Method("baseline", descriptions=False),
     Method("nrpd_no_description", descriptions=False, pretrained_on=DESCJARGON),
     Method("nrpd_no_ssl"),

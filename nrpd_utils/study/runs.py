@@ -137,13 +137,11 @@ def phase(run: Run, settings: Settings) -> int:
 
 
 def tested_on(run: Run, settings: Settings) -> list[str]:
-    """The test sets that any exhibit needs of a run, and `finqa` for every further-trained one."""
+    """The test sets that any exhibit needs of a run, and those that its method always has."""
     if run.stage == "further" and not settings.further_tests:
         return []
     sets = [row.test_set for row in rows(settings.seed, settings.repeats) if row.run == run]
-    if run.train_set != "pages":  # Whole pages' pretraining has a dev set alone.
-        sets += ["descjargon_anonymized"] if run.is_pretraining else ["finqa"]
-    return [name for name in dict.fromkeys(sets) if name != "average"]
+    return [name for name in dict.fromkeys([*sets, *run.definition.always_tested_on]) if name != "average"]
 
 
 def matches(run: Run, patterns: tuple[str, ...]) -> bool:

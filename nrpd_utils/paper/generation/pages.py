@@ -14,6 +14,7 @@ from nrpd_utils.paper.context import header_holds_amounts, short_columns
 from nrpd_utils.paper.descriptions import describe, locate
 from nrpd_utils.paper.generation.generate import Draw, generate_over
 from nrpd_utils.paper.generation.layouts import Sheet
+from nrpd_utils.paper.generation.questions import listed
 from nrpd_utils.paper.generation.shapes import Shape
 
 MOST_ROWS, MOST_COLUMNS = 6, 4  # A part of a table teaches as much as the whole, in fewer tokens.
@@ -50,10 +51,6 @@ def sheet_of(page: Example, rng: random.Random) -> Sheet | None:
     return Sheet(table, kind, mentions, whole_rows=bool(years), implicit=bool(years), prose=prose)  # type: ignore[arg-type]
 
 
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, (" , ".join(parts[:-1]), parts[-1])))
-
-
 def in_text(example: Example, rng: random.Random) -> Example:
     """The example with an operand's row taken out of the table and told in a sentence, if its columns are years."""
     table, years = example.table, _years(example.table.columns)
@@ -65,12 +62,12 @@ def in_text(example: Example, rng: random.Random) -> Example:
         (spellings(cell)[0], year) for cell, year in zip(table.rows[row][1:], years, strict=True) if spellings(cell)
     ]
     told = [(number if "%" in number else unit.format(number), year) for number, year in told[:: rng.choice((1, -1))]]
-    name, (amounts, when) = table.name(row), map(_listed, zip(*told, strict=True))
+    name, (amounts, when) = table.name(row), map(listed, zip(*told, strict=True))
     sentence = rng.choice(
         (
             f"{name} was {amounts} in {when} , respectively .",
             f"for the years ended december 31 , {when} , {name} totaled {amounts} , respectively .",
-            f"we recorded {name} of {_listed([f'{amount} in {year}' for amount, year in told])} .",
+            f"we recorded {name} of {listed([f'{amount} in {year}' for amount, year in told])} .",
             f"{name} was {' compared with '.join(f'{amount} for {year}' for amount, year in told)} .",
         )
     )

@@ -40,7 +40,7 @@ _WORDS = ("for {}", "for {}", "under {}", "in {}", "based on {}", "considering {
 _WHOLE_ROW = ("", "over the periods shown", "across the table", "for all the periods reported")
 
 
-def _listed(mentions: Sequence[str]) -> str:
+def listed(mentions: Sequence[str]) -> str:
     return " and ".join(filter(None, (" , ".join(mentions[:-1]), mentions[-1])))
 
 
@@ -66,7 +66,7 @@ def choose_columns(sheet: Sheet, count: int, needed: int, rng: random.Random) ->
     if may_imply and not sheet.qualifier and rng.random() < 0.35:
         return Choice(columns[:count], "", [])
     named = rng.sample(columns, count)
-    return Choice(named, rng.choice(_WORDS).format(_listed([says[c] for c in named])), named)
+    return Choice(named, rng.choice(_WORDS).format(listed([says[c] for c in named])), named)
 
 
 def _choose_periods(sheet: Sheet, count: int, may_imply: bool, rng: random.Random) -> Choice | None:
@@ -101,7 +101,7 @@ def _choose_periods(sheet: Sheet, count: int, may_imply: bool, rng: random.Rando
     if not sheet.total and rng.random() < 0.6:
         return Choice(chosen, plain, chosen)
     names = [says[c] for c in chosen]
-    return Choice(chosen, f"for {_listed(names[:: rng.choice((1, -1))])}", chosen, f"for {_listed(names)}")
+    return Choice(chosen, f"for {listed(names[:: rng.choice((1, -1))])}", chosen, f"for {listed(names)}")
 
 
 _SYLLABLES = "ba bel cor da dex fi gan ka lo lum mar mi nor pa quin ra ril sa sol ta tor ul ve vex zan".split()

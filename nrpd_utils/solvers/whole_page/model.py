@@ -49,9 +49,9 @@ class WholePage(ProgramGenerator):
         for example in examples:
             example = example if self.config.descriptions else replace(example, description="")
             picked = self.retriever.pick(example, labels)
-            for most in (len(picked), 1, 0):  # A page that is too long loses sentences, and then the ends of words.
+            for most in (None, 1, 0):  # A page that is too long loses sentences, and then the ends of words.
                 best = sorted(picked, key=lambda sentence: -sentence[1])[:most]
-                pieces = self._pieces if most or not picked else lambda word: self._pieces(word)[:1]
+                pieces = self._pieces if most != 0 else lambda word: self._pieces(word)[:1]
                 page = page_of(example, [s for s in picked if s in best], pieces, (marks[:-1], marks[-1:]), labels)
                 if len(page.ids) <= self.token_limit:
                     break

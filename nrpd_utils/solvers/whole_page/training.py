@@ -18,7 +18,7 @@ from nrpd_utils.study import runner
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.rewording import rewritten
 from nrpd_utils.study.runs import Run, matches, parent
-from nrpd_utils.study.sets import token_pool
+from nrpd_utils.study.sets import LABELLED, token_pool
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.study import Study
 
@@ -35,8 +35,8 @@ def shown(seed: int, words: Sequence[str] = ()) -> Augment:
             example = replace(example, description="")
         if words:
             example = rename(example, at_random(words, draw))
-        in_table = all(cells_holding(literal, example.table) for literal in example.gold.literals)
-        if example.description and in_table and rng.random() < RETYPED:
+        in_table = (cells_holding(literal, example.table) for literal in example.gold.literals)
+        if example.description and all(in_table) and rng.random() < RETYPED:
             return rewritten(example, rng.choice(("finqa_reworded", "finqa_reworded", "finqa_shortened")), epoch)
         return example
 
@@ -46,7 +46,7 @@ def shown(seed: int, words: Sequence[str] = ()) -> Augment:
 def recipe_for(run: Run, s: Settings) -> Recipe:
     common = Recipe(warmup=0.06, clip=1.0, freeze_embeddings=True, attention_dropout=0.0, seed=run.seed)
     rates = replace(common, encoder_lr=s.page_encoder_lr, decoder_lr=s.page_decoder_lr)
-    if run.train_set == "pages":
+    if run.train_set not in LABELLED:
         return replace(rates, dropout=0.0, dev_checks=2, tokens_per_pass=s.tokens_per_pass)
     epochs = s.page_further_epochs if run.train_size == "100%" else s.page_further_sample_epochs
     checks = min(epochs, s.page_further_checks)
@@ -70,10 +70,12 @@ def make(study: Study, run: Run, notes: list[str]) -> Result:
     else:
         model = WholePage.from_encoder(s.encoder, None, s.encoder_layers, s.encoder_width, run.seed)
     started, (source, checked_on, *_) = time.perf_counter(), study.data_used(run)
-    examples = study.data.load(*source) if run.train_set == "pages" else runner.training_examples(study, run)
-    dev = study.data.load(*checked_on, s.dev_examples if run.train_set == "pages" else None)
-    augment = shown(run.seed, token_pool(s.encoder, TRAINING_IDS) if run.method == "page_ssl" else ())
-    dev = [augment(example, 0) for example in dev] if run.train_set == "pages" else dev
+    augment = shown(run.seed, token_pool(s.encoder, TRAINING_IDS) if run.definition.anonymizes else ())
+    if run.train_set in LABELLED:
+        examples, dev = runner.training_examples(study, run), study.data.load(*checked_on)
+    else:
+        examples = study.data.load(*source)
+        dev = [augment(example, 0) for example in study.data.load(*checked_on, s.dev_examples)]
     model.retriever.fit([augment(example, 0) for example in examples[:8000]])
     checkpoints = runner.checkpoints_of(study, run)
     history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
