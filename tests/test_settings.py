@@ -92,6 +92,9 @@ def test_choosing_runs():
     assert names("smoke", runs="nrpd-finance-10") == ["ssl-descjargon_anonymized-100", "nrpd-finance-10"]
     assert names("smoke", runs="ssl-uniform*") == ["ssl-uniform_anonymized-100"]
     assert len(names("quick")) == 5
+    assert names("demo") == [*names("quick"), "rule-finqa-0"]
+    for asked in ({"exhibits": "table3"}, {"exhibits": "table4"}, {"runs": "*"}):
+        assert names("demo", **asked) == names("smoke", **asked)
     with pytest.raises(SettingsError, match="matches no run"):
         names("smoke", runs="nrdp-*")
 

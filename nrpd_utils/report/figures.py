@@ -186,8 +186,10 @@ def heat_map(report: Report) -> Figure:
 
 
 def forest_plot(report: Report) -> Figure:
-    """Each claim's gap with its 95% interval and its verdict, beside the paper's gap."""
+    """Each claim's gap with its 95% interval and, if the data is real, its verdict and the paper's gap."""
     claims, margins = claims_frame(report), {claim.text: claim.within for claim in CLAIMS}
+    if report.is_invented:
+        claims = claims.assign(verdict=claims.verdict.where(claims.our_gap.isna(), ""))
     figure, axes = plt.subplots(figsize=(10, 1.7 + 0.27 * len(claims)), layout="constrained")
     places = range(len(claims))
     colours = [VERDICT_COLOURS.get(verdict, (0.4, 0.4, 0.4)) for verdict in claims.verdict]
@@ -197,7 +199,8 @@ def forest_plot(report: Report) -> Figure:
     axes.hlines(places, claims.low, claims.high, colors=colours, linewidth=2)
     axes.scatter(claims.our_gap, places, color=colours, s=28, zorder=3)
     axes.plot([], [], "o-", color="0.4", label="ours, with its 95% interval")
-    axes.plot(claims.paper_gap, places, "D", color="black", fillstyle="none", zorder=4, label="the paper's")
+    if not report.is_invented:
+        axes.plot(claims.paper_gap, places, "D", color="black", fillstyle="none", zorder=4, label="the paper's")
     axes.barh(bounds.index, 2 * bounds, left=-bounds, color="0.87", zorder=0, label="what a claim of nearness allows")
     axes.set_yticks(places, claims.index, fontsize=9)
     axes.set(xlabel="Gap in program accuracy (points)", ylim=(len(claims) - 0.4, -0.6))
@@ -211,9 +214,10 @@ def forest_plot(report: Report) -> Figure:
         side.tick_params(axis="y", length=0)
     figure.legend(loc="outside upper right", frameon=False, ncols=3, fontsize=9)
     sns.despine(figure, left=True)
-    caption = (
-        "The paper's claims. Intervals are over test questions, and over seeds where there are several. "
-        "A claim with no diamond has no figure in our copy of the paper."
+    caption = "The paper's claims. Intervals are over test questions, and over seeds where there are several. " + (
+        "Invented data gives no verdict on them."
+        if report.is_invented
+        else "A claim with no diamond has no figure in our copy of the paper."
     )
     return finish(figure, f"{caption} {report.caption}")
 

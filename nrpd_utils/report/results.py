@@ -46,6 +46,11 @@ class Report:
     def data(self) -> str:
         return data_in_words(self.settings)
 
+    @property
+    def is_invented(self) -> bool:
+        """Whether the labelled questions are the sample's, so that the results have no bearing on the paper's."""
+        return bool(self.settings["finqa_source"] == "sample")
+
     def paper_figure(self, row: Row) -> float | None:
         """The paper's figure for a row, unless ours is from invented data and so has no bearing on it."""
         is_generated = row.test_set in SETS and "statements" in with_sources([row.test_set])

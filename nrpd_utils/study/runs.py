@@ -154,14 +154,15 @@ def _with_parents(runs: list[Run], settings: Settings) -> list[Run]:
 
 
 def chosen_runs(settings: Settings) -> list[Run]:
-    """The runs that `exhibits` and `runs` select, each once, after those whose weights they need."""
+    """The runs that `exhibits` and `runs` select, or else the usual ones, each after those whose weights it needs."""
+    patterns = settings.runs or (() if settings.exhibits else settings.usual_runs)
     declared = rows(settings.seed, settings.repeats)
     runs = [row.run for row in declared if not settings.exhibits or row.exhibit in settings.exhibits]
     runs = _with_parents(runs, settings)
-    for pattern in settings.runs:
+    for pattern in patterns:
         if not any(matches(run, (pattern,)) for run in runs):
             raise SettingsError(f"runs has {pattern!r}, which matches no run. Names look like {runs[0].name}.")
-    runs = [run for run in runs if not settings.runs or matches(run, settings.runs)]
+    runs = [run for run in runs if not patterns or matches(run, patterns)]
     runs = _with_parents(runs, settings)
     # Table 3 comes first, and needs only one of the pretrainings.
     return sorted(dict.fromkeys(runs), key=lambda run: (phase(run, settings), run.train_set != DESCJARGON))

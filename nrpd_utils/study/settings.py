@@ -121,6 +121,7 @@ class Settings(Method):
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,99}$")]
     exhibits: Annotated[tuple[Exhibit, ...], BeforeValidator(_listed)] = ()
     runs: Patterns = ()
+    usual_runs: Patterns = ()
     repeats: Count = 1
     keep_weights: Patterns = ("nrpd-finance-*",)
     pack_weights: Patterns = ()
