@@ -311,3 +311,13 @@ def test_the_papers_figures_never_stand_beside_those_of_invented_data(study):
     for invented, shown in {"finqa_source": [False, True], "sec_source": [True, False]}.items():
         report = study(runs, name=invented, **{invented: "sample"})
         assert ["(" in save_exhibit(report, name).to_csv() for name in ("table3", "table4")] == shown
+
+
+@pytest.mark.parametrize("source", ["real", "sample"])
+def test_only_real_data_is_plotted_against_the_paper(study, source):
+    report = study({NRPD: on_domains(90), BASELINE: on_domains(10)}, finqa_source=source)
+    forest = figures.forest_plot(report)
+    verdicts = {label.get_text() for label in forest.axes[0].child_axes[0].get_yticklabels()}
+    assert (
+        ("larger" in verdicts) == ("the paper's" in forest.axes[0].get_legend_handles_labels()[1]) == (source == "real")
+    )
