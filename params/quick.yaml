@@ -1,4 +1,4 @@
-# The four methods at 10% of Finance, in about an hour: real FinQA, with pretraining on the sample's invented tables.
+# The four methods at 10% of Finance, in 90 CPU minutes: real FinQA, with pretraining on the sample's invented tables.
 profile: quick
 sec_source: sample
 descjargon_sizes: [16000, 500, 500]

@@ -3,12 +3,13 @@
 import re
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from nrpd_utils.report import beyond, whole_page
-from nrpd_utils.report.claims import GAP_COLUMNS, claims_frame
+from nrpd_utils.report.claims import CLAIMS, GAP_COLUMNS, Claim, claims_frame
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, sees_retrieved_rows
 from nrpd_utils.report.published import published
 from nrpd_utils.report.results import Report, by_cause, by_seed, read_report, results_frame
@@ -49,9 +50,9 @@ def headline_beyond(report: Report) -> str:
     return markdown(frame.droplevel("train_set"))
 
 
-def claims(report: Report) -> str:
+def claims(report: Report, chosen: list[Claim] | None = None) -> str:
     """claims.csv, with the columns that fit a page."""
-    frame = claims_frame(report)
+    frame = claims_frame(report, chosen)
     gaps = frame[GAP_COLUMNS].map("{:.1f}".format, na_action="ignore")
     return markdown(gaps.join(frame[["verdict", "ours", "seeds"]]))
 
@@ -64,7 +65,7 @@ def limits(report: Report) -> str:
     parts = []
     if len(rising):
         parts.append(
-            f"**Runs without pretraining were stopped early, so the gaps over them are overstated.** {len(rising)} of "
+            f"**Runs without pretraining were stopped early, which can overstate a gap over them.** {len(rising)} of "
             f"the {len(cold)} were still improving at their last dev check, by a median of "
             f"{rising['last gain'].median():.1f} points. For pretrained runs the median change at that check was "
             f"{pretrained['last gain'].median():.1f}."
@@ -190,19 +191,40 @@ def page_headline(report: Report) -> str:
     )
 
 
-def from_pretrained(report: Report) -> str:
-    """The row of Table 3 that starts from the shipped weights, and what made it."""
-    started = read_report(NEXT / "from-pretrained")
-    (result,) = started.results.values()
-    record, row = result.record, table(started, "table3").loc[[("nrpd", "finance", "10%")]]
-    hardware = record["hardware"]
-    threads = f"{hardware['threads']} threads" if hardware["threads"] > 1 else "one thread"
-    return f"{markdown(row)}\n\n" + _paragraph(
-        f"Program accuracy at one seed, with the paper's in brackets. {started.caption} The run stopped on "
-        f"{record['stopped']} after {record['training']['examples']:,} examples, and took {record['seconds'] / 60:.0f} "
-        f"minutes in {hardware['precision']} on {threads} of an {hardware['name']}. "
-        "Its record is in `figures/next/from-pretrained`."
+def _at_a_tenth(report: Report) -> pd.DataFrame:
+    """Table 3's rows for the runs on 10% of Finance that have been made."""
+    made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in report.results]
+    return table(report, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
+
+
+def side_study(name: str) -> str:
+    """The rows of Table 3 that a short study in `figures/next` has, and what made them."""
+    study = read_report(NEXT / name)
+    return f"{markdown(_at_a_tenth(study))}\n\n" + _paragraph(
+        f"Program accuracy after 10% of Finance, at one seed, with the paper's in brackets. {study.caption} "
+        f"The records are in `figures/next/{name}`."
     )
+
+
+def _converged() -> Report:
+    """The study `next`, with the NRPD run that starts from the shipped copy of its pretraining."""
+    report = read_report(NEXT)
+    return replace(report, results=read_report(NEXT / "from-pretrained").results | report.results)
+
+
+def converged(report: Report) -> str:
+    """The four methods on 10% of Finance, each trained until its dev accuracy stopped rising."""
+    study = _converged()
+    frame = _at_a_tenth(study)
+    endings = convergence(study).loc[[Run(method, "finance", "10%").name for method in frame.index]]
+    return markdown(frame.assign(**{name: list(endings[name]) for name in ("examples seen", "stopped")}))
+
+
+def converged_claims(report: Report) -> str:
+    """The claims that those four runs are enough to judge."""
+    study = _converged()
+    tenths = {Run(method, "finance", "10%") for method in METHODS}
+    return claims(study, [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
 
 
 def stopping(report: Report) -> str:
@@ -230,10 +252,12 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     },
     **{
         make.__name__: make
-        for make in (claims, limits, without_description, rows_suffice, from_pretrained, page_headline)
+        for make in (claims, limits, without_description, rows_suffice, converged, converged_claims, page_headline)
     },
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
+    "from_pretrained": lambda _: side_study("ten-minutes"),
+    "quick": lambda _: side_study("quick"),
     "pretrained": lambda _: card(Run("ssl", "descjargon_anonymized")),
     "nrpd": lambda _: card(Run("nrpd", "finqa")),
     "whole_page": lambda _: card(whole_page.SHIPPED),
