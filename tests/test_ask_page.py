@@ -13,7 +13,12 @@ from nrpd_utils.ask.reasoner import MAX_TEXT
 from nrpd_utils.bench.whole_page import measure_whole_page
 from nrpd_utils.core.errors import DataError, QuestionError, SettingsError
 from nrpd_utils.core.files import digest, read_json, write_json
+from nrpd_utils.solvers.rule.calculation import Calculation, cell
+from nrpd_utils.solvers.whole_page.doubts import doubts
+from nrpd_utils.solvers.whole_page.model import Reading
 from nrpd_utils.solvers.whole_page.solver import MOST_ROWS, WholePageSolver
+from nrpd_utils.tables.facts import facts_of
+from nrpd_utils.tables.units import NO_UNIT
 
 CASES = ROOT / "tests" / "cases" / "ask"
 TABLE = nrpd.Table.from_rows([["", "2023", "2022"], ["Rent", 201, 125], ["Fuel", 90, 80], ["Total costs", 291, 205]])
@@ -134,3 +139,31 @@ def test_the_benchmark_times_both_sides_in_one_run():
     figures = measure_whole_page(nrpd.open_study("smoke", sample_sizes=(8, 4, 4)).settings, MINILM)
     assert figures["speedup"] == figures["our_questions_per_second"] / figures["finqanet_questions_per_second"]
     assert (figures["questions"], figures["hardware"]["device"]) == (2, "cpu")
+
+
+HALVES = [["", "H1 2023", "H2 2023", "2023", "H1 2024"], ["Sales", 14, 9, 23, 15]]
+EXPORTS = [["", "2024", "2023"], ["Revenue", 90, 70], ["of which export", 42, 31]]
+EUROS = [["", "2024 SEK", "2023 SEK", "2024 EUR", "2023 EUR"], ["Timber", 52, 49, 5, 4]]
+COUNTY = [["", "People", "Homes"], ["Ash", 52, 21], ["Elm", 18, 8], ["Norvalia", 70, 29]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "op", "places", "doubt"),
+    [
+        (HALVES, "Highest sales in any half year", "max", [(1, 1), (1, 2), (1, 3)], "a period with its parts"),
+        (
+            EXPORTS,
+            "Change in export revenue from 2023 to 2024",
+            "subtract",
+            [(1, 1), (1, 2)],
+            "'of which export'",
+        ),
+        (EUROS, "Change in timber in EUR from 2023 to 2024", "subtract", [(1, 1), (1, 2)], "currency"),
+        (COUNTY, "Total people", "sum", [(1, 1), (2, 1), (3, 1)], "a total with its parts"),
+    ],
+)
+def test_a_sure_reading_is_doubted_where_the_table_speaks_against_it(rows, question, op, places, doubt):
+    table = nrpd.Table.from_rows(rows)
+    result = Calculation(op, tuple(cell(facts_of(table).fact(*place)) for place in places), NO_UNIT)
+    found = doubts(nrpd.Example("", question, table), Reading(result.program(), 1, ()), result)
+    assert any(doubt in each for each in found)

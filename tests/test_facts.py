@@ -51,3 +51,16 @@ def test_each_fact_has_its_own_unit_nature_and_role():
         ("$3 million", "balance", "part"),
         ("9", "balance", "part"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_date"),
+    [
+        *((x, True) for x in ("Date", "order_date", "Date of birth", "As of date", "Week ending", "Fiscal Month")),
+        *((x, False) for x in ("Day pass income ($)", "Members at quarter end", "Sales to date", "Month rent")),
+        *((x, False) for x in ("Cost per day", "Balance at date", "Period costs", "Week ($)")),
+    ],
+)
+def test_five_digit_numbers_are_dates_only_under_a_heading_that_is_a_time(tmp_path, heading, is_date):
+    (path := tmp_path / "table.csv").write_text(f"Name,{heading},Size\nAsh,45292,1\nElm,45323,2\n")
+    assert nrpd.read_table(path).rows[1][1] == ("2024-01-01" if is_date else "45292")

@@ -21,6 +21,15 @@ def ask(rows, question, description=None):
     return nrpd.Reasoner.load().ask(table, question, description)
 
 
+def check(rows, question, description, value):
+    """A value of None is a refusal."""
+    if value is None:
+        with pytest.raises(nrpd.NrpdError):
+            ask(rows, question, description)
+    else:
+        assert ask(rows, question, description).value == pytest.approx(value)
+
+
 @pytest.mark.parametrize("path", sorted(CASES.glob("*/tables/*")), ids=lambda path: path.name)
 def test_each_case_is_answered_or_rightly_refused(path):
     cases = map(json.loads, (path.parent.parent / "questions.jsonl").read_text(encoding="utf-8").splitlines())
@@ -311,11 +320,7 @@ RIVER = [["site", "season", "nitrate"], ["Weir", "Spring", 4], ["Weir", "Summer"
     ],
 )
 def test_bands_sections_and_units_are_read_as_meant(rows, question, value):
-    if value is None:
-        with pytest.raises(nrpd.NrpdError):
-            ask(rows, question)
-    else:
-        assert ask(rows, question).value == pytest.approx(value)
+    check(rows, question, None, value)
 
 
 PEERS = [
@@ -342,3 +347,73 @@ def test_a_sum_over_negative_costs_reads_each_cell_a_few_times(monkeypatch):
     rows = [["Store", "Revenue", "Freight"], *([f"shop {number}x", 10, -2] for number in range(600))]
     assert ask(rows, "Total freight").value == 1200
     assert len(read) < 20 * len(rows)
+
+
+MAINS = [["Year", "Mains replaced", "Connections"], [2018, 1, 100], [2019, 2, 110], [2020, 4, 130], [2021, 8, 170]]
+BUDGETS_IN_ALL = [*BUDGETS, ["Rent", 30, 30, 36, 36], ["Total", 40, 41, 50, 55]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "description", "value"),
+    [
+        (MAINS, "Mains replaced from the start of 2019 to the end of 2021", "sum of mains replaced", 14),
+        (MAINS, "Average mains replaced from the start of 2019 to the end of 2020", None, 3),
+        (MAINS, "Change in connections from the start of 2019 to the end of 2021", None, 70),
+        (MAINS, "Mains replaced from 2019 up to and including 2021", "sum of mains replaced", 14),
+        (MAINS, "Mains replaced from 2019 right on into 2021", "sum of mains replaced", None),
+        (MAINS, "How much did mains replaced recover from 2019 to 2020?", None, None),
+        (BUDGETS_IN_ALL, "What share of the 2024 total budget was taken up by the fuel budget?", None, 14 / 50),
+        (BUDGETS_IN_ALL, "What percentage of the fuel budget got used in 2024?", None, 19 / 14),
+        (BUDGETS_IN_ALL, "By what percent was the total budget raised for 2024?", None, None),
+        (BUDGETS_IN_ALL, "Actual fuel and rent added together for 2024", None, 55),
+        ([["", "Q2 FY25", "Q3 FY25"], ["EBIT", 4, 5]], "EBIT in the third quarter of FY25?", None, 5),
+        ([["", "2024"], ["DVD", 4], ["Print", 9]], "How many DVDs in 2024?", None, 4),
+    ],
+)
+def test_openings_budgets_and_spellings_are_read_as_meant(rows, question, description, value):
+    check(rows, question, description, value)
+
+
+COUNTY = [["District", "Population", "Households"], ["Ash", 52, 21], ["Elm", 18, 8], ["Whole county", 70, 29]]
+WEDDING = [["Item", "Paid"], ["Hall", 10], ["Tent", 12], ["Venue subtotal", 22], ["Cake", 5], ["Food subtotal", 5]]
+PLANS = [["Plan", "Members"], ["Standard", 1], ["Chain", 2], ["Senior", 3]]
+LETS = [["Flat", "Year built", "Monthly rent", "Cost per room"], ["Ash", 1962, 900, 40], ["Elm", 1998, 700, 30]]
+BILLS = [["Bill month", "Days billed", "Amount due"], ["Jan-25", 31, 121], ["Feb-25", 28, 104]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "description", "value"),
+    [
+        (COUNTY, "Total population", None, None),
+        (COUNTY, "Total population", "sum of population", None),
+        (COUNTY, "The largest number of households in any one district", None, None),
+        (COUNTY, "Ash's share of the whole county's population", None, 52 / 70),
+        (COUNTY[:-1], "Total population", None, 70),
+        ([["Region", "Sales", "Rent"], ["North", 10, 1], ["South", 20, 2], ["East", 30, 3]], "Total sales", None, 60),
+        (WEDDING, "How much have we paid in total?", "sum of paid", 27),
+        (WEDDING, "How much is still to pay on the hall?", None, None),
+        (PLANS, "How many members in total?", None, 6),
+        (LETS, "How much rent does Ash bring in over a full year?", None, None),
+        (LETS, "What is Ash's total cost, given its cost per room?", None, None),
+        (LETS, "What is Ash's monthly rent?", None, 900),
+        (BILLS, "How much was the bill for January 2025?", None, None),
+    ],
+)
+def test_no_total_is_counted_twice_and_no_rate_is_given_for_a_whole(rows, question, description, value):
+    check(rows, question, description, value)
+
+
+def test_a_column_of_units_is_read(tmp_path):
+    lines = ["Measure,Unit,2023", "Wheat,tonnes,695", "Price,£ per tonne,204", "Turnover,£000,600", "Borrowing,£m,0.3"]
+    (path := tmp_path / "farm.csv").write_text("\n".join(lines), encoding="utf-8")
+    check(nrpd.read_table(path), "Borrowing as a percentage of turnover in 2023", None, 0.5)
+    check(nrpd.read_table(path), "How many tonnes of wheat in 2023?", None, 695)
+
+
+@pytest.mark.parametrize("unit", ["£000", "£'000", "$000", "EUR 000", "£000s"])
+def test_a_row_of_thousands_under_the_years_is_a_unit_and_no_row_of_zeros(tmp_path, unit):
+    (path := tmp_path / "t.csv").write_text(
+        f",2024,2023\n,{unit},{unit}\nSales,9100,8200\nRent,40,30\n", encoding="utf-8"
+    )
+    check(nrpd.read_table(path), "Sales in 2024 in millions", None, 9.1)
+    assert len(nrpd.read_table(path).rows) == 3

@@ -69,7 +69,9 @@ def _numeric(m: re.Match[str], day_first: bool) -> Period | None:
 
 _Y = r"((?:19|20)\d\d)"
 _YY = r"((?:19|20)?\d\d)"
-_OF_YEAR = rf"(?:(?: of| in|,)?[ /-]?(?:fy|fiscal(?: year)?)? ?{_Y}|(?:[ -]?fy ?|[ -]?['\u2019]|[ /-]?)(\d\d))?"
+_OF_YEAR = (
+    rf"(?:(?: of| in|,)?[ /-]?(?:fy|fiscal(?: year)?)? ?{_Y}|(?:(?: of| in|,)?[ -]?fy ?|[ -]?['\u2019]|[ /-]?)(\d\d))?"
+)
 _M = rf"({'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?: ?\.)?"
 _D = r"([0-3]?\d)(?:st|nd|rd|th)?"
 _NTH = r"(first|second|third|fourth|1st|2nd|3rd|4th)"

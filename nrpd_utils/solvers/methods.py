@@ -5,7 +5,7 @@ from dataclasses import replace
 from nrpd_utils.study.methods import ALL_METHODS, DESCJARGON, Method
 
 GUIDED_VERSION = 2  # Raise a method's version when the same settings and data would train or test it another way.
-RULE_VERSION = 7
+RULE_VERSION = 8
 PAGE_VERSION = 1
 RETESTED = "retested_"
 
@@ -110,6 +110,8 @@ BEYOND_METHODS = (
     whole_page("whole_page", "page_ssl"),
     whole_page("whole_page_no_ssl"),
     whole_page("whole_page_no_anonymization", "page_ssl_no_anonymization"),
+    # The baseline on as many labels as the paper's other methods have in that exhibit's tables.
+    replace(retested("baseline", FINANCE), name=f"{RETESTED}small_baseline", exhibit="whole_page"),
     # No exhibit needs these two, but they can be run by name.
     retested("nrpd_no_anonymization"),
     retested("nrpd_uniform_programs"),

@@ -13,7 +13,16 @@ from nrpd_utils.core.layout import BLANK, is_amount
 from nrpd_utils.core.numbers import cell_number, is_year, operand_value
 from nrpd_utils.core.periods import NUMERIC_DATE
 from nrpd_utils.core.table import Table
-from nrpd_utils.tables.periods import Period, merged, periods_in, split_period, stated_length, with_lengths
+from nrpd_utils.tables.periods import (
+    Period,
+    merged,
+    periods_in,
+    span_lengths,
+    spans_in_full,
+    split_period,
+    stated_length,
+    with_lengths,
+)
 from nrpd_utils.tables.units import FRACTION, MONEY, NO_UNIT, Unit, unit_in
 from nrpd_utils.tables.words import LISTS, has, has_word, stems, word_list
 
@@ -85,7 +94,7 @@ def role_of(label: str) -> Role:
         return "derived"
     if own and (own <= word_list("derived") | word_list("summaries") or re.match(r"(?:%|percent\w*) of\b", bare, re.I)):
         return "derived"
-    return "total" if _TOTAL.match(bare) or re.search(r"\btotal$", bare, re.I) else "part"
+    return "total" if _TOTAL.match(bare) or re.search(r"\b(?:sub-?)?totals?$", bare, re.I) else "part"
 
 
 def _without_money(label: str) -> str:
@@ -101,7 +110,8 @@ def is_key(heading: str, cells: Sequence[str]) -> bool:
         return False
     if _TIME_HEADING.search(heading) and all(map(is_year, filled)):
         return True
-    if re.fullmatch("month|quarter|qtr", heading, re.I):
+    is_unit = heading.lower() in ("unit", "units") and 2 * sum(map(is_amount, filled)) < len(filled)
+    if is_unit or re.fullmatch("month|quarter|qtr", heading, re.I):
         return True
     named = sum(cell_number(cell) is None and not re.match(r"[$€£(]|[-\d.,]+%? \(", cell) for cell in filled)
     return named > 0.7 * len(filled)
@@ -180,6 +190,14 @@ class Facts:
         dates = self._numeric_dates
         return not self.day_first and all(b <= 12 for _, b, _ in dates) and any(a != b for a, b, _ in dates)
 
+    @cached_property
+    def span_lengths(self) -> set[int]:
+        return span_lengths(label for dimension in self.dimensions for label in islice(dimension.places, 500))
+
+    def with_full_years(self, text: str) -> str:
+        """A text whose spans of years are read as the table's are."""
+        return spans_in_full(text, self.span_lengths)
+
     def _dated(self, dimension: Dimension) -> dict[str, tuple[Period | None, str]]:
         """Each label's period and its other words, if the dimension is one of time."""
         prefix = {"quarter": "Q", "qtr": "Q", "month": "1900-"}.get(dimension.heading.lower())
@@ -188,10 +206,13 @@ class Facts:
             months = 3 if prefix == "Q" else 1
             return {label: (Period(months * int(label), months), "") for label in labels}
         sample = labels[:: len(labels) // 200 + 1]
-        dated = [period for label in sample if (period := split_period(label, self.day_first)[0])]
+        dated = [period for label in sample if (period := self._split_period(label)[0])]
         # `Store 2019` and `May Lee` are names where few of their neighbours look like periods.
         needed = 0 if any(period.year for period in dated) and len(labels) < 50 else len(sample) / 2
-        return {label: split_period(label, self.day_first) for label in labels} if len(dated) > needed else {}
+        return {label: self._split_period(label) for label in labels} if len(dated) > needed else {}
+
+    def _split_period(self, label: str) -> tuple[Period | None, str]:
+        return split_period(self.with_full_years(label) if self.span_lengths else label, self.day_first)
 
     def _take_periods(self) -> None:
         """Move periods from the labels to `period_at`. Only one dimension gives years: `Notes due 2030` is a name."""
@@ -255,7 +276,7 @@ class Facts:
         return sorted({period for period in found if period.year} or found)
 
     @cached_property
-    def _title_unit(self) -> Unit:
+    def title_unit(self) -> Unit:
         stated = [unit for text in self.title if (unit := unit_in(text))] if 0 not in self.columns else []
         kind = next((unit.kind for unit in stated if unit.kind), "")
         fitting = [unit for unit in stated if unit.kind in ("", kind)] or [NO_UNIT]
@@ -268,7 +289,7 @@ class Facts:
         if marked and not marked.is_money:
             return marked
         own = next((unit for unit in stated if unit.kind and (unit.is_money or not marked)), None)
-        title, text = self._title_unit, " ".join(texts)
+        title, text = self.title_unit, " ".join(texts)
         if not own and ((has(text, "counts") and not has(text, "flows") and not marked) or has(text, "rates")):
             title = Unit(title.kind) if title.is_money and "share" in stems(text) else title
             title = title if (title.kind == "%" and not has(text, "counts")) or title.scale == 1 else NO_UNIT
@@ -299,6 +320,11 @@ class Facts:
 
     def __iter__(self) -> Iterator[Fact]:
         return (fact for fact in self.at(self.rows, self.columns) if fact.number)
+
+    def is_repeated(self, fact: Fact) -> bool:
+        """Whether other rows have its row's name, so that only its section tells it from them."""
+        at, names = next((k, d) for k, d in enumerate(self.dimensions) if not d.is_section)
+        return len(names.places[fact.labels[at]]) > 1
 
     def nature(self, fact: Fact) -> Literal["flow", "balance", "rate"]:
         """Whether a fact adds up over time, stands at a date, or does neither."""

@@ -8,9 +8,15 @@ from itertools import pairwise
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.layout import Layout, Row, lay_out
 from nrpd_utils.core.periods import period_of
+from nrpd_utils.tables.words import normal
 
 _OPENS, _CLOSES = {"$", "€", "£", "¥", "(", "$("}, {")", "%", ")%", "%)"}
-_DATE_HEADING = re.compile(r"\b(?:date|month|period|day|week|quarter)\b", re.I)
+# A heading that is a time, and not one such as `Day pass income`, `Sales to date` or `Members at quarter end`.
+_DATE_HEADING = re.compile(
+    r"(?:(?:(?!to |at |by |per )[a-z]+ ){0,3}date(?: of \w+| \w+ed| time| paid| due| sold)?"
+    r"|(?:(?:fiscal|calendar|reporting|billing|(?:start|end) of) )?(?:month|period|day|week|quarter)"
+    r"(?: (?:end\w*|start\w*|beginning|commencing|of))?)"
+)
 _PLAIN_AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)-?\d+(?:\.\d+)?%?")
 MOST_LINES = 5000  # A longer table is an export of records, and no printed page.
 
@@ -78,7 +84,7 @@ def spell_serial_dates(lines: list[Line]) -> None:
     """Excel's day numbers become dates, in a column that is headed as dates or in a header that is spaced like them."""
     header, *body = [fields for _, fields in lines if sum(map(bool, fields)) > 1] or [[]]
     for at, heading in enumerate(header):
-        if _DATE_HEADING.search(heading) and not re.search(r"\bper\b|sales|total|revenue", heading, re.I):
+        if _DATE_HEADING.fullmatch(" ".join(re.findall(r"[a-z]+|[$€£%]", normal(heading).lower()))):
             filled = [row for row in body if "".join(row[at : at + 1])]
             if all(_is_serial(row[at]) for row in filled):
                 for row in filled:

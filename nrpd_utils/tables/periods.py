@@ -22,6 +22,8 @@ _DATING = re.compile(
     r"\b(?:(?:for )?(?:the )?(?:fiscal |financial |calendar |full[ -])?(?:years?|periods?|weeks?)(?: end(?:ed|ing))?"
     r"|5[23][ -]weeks?|fiscal|fy|as (?:of|at)|ended|ending(?=\W*$))\b"
 )
+_SHORT_SPAN = re.compile(r"(?<![\w/.-])(?:fy ?)?((?:19|20)\d\d)[-/\u2013](\d\d)(?![\d%]|[-/.]\d)", re.I)
+_FULL_SPAN = re.compile(r"\b(\d{4})[-\u2013](\d{4})\b")
 
 
 class Period(NamedTuple):
@@ -126,6 +128,33 @@ def _as_year(prefix: re.Match[str]) -> str:
 
 def _is_beside(between: str) -> bool:
     return re.fullmatch(r"[ ,.:(-]*(?:(?:of|on|in|the) +)*", between) is not None
+
+
+def overlap(periods: Iterable[Period]) -> bool:
+    """Whether one begins inside another and ends after it, as `2005-2010` does beside `2000-2005`."""
+    return any(a.start < b.start < a.end < b.end for a, b in pairwise(sorted(periods)))
+
+
+def span_lengths(labels: Iterable[str]) -> set[int]:
+    """The years that labels such as `2011-12` run over. Empty if they could all be months, which `2012-13` cannot."""
+    pairs = {(int(first), int(last)) for label in labels for first, last in _SHORT_SPAN.findall(label)}
+    gaps = {(last - first) % 100 for first, last in pairs}
+    are_years = (len(pairs) > 1 and gaps == {1}) or any(last > 12 for _, last in pairs)
+    return gaps if are_years and 0 < min(gaps) <= max(gaps) < 30 else set()
+
+
+def spans_in_full(text: str, lengths: set[int]) -> str:
+    """`2008-15` as `2008-2015`. Given a table's `span_lengths`, also `2011-12` as `FY2012`, and not as a month."""
+
+    def in_full(span: re.Match[str]) -> str:
+        first, gap = int(span[1]), (int(span[2]) - int(span[1])) % 100
+        if not (0 < gap < 30 and (lengths or (gap > 1 and int(span[2]) > 12))):
+            return span[0]
+        return f"FY{first + 1}" if gap == 1 else f"{first}-{first + gap}"
+
+    if lengths == {1}:  # Beside financial years, `2011-2012` is one of them.
+        text = _FULL_SPAN.sub(lambda span: f"FY{span[2]}" if int(span[2]) == int(span[1]) + 1 else span[0], text)
+    return _SHORT_SPAN.sub(in_full, text)
 
 
 def merged(periods: Iterable[Period | None]) -> Period | None:

@@ -130,7 +130,9 @@ def _spell_numbers_plainly(lines: Sequence[Line], decimal: str | None, delimiter
     mark = decimal or decimal_mark(kinds.values(), delimiter)
     for (k, at), amount in amounts.items():
         number, row = lines[k]
-        if mark in amount.marks:
+        if amount.unit and amount.digits == "000":  # `£000` is a unit, and no amount.
+            row[at] = f"{amount.unit} thousands"
+        elif mark in amount.marks:
             row[at] = amount.spelt(mark)
         elif at > first:
             raise DataError(f"{row[at]!r} on line {number} of {what} is not a number with the decimal mark {mark!r}.")

@@ -53,6 +53,7 @@ MONEY = re.compile(
     rf"(?:\b(?P<before>[km])(?=[$€£]|eur\b|usd\b))?(?:\bus ?)?(?P<currency>{_CURRENCY}|(?<=\b[km])(?:eur|usd))"
     rf"(?:[ ',]*(?:in )?(?P<scale>{_SCALE}|(?:[kmb]|mm|bn)\b))?|'?(?P<alone>{_SCALE})"
 )
+PAIRED = re.compile(r"\b(?:n|no\.?|mean|median) ?[(\[] ?(%|sd|se|sem|iqr|range)[)\]]", re.I)  # As over `42 (17.5)`.
 _BRACKETED = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]|(?:, | in |^in )([^ ,]+)$| (\w{2,3}|g)$|^(\w{2,})$")
 
 
@@ -60,7 +61,8 @@ _BRACKETED = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]|(?:, | in |^in )([^ ,]+
 def unit_in(header: str) -> Unit | None:
     """The unit that a header or a title states."""
     text = re.sub(r"\b(?:except|unless)\b[^)]*", "", cased := normal(header), flags=re.I).lower()
-    if re.search(r"%(?! ?(?:ci|conf))|\b(?:percent(?:age)?|per cent|pct)\b|^pc\b", re.sub(r"\d ?%", "", text)):
+    bare = re.sub(r"(?<!\d{3})\d ?%", "", text)  # `5% notes` states no unit, and `2023 %` does.
+    if re.search(r"%(?! ?(?:ci|conf))|\b(?:percent(?:age)?|per cent|pct)\b|^pc\b", bare):
         return Unit("%", 0.01)
     found = list(MONEY.finditer(text))
     currency = next((CURRENCIES[match["currency"]] for match in found if match["currency"]), "")

@@ -42,6 +42,8 @@ def normal(text: str) -> str:
 
 
 def stem(word: str) -> str:
+    if re.fullmatch("[b-df-hj-np-tv-xz]{3,}s", word):  # The stemmer keeps the s of `DVDs`.
+        return word[:-1]
     return _SAME.get(word) or (core.stem(word) if word.isalpha() and word.isascii() else word)
 
 
@@ -89,7 +91,7 @@ def _singulars(text: str) -> frozenset[str]:
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
-    """Names in quotes, for a message."""
+    """Names in quotes, for a message. A long one keeps its end, where headers of several levels differ."""
     unique = list(dict.fromkeys(names))
     more = f" and {len(unique) - most:,} more" if len(unique) > most else ""
-    return ", ".join(repr(name[:60]) for name in unique[:most]) + more
+    return ", ".join(repr(x if len(x) < 100 else f"{x[:45]}...{x[-50:]}") for x in unique[:most]) + more

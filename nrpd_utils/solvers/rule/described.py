@@ -6,6 +6,7 @@ is set against itself, so `[ a - a ] / a` is newer less older, over older.
 
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.solvers.rule.calculation import Calculation
@@ -50,10 +51,16 @@ class Described:
         )
         self.text = " ".join(self.question.text.replace("(", " ").replace(")", " ").split())
         selector.wants_actual = True
-        if says("{share}|{points}", self.text) and not any(
-            part.op in ("divide", "multiply") and part.parts[1].names() for part in formula.walk()
-        ):
-            selector.wants_unit = FRACTION  # Of a count and its percentage, nothing here would make the percentage.
+        divides = any(part.op in ("divide", "multiply") and part.parts[1].names() for part in formula.walk())
+        # Of a count and its percentage, the percentage is meant if nothing here would make one, or two are compared.
+        is_printed = says("{share}|{points}", self.text) and (says("times", self.text) or not divides)
+        if is_printed or says("{likelihood}", self.text):
+            selector.wants_unit = FRACTION
+        elif self.question.unit and self.question.unit.is_money and self.question.unit.scale == 1:
+            selector.wants_unit = self.question.unit
+        selector.wants_amount = divides and says("{share}", self.text)
+        if says("{average}", self.text) and not any(part.op in ("average", "number") for part in formula.walk()):
+            selector.hints |= set(stems("mean average"))  # Nothing here would make one, so it is a printed one.
         selector.trusted = frozenset(mention.text for mention in self.question.mentions)
         self._drop_periods(" ; ".join(name.text for name in formula.names()).lower())
         if self.needed == 1 and len(self.question.alternatives(self.text)) > 1:
@@ -87,9 +94,35 @@ class Described:
                 self.selector.hints |= mention.said
 
     def answer(self) -> Calculation:
-        result = evaluate(self.formula, self.scopes(), self.selector, self._whole_scope())
+        scopes = list(map(self._in_one_section, self.scopes()))
+        result = evaluate(self.formula, scopes, self.selector, self._whole_scope())
         self._check_words(result)
+        self._check_percentages(result)
         return result
+
+    def _in_one_section(self, scope: Selection) -> Selection:
+        """A name that several sections have is in that of the description's other names, unless one is asked for."""
+        for number, dimension in enumerate(self.facts.dimensions):
+            if dimension.is_section and all(mention.dimension != number for mention in self.question.mentions):
+                each = [
+                    {fact.labels[number] for fact in self.selector.matching(name.selection)[:2000]}
+                    for name in self.formula.names()[:20]
+                ]
+                only = {min(sections) for sections in each if len(sections) == 1}
+                if len(only) == 1 and all(only <= sections for sections in each) and any(len(x) > 1 for x in each):
+                    scope = scope.plus(exactly(number, min(only)))
+                    self.selector.assume()
+        return scope
+
+    def _check_percentages(self, result: Calculation) -> None:
+        """Refuse amounts where percentages are asked for and the row has some."""
+        used = list(islice(result.facts(), 50))
+        if self.selector.wants_unit == FRACTION and not self.is_pinned and all(fact.unit.kind != "%" for fact in used):
+            beside = self.facts.at({fact.place[0] for fact in used}, self.facts.columns)
+            if any(fact.unit.kind == "%" for fact in beside):
+                self.selector.doubt(
+                    f"The question asks about percentages, and {self.selector.name(used[0])!r} is none."
+                )
 
     def _check_words(self, result: Calculation) -> None:
         """The description settles the arithmetic. A word that is left over matters if it could pick other cells."""
@@ -196,7 +229,7 @@ class Described:
                 labels.setdefault(mention.dimension, {}).update(dict.fromkeys(mention.labels, EXACT))
             scope = replace(scope, mentions=tuple(Mention(k, fits) for k, fits in labels.items()))
         if len(periods) > 1 and not scope.period:
-            if all(self.facts.period_at) or any(scope.lines):
+            if all(self.facts.period_at) or any(scope.lines) or says("from #", self.text):
                 self.selector.doubt(f"Name the cells for {listed(map(str, periods))}, as in rent[2021] + rent[2023].")
             rows, columns = (
                 frozenset(line for line, own in at.items() if any(period.covers(own) for period in periods)) or None
@@ -309,7 +342,7 @@ class Described:
                 [f for f in these if f.place[0] == parts[0].place[0]] for these in (named, parts, total)
             )
         named = named if len(named) < len(parts) and named != total else []
-        if len(named) + 1 == self.needed and len(total) == 1 and total[0] not in parts:
+        if len(named) + 1 == self.needed and len(total) == 1 and total[0] not in parts and self.formula.op != "add":
             chosen = [*named, *total]
         else:
             chosen = [*named, *(fact for fact in parts if fact not in named)]

@@ -119,7 +119,7 @@ def select(name: str, facts: Facts) -> tuple[Selection, float] | None:
     if found := _headers(facts).get(_squeezed(name)):
         axis, places = found
         return Selection(lines=(places, None) if axis == ROWS else (None, places)), 1
-    text = normal(name)
+    text = facts.with_full_years(normal(name))
     periods = periods_in(text.lower(), facts.day_first) if facts.periods else []
     if periods and facts.period_at[ROWS] and len(facts.rows) < 200:  # Such as `balance december 2018`.
         rows = [row for row in facts.rows if set(stems(name)) <= set(stems(facts.table.name(row)))]
@@ -272,7 +272,7 @@ class _Parser:
         labels += [self.facts.table.name(row).lower() for row in list(selection.lines[ROWS] or ())[:5]]
         for at in range(start + 1, stop):
             token = self.tokens[at]
-            if token in "-/" and self._touches(at) and (selection.period or len(selection.mentions) == 1):
+            if token in "-/\u2013" and self._touches(at) and (selection.period or len(selection.mentions) == 1):
                 continue
             is_sign = self.phrase(at, _OPERATORS)[1] or token in (*_CLOSES, *_CLOSES.values())
             spelt = f" {token} " if token == "-" and not self._touches(at) else token

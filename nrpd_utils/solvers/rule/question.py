@@ -39,6 +39,7 @@ class Question:
     context: frozenset[str] = frozenset()  # The stems of titles and headings, which are true of every fact.
     mentions: list[Mention] = field(default_factory=list)
     periods: list[Period] = field(default_factory=list)
+    openings: set[Period] = field(default_factory=set)  # `The start of 2019` is marked as the end of 2018.
     # For each mention of a VALUE: an axis, the lines that it picks there, and the line across that holds the value.
     lines: dict[str, tuple[int, frozenset[int], int]] = field(default_factory=dict)
 
@@ -77,7 +78,8 @@ class Question:
         """The one period of a stretch, or the whole of its range. None if it has no period, or a list of them."""
         periods = self.periods_in(text)
         if len(periods) == 2 and says(r"# to #|between (?:\S+ ){0,3}# and (?:\S+ ){0,3}#", text):
-            return min(periods).through(max(periods))
+            first, last = sorted(periods)
+            return Period(last.end, last.end - first.end) if first in self.openings else first.through(last)
         return periods[0] if len(periods) == 1 else None
 
     def latest(self, months: int = 0) -> Period:

@@ -29,7 +29,7 @@ from nrpd_utils.solvers.rule.scopes import (
 )
 from nrpd_utils.solvers.rule.selection import Selection, exactly, grouped
 from nrpd_utils.tables.facts import Fact, role_of
-from nrpd_utils.tables.periods import NUMBERS, Period, count_of
+from nrpd_utils.tables.periods import NUMBERS, Period, count_of, overlap
 from nrpd_utils.tables.units import FRACTION, POINTS, Unit
 from nrpd_utils.tables.words import has, listed, stems
 
@@ -91,6 +91,9 @@ class Reading:
             raise NotPlain("A question of yes or no needs its comparison spelt out, as in `rent > rent`.")
         self.selector.wants_unit = self.question.unit or (Unit("time") if "how long" in self.text else None)
         result = self.value(self.text)
+        labels = " ".join(result.fact.labels).lower() if result.fact and result.fact.role != "derived" else ""
+        if labels and says("by how much", self.text) and not says("{move}|{differ}", labels):
+            raise NotPlain("`By how much` asks for a difference, and it is not plain from what.")
         if self.points and result.unit.kind != "%" and any(fact.unit.kind for fact in result.facts()):
             raise NotPlain("The question asks for points, and the figures are no percentages.")
         if (
@@ -125,7 +128,10 @@ class Reading:
             )
         if not wanted.kind and unit.symbol:
             wanted = Unit(unit.kind, unit.scale * wanted.scale, f"x {wanted.scale:g} {unit.symbol}")
-        if unit == Unit() and abs(result.value) < wanted.scale / 100:
+        if wanted.is_money and not unit.kind and "index" in self.question.context:
+            raise QuestionError("The figure is an index, and no amount of money.")
+        may_be_scaled = min(wanted.scale, self.facts.title_unit.scale) > 1 or abs(result.value) < wanted.scale / 100
+        if unit == Unit() and may_be_scaled:
             raise QuestionError("The table does not say whether its figures are in units, thousands or millions.")
         return calc.converted(result, wanted._replace(kind=wanted.kind or unit.kind))
 
@@ -388,6 +394,9 @@ class Reading:
     def _combined(self, op: str, parts: list[Calculation]) -> Calculation:
         if len(parts) < 2:
             raise NotPlain(f"The {op} needs several figures, and the question leaves {len(parts)}.")
+        self.selector.check_parts([part.fact for part in parts if part.fact])
+        if op in ("max", "min") and any("rank" in stems(x) for part in parts if part.fact for x in part.fact.labels):
+            raise NotPlain("The highest rank may be the smallest number. Give `min of` or `max of` as a description.")
         if op == "range":
             return calc.difference(calc.aggregate("max", parts), calc.aggregate("min", parts))
         if op == "median":
@@ -416,7 +425,7 @@ class Reading:
             raise QuestionError(f"The question says {counted[0]!r}, and the table has {listed(map(str, periods))}.")
         if op == "average" and grain and len(periods) == 1 and periods[0].months > grain:  # A year's rent by the month.
             whole = self.value(text)
-            if any(self.facts.nature(fact) != "flow" for fact in whole.facts()):
+            if overlap(self.facts.periods) or any(self.facts.nature(fact) != "flow" for fact in whole.facts()):
                 raise NotPlain("The table's figures are not given by so short a period.")
             return calc.operation("divide", whole, calc.number(periods[0].months // grain))
         is_ratio, items = bool(split_ratio(question, text)), question.alternatives(text)
@@ -530,6 +539,8 @@ class Reading:
             self.selector.notes[f"It is the sum from {spanned[0]} to {spanned[-1]}."] = None
         if self.selector.verb and self.facts.nature(next(result.facts())) == "balance" and "how many" in self.text:
             raise NotPlain(f"The table gives a balance, and {self.selector.verb!r} may ask for its change.")
+        if self.selector.verb and span and says("how much (?:did|has|have) (?:the |our )?@ from # to #", text):
+            raise NotPlain(f"It is not plain whether {self.selector.verb!r} asks for a sum or a change.")
         if relative and result.unit.kind != "%":
             raise NotPlain("It is not plain what the percentage is a share of.")
         return result
@@ -561,6 +572,12 @@ class Reading:
             is_said = [not self.selector.said.isdisjoint(set(stems(side)) - {"total"}) for side in label.split(" and ")]
             if any(is_said) and not all(is_said):  # `Total liabilities` are not `Total liabilities and equity`.
                 raise NotPlain(f"The question names only a part of {label!r}.")
+        rate = cue(r"monthly|weekly|daily|per \w+").search(labels.lower())
+        if rate and result.op == "cell":
+            asked = self.question.asked.lower()
+            for_a_year = says("(?:a|full|whole) year", asked) and not says(f"{rate[0]}|per", asked)
+            if (for_a_year and "year" not in rate[0]) or (says("total {measure}", text) and fact.role != "total"):
+                raise NotPlain(f"The question asks for a whole, and {self.selector.name(fact)!r} is a rate.")
         if says("rate", text) and self.facts.nature(fact) != "rate" and "rate" not in stems(own):
             raise NotPlain(f"The question asks for a rate, and {self.selector.name(fact)!r} is none.")
         if (
@@ -594,7 +611,7 @@ class Reading:
             if says("how many|how much|number of|amount of", text) and not self.wants_percent:
                 return calc.operation("multiply", calc.converted(shares[0], FRACTION), base)
             if any(has(label, "samples") for fact in base.facts() for label in fact.labels):
-                return shares[0]
+                return base if says("sample size", self.question.asked.lower()) else shares[0]
         self._check_list(text)
         if (
             len({fact.role == "total" for part in parts if part.op == "cell" for fact in part.facts()}) > 1

@@ -20,7 +20,6 @@ from nrpd_utils.tables.words import MINOR, Word, has, normal, stem, stems, word_
 SECTION_WEIGHT, TERM_WEIGHT = 0.9, 0.8
 _PHYSICAL = "|".join(map(re.escape, sorted(PHYSICAL, key=len, reverse=True)))
 _MONEY = re.sub(r"\?P<\w+>", "?:", MONEY.pattern)
-_SHORT_RANGE = re.compile(r"\b20(\d\d)[-\u2013](\d\d)\b(?![-/])")
 _WANTED_UNIT = re.compile(
     rf"(?:\b(?:in|into|to|as|how many) |\( ?)((?:(?:{_MONEY})(?: of)? ?)+(?:{_PHYSICAL})?"
     rf"|(?:{_PHYSICAL})(?:/(?:{_PHYSICAL}))?|basis points|bps)(?![\w/])(?! terms)"
@@ -131,7 +130,8 @@ class _Labels:
     def _is_heading(self, mention: Mention) -> bool:
         """Whether it only names a dimension, as the `run` of `Run 1` and `Run 2` does."""
         dimensions = self.facts.dimensions
-        if mention.said <= set(stems(dimensions[mention.dimension].heading)) and role_of(mention.labels[0]) == "total":
+        is_vague = mention.fit <= PARTIAL or role_of(mention.labels[0]) == "total"
+        if is_vague and mention.said <= set(stems(dimensions[mention.dimension].heading)):
             return True
         if len(mention.fits) < 2 or mention.fit >= BUT_FOR_FILLERS:
             return False
@@ -151,8 +151,7 @@ def recognise(
 ) -> Question:
     """`spent` stems are those of a description, and `among` the dimensions that it leaves open."""
     question, facts = Question(asked, selector), selector.facts
-    text = re.sub("[\U000f0000-\U0010ffff]", " ", normal(asked))
-    text = _SHORT_RANGE.sub(lambda m: f"20{m[1]}-20{m[2]}" if int(m[2]) > max(int(m[1]) + 1, 12) else m[0], text)
+    text = facts.with_full_years(re.sub("[\U000f0000-\U0010ffff]", " ", normal(asked)))
     labels = _Labels(text, facts, is_literal)
     selector.said |= {word.stem for word in words(labels.text)}
     labels.spend(list(spent))
@@ -181,8 +180,10 @@ def recognise(
         text = cue(f"(all|across|any|each) (?:{'|'.join(keys)})").sub(r"\1", text) if keys else text
     question.text = _without_subject(question, _without_verb(question, _with_lists(question, text)))
     left = {word.stem for word in words(without("@|#|{operation}", question.text)) if not word.is_minor}
+    # Beside a column `Bill month`, the word `bill` does not hint at `Days billed`.
+    left -= {word for dimension in facts.dimensions[:-1] for word in stems(dimension.heading)}
     selector.hints = frozenset(left - word_list("fillers") - {"cost", "expens"})
-    selector.wants_count = says("how many|number of", question.text)
+    selector.wants_count = says("how many|number of", without("how many (?:times|percent)", question.text))
     selector.wants_closing = says("end|ending|close|closing|as of|as at", question.text)
     return question
 

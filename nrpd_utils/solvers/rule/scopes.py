@@ -149,6 +149,8 @@ def compared(question: Question, text: str) -> Sides | None:
         first, second = f"{without('{differ}', before) if nests else before} {found['a']}", found["b"]
         if says("{aggregate}", before):
             second = f"{cue('{aggregate}').findall(before)[0]} {second}"
+        if "between" in pattern and not says("{differ}", text):  # A change between two runs from the first.
+            return Sides(*_completed(question, first, second)[::-1])
         return Sides(*_completed(question, first, second), bool(cue("{below}").fullmatch(word)), nests)
     text = cue("left|remaining|unspent|remains?").sub("underspend", text) if _scenario(question, "plans") else text
     if found := cue(r"varian\w+|overspen\w+|underspen\w+|overr[au]n|shortfall").search(text):
@@ -197,7 +199,8 @@ def split_ratio(question: Question, text: str) -> tuple[str, str, str] | None:
         ("ratio", r"(?P<a>(?:(?!from).)*@) to (?P<b>@)(?P<after>(?: (?:in|for|at|#|@|the|end|of|year))*)"),
         ("share", r"(?P<a>.*) (?:share|proportion|fraction)"),
     ]
-    may_be = {"share": says("{share}|how much of", text), "ratio": says("ratio|times|{per}|over|@ to @", text)}
+    is_share = says("{share}|how much of", text) and not says("by what percent", text)  # That asks for a change.
+    may_be = {"share": is_share, "ratio": says("ratio|times|{per}|over|@ to @", text)}
     for kind, pattern in patterns:
         if not may_be[kind] or not (found := cue(pattern).fullmatch(text)):
             continue

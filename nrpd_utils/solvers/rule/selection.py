@@ -12,9 +12,10 @@ from nrpd_utils.core.numbers import spellings
 from nrpd_utils.solvers.rule.calculation import Calculation, aggregate, cell, negated, operation
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, role_of
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, LOOSE, PARTIAL, TIE, Mention, fit_of, needed_stems, synonyms
-from nrpd_utils.tables.periods import Period, merged
-from nrpd_utils.tables.units import Unit
-from nrpd_utils.tables.words import has, listed, stems, word_list
+from nrpd_utils.tables.periods import Period, merged, overlap
+from nrpd_utils.tables.totals import counted_twice
+from nrpd_utils.tables.units import FRACTION, PAIRED, Unit
+from nrpd_utils.tables.words import has, has_word, listed, stems, word_list
 
 ASSUMED, GUESSED = 0.9, 0.5  # The certainty of what a question only implies, and of a guess.
 
@@ -55,6 +56,8 @@ def _can_be_added(heading: str, labels: tuple[str, ...], are_records: bool = Fal
     """Regions can be added up, and so can costs. Costs and the revenue that they are taken from cannot."""
     if has(heading, "measures") or any(role_of(label) != "part" or has(label, "plans") for label in labels):
         return False
+    if any(label.lower().startswith("of which") for label in labels):
+        return False
     if has(heading, "groups") or (are_records and heading and not has(heading, "lines")):
         return True
     labels = tuple(filter(None, labels)) or ("",)
@@ -81,6 +84,7 @@ class Selector:
     wants_unit: Unit | None = None
     wants_closing: bool = False
     wants_count: bool = False
+    wants_amount: bool = False  # Rather than the percentage beside it.
     verb: str = ""  # One that was passed over. A flow can be `baked`, and a balance that is `hired` is a change.
     pools: bool = False  # Whether rows that nothing tells apart are added up, as they are on each side of a ratio.
     trusted: frozenset[str] = frozenset()  # Mentions that only choose among what a description leaves open.
@@ -103,14 +107,12 @@ class Selector:
         labels = [
             label
             for label, d in zip(fact.labels, dimensions, strict=True)
-            if label and (not d.is_section or self._is_repeated(fact)) and (len(d.places) > 1 or len(dimensions) < 4)
+            if label
+            and (not d.is_section or self.facts.is_repeated(fact))
+            and (len(d.places) > 1 or len(dimensions) < 4)
         ]
         period = fact.period and (fact.period._replace(months=0) if fact.period.date else fact.period)
         return " ".join([*labels, str(period or "")]).strip() or self.facts.table.name(fact.place[0])
-
-    def _is_repeated(self, fact: Fact) -> bool:
-        at, names = next((k, d) for k, d in enumerate(self.facts.dimensions) if not d.is_section)
-        return len(names.places[fact.labels[at]]) > 1
 
     # Labels
 
@@ -185,8 +187,14 @@ class Selector:
             are_records = dimension.axis == ROWS and len(self.facts.columns) > 1 and not self.facts.period_at[COLUMNS]
             if not (dimension.is_section or is_listed or are_records or _can_be_added(dimension.heading, labels)):
                 self.doubt(f"{listed(labels)} are of several kinds, or some include others. Say which to use.")
+        self.check_parts(facts)
         if len({fact.unit.kind for fact in facts} - {""}) > 1:
             self.doubt(f"{listed(map(self.name, facts[:50]))} are in different units. Say which to use.")
+
+    def check_parts(self, facts: Sequence[Fact]) -> None:
+        for number in self.differing(facts):
+            if cause := counted_twice(self.facts, number, frozenset(fact.labels[number] for fact in facts)):
+                self.doubt(cause)
 
     @property
     def _every(self) -> tuple[list[int], list[int]]:
@@ -205,11 +213,21 @@ class Selector:
                 facts = [fact for fact in facts if fact.labels[number] in kept]
         for number, dimension in enumerate(self.facts.dimensions):
             if dimension.is_section and totals and len({fact.labels for fact in facts}) > 1:
-                sections = list(dict.fromkeys(fact.labels[number] for fact in facts))
-                sections = _most(sections, lambda label: len(self.hints.intersection(stems(label))))
-                kept = set(_most(sections, lambda label: role_of(label) == "total"))
-                facts = [fact for fact in facts if fact.labels[number] in kept]
+                facts = self._in_best_sections(facts, number)
+        if len(facts) < 50 and len({(fact.place[0], fact.labels, fact.period) for fact in facts}) < len(facts):
+            # Only the unit tells `2023 $m` from `2023 %`.
+            facts = [f for f in facts if (f.unit.kind == "%") == (self.wants_unit == FRACTION)] or facts
         return facts
+
+    def _in_best_sections(self, facts: list[Fact], number: int) -> list[Fact]:
+        amounts = {fact.labels[number] for fact in facts if fact.unit.kind != "%" and self.wants_amount}
+
+        def merit(label: str) -> tuple[float, ...]:
+            hinted = len(self.hints.intersection(stems(label)))
+            return hinted, not has_word(label, "restated"), label in amounts, role_of(label) == "total"
+
+        kept = set(_most(list({fact.labels[number] for fact in facts}), merit))
+        return [fact for fact in facts if fact.labels[number] in kept]
 
     def _preferred(
         self, number: int, labels: list[str], unit_of: dict[str, Unit], selection: Selection, totals: bool
@@ -222,14 +240,15 @@ class Selector:
         if wanted := self.wants_unit:
             labels = _most(labels, lambda label: unit_of.get(label, Unit()).kind == wanted.kind)
         if len(labels) < 2000:
-            labels = _most(labels, lambda label: role_of(label) != "derived")
+            labels = _most(labels, lambda label: (role_of(label) != "derived", not has_word(label, "restated")))
         if self.wants_count and not mentions and self.facts.dimensions[number].axis == COLUMNS:
             labels = _most(labels, lambda label: needed_stems(label) <= word_list("counts") | {"sold"} and bool(label))
         if mentions and (fits := mentions[0].fits) and mentions[0].fit > BUT_FOR_FILLERS:
             labels = _most(labels, lambda label: fits[label])
         if self.wants_actual and any(has(label, "plans") for label in labels[:50]):
             labels = _most(labels, lambda label: not has(label, "plans"))
-        is_count = self.wants_count and self.facts.dimensions[number].axis == COLUMNS
+        is_column = self.facts.dimensions[number].axis == COLUMNS
+        is_count = (self.wants_count or self.wants_amount) and is_column
         if (is_count or (mentions and mentions[0].fit > PARTIAL)) and not self.wants_unit and len(labels) < 200:
             labels = _most(labels, lambda label: unit_of.get(label, Unit()).kind != "%")
         if mentions and len(labels) < 200:  # `Employer` is not `Non-employer`.
@@ -244,7 +263,24 @@ class Selector:
         if len(labels) > 1 and wholes:
             self.certainties |= {} if selection.is_total else {"assumed": ASSUMED}
             return _most(wholes, lambda label: ("grand" in stems(label), len(self.said.intersection(stems(label)))))
+        if is_column and 1 < len(labels) < 200 and (whole := self._whole_level(labels)):
+            self.defaulted.add(number)
+            self.assume(f"Of the columns that fit, {whole!r} was taken.")
+            return [whole]
         return [""] if "" in labels and not mentions else labels
+
+    def _whole_level(self, labels: list[str]) -> str | None:
+        """Of headers with several levels that differ in one, such as `Men mean` and `Both sexes mean`, the total's."""
+        own = [frozenset(stems(label)) for label in labels]
+        shared = frozenset.intersection(*own)
+        unsaid = [words - shared for words in own]
+        wholes = [
+            label for label, words in zip(labels, unsaid, strict=True) if words & {"total", "all", "both", "overal"}
+        ]
+        is_plain = (
+            len(wholes) == 1 and "other" not in stems(wholes[0]) and not any(words & self.hints for words in unsaid)
+        )
+        return wholes[0] if shared and is_plain else None
 
     def _is_whole(self, number: int, total: str, labels: list[str]) -> bool:
         """Whether a total is that of all the labels. `Total revenue` in a statement is only if it is asked for."""
@@ -380,6 +416,8 @@ class Selector:
             return facts
         if whole and whole.month == 12 and {(p.months, p.month) for p in dated} == {(12, dated[0].month)}:
             whole = Period(whole.end - 12 + dated[0].month, whole.months)  # Financial years.
+        if not whole and overlap(dated):
+            return []
         at, taken = whole.start if whole else dated[0].start, set()
         for period in dated:
             if period.start == at or (not whole and period.start > at):
@@ -400,6 +438,8 @@ class Selector:
                     f"The cell for {table.name(row)!r} and {table.rows[0][column]!r} "
                     f"{holds}. If it means zero, write 0."
                 )
+            if (pair := PAIRED.search(" ".join(fact.labels))) and not self.said.isdisjoint(stems(pair[1])):
+                self.doubt(f"Of a cell that holds {pair[0]!r}, only the first figure is read. Give each a column.")
             if self.as_amounts and self.facts.is_negative_cost(fact):
                 self.notes["A cost that is printed as negative was taken as an amount."] = None
                 found.append(negated(cell(fact)))
@@ -413,7 +453,10 @@ class Selector:
 
     def _added(self, facts: list[Fact], is_total: bool) -> Calculation:
         """Facts that nothing tells apart are entries of a ledger, if they are to be added up."""
-        are_rows = len({fact.place[0] for fact in facts}) == len(facts)
+        rows = {fact.place[0] for fact in facts}
+        # Rows of one name with a heading or a total between them belong to different parts of the table.
+        between = () if self.facts.is_ledger else self.facts.table.rows[min(rows) : max(rows)][:2000]
+        are_rows = len(rows) == len(facts) and all(any(row[1:]) and role_of(row[0]) != "total" for row in between)
         is_total = are_rows and (is_total or self.pools or self.facts.is_ledger)
         if len(facts) > 1 and not (is_total and self.facts.nature(facts[0]) != "rate"):
             name = self.facts.table.name(facts[0].place[0])
@@ -490,6 +533,7 @@ class Selector:
             and len({f.period for f in facts}) > 1
         ):
             self.doubt(f"The question does not say which of {listed(str(f.period) for f in facts)} it means.")
+        self.check_parts([group[0] for group in groups])
         is_total = selection.is_total or len(groups) > 1
         return aggregate("sum", [self.over(group, selection.period, is_total) for group in groups])
 

@@ -24,15 +24,29 @@ def with_named_periods(question: Question, text: str) -> str:
                 "The table's dates could be day first or month first. Say which with --dates dmy or --dates mdy, "
                 "or write the date as the table does."
             )
+    _check_calendar(question, text, [period for period, _, _ in found])
     for k in reversed(range(len(found))):
         (period, start, stop), (before, first, last) = found[k], found[k - 1]
-        if k and start == last + 1 and before.through(period) in facts.periods:  # A column such as `2021-2022`.
+        # A column such as `2021-2022`. Where both years have their own, `2021 to 2022` is those two.
+        is_joined = start == last + 1 or (
+            text[last:start] in (" to ", "-to-") and not {before, period} <= {*facts.periods}
+        )
+        if k and is_joined and before.through(period) in facts.periods:
             found[k - 1] = before.through(period), first, stop
         elif text[start:stop] != "may" or facts.periods:
             period, start = _with_count(question, period, text[:stop], start)
             neighbours = [other for other, _, _ in (*found[k + 1 :], *reversed(found[:k]))]
             text = f"{text[:start]} {question.mark(_with_year(question, period, neighbours))} {text[stop:]}"
     return text
+
+
+def _check_calendar(question: Question, text: str, named: list[Period]) -> None:
+    """Refuse a calendar year of a table of financial years, and a financial quarter of one whose year starts later."""
+    facts, months = question.facts, [period for period in question.facts.periods if period.months == 1]
+    if says("calendar", text) and facts.span_lengths == {1} and not months:
+        question.selector.doubt("The question asks for a calendar year, and the table has financial years.")
+    if says("financial|fiscal", text) and months and months[0].month > 1 and any(p.months in (3, 6) for p in named):
+        question.selector.doubt("Quarters and halves are read as the calendar's. Name the first month and the last.")
 
 
 def _with_count(question: Question, period: Period, text: str, start: int) -> tuple[Period, int]:
@@ -146,9 +160,9 @@ def with_implied_periods(question: Question, text: str) -> str:
     if found := cue(r"(#) .*?((?:the )?same (?:period|quarter|month|\w+ months) (?:of |in )?(#))").search(text):
         text = text.replace(found[2], mark(period(found[1]).in_year(period(found[3]).year)))
     text = cue("the year (?:before|prior to) (#)").sub(lambda m: mark(period(m[1]).earlier(12)), text)
-    text = cue("(?:start|beginning) of (#)").sub(
-        lambda m: f"end {mark(Period(period(m[1]).start, period(m[1]).months))}", text
-    )
+    for found in cue("(?:start|beginning) of (#)").finditer(text):
+        question.openings.add(before := Period(period(found[1]).start, period(found[1]).months))
+        text = text.replace(found[0], f"end {mark(before)}")
     text = cue("{counted_off}").sub(lambda m: _counted(question, m), _with_lag(question, text))
     text = cue("latest(?: period| date)?|most recent(?: period| date)?").sub(lambda _: mark(question.latest()), text)
     text = cue("(#) {range_words} (#)").sub(lambda m: f"{'end ' if says('end', m[0]) else ''}{m[1]} to {m[2]}", text)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.formulas import SIGNS
@@ -13,6 +13,8 @@ from nrpd_utils.solvers.whole_page.model import Reading
 from nrpd_utils.solvers.whole_page.text import keys, words, years
 from nrpd_utils.tables.facts import Fact, Facts, facts_of, role_of
 from nrpd_utils.tables.periods import Period, periods_in
+from nrpd_utils.tables.totals import counted_twice
+from nrpd_utils.tables.units import CURRENCIES
 
 # For each kind of calculation, words of which a question needs one, and words that it may not have.
 _CHANGE = r"{move}|{differ}|{more}|{less}|{above}|{below}|{minus}|variation|up\w+|bump"
@@ -28,6 +30,7 @@ CUES = {
     "max": ("{max}", "{move}|{differ}"),
     "min": ("{min}", "{move}|{differ}"),
 }
+_AGGREGATES = ("add", "average", "max", "min")
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9}
 _SAID = {"plus": "+", "minus": "-", "less": "-", "times": "*", "multiplied by": "*", "divided by": "/", "over": "/"}
 _BEFORE_A_NAME = frozenset("of in for from at to on among by".split())
@@ -115,6 +118,8 @@ def _periods(asked: Example, reading: Reading, result: Calculation, facts: Facts
         yield "the question names no period"
     if named and kind(result) in ("add", "average") and any(own.year < min(named).year for own in periods):
         yield "it takes in a period that the question does not name"
+    if kind(result) in _AGGREGATES and any(a.holds(b) for a, b in permutations(periods, 2)):
+        yield "it takes a period with its parts"
     series = [fact.period for fact in used if fact.period and fact.labels == used[0].labels]
     if kind(result) in ("subtract", "growth") and len(series) > 1 and series[0] < series[1]:
         yield "it takes the newer figure from the older"
@@ -127,8 +132,16 @@ def _names(asked: Example, used: list[Fact], facts: Facts, is_sum: bool) -> Iter
         own = {label: {word.key for word in words(label) if word.key} for label in dimension.places if label}
         picked = {fact.labels[at] for fact in used} & own.keys()
         shared = set.intersection(*own.values()) if own else set()
+        if is_sum and counted_twice(facts, at, frozenset(picked)):
+            yield "it takes a total with its parts"
         takes_all = len(own) == len(picked) and (len(own) == 1 or is_sum)
-        for label in () if takes_all or dimension.is_section else sorted(picked):
+        covered = set().union(*(own[label] for label in picked))
+        for label in sorted(own.keys() - picked) if not dimension.is_section and not asked.description else ():
+            rest = own[label] - shared - covered
+            if rest and rest <= said and not all(map(_is_plain, label.lower().split())):
+                yield f"the question names {label!r}, which it does not read"
+        is_idle = dimension.is_section and not any(map(facts.is_repeated, used))
+        for label in () if takes_all or is_idle else sorted(picked):
             rivals = (other for other in own.keys() - picked if own[other] & said >= own[label] & said)
             if role_of(label) != "total" and (
                 not (own[label] - shared) & said or (any(rivals) and not own[label] <= said)
@@ -159,5 +172,9 @@ def doubts(asked: Example, reading: Reading, result: Calculation) -> Iterator[st
         if found[0] not in on_page:
             yield f"it does not understand {found[0]!r}"
     yield from _description(asked, reading) if asked.description else _calculation(question, result, facts)
+    currencies = {fact.unit.kind for fact in used if fact.unit.is_money}
+    wanted = {CURRENCIES[word] for word in re.findall(r"\w+", question) if word in CURRENCIES}
+    if currencies and len(currencies | wanted) > 1:
+        yield "its figures are not all in the currency asked for"
     yield from _periods(asked, reading, result, facts)
-    yield from _names(asked, used, facts, kind(result) in ("add", "average", "max", "min"))
+    yield from _names(asked, used, facts, kind(result) in _AGGREGATES)
