@@ -30,3 +30,5 @@ dev_checks: 2
 dev_examples: 650
 test_examples: 1000
 repeats: 3
+page_further_sample_epochs: 100
+page_further_sample_patience: 4

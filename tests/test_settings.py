@@ -78,8 +78,8 @@ def test_every_setting_is_documented():
 
 def test_a_run_that_several_exhibits_need_is_listed_once_after_its_pretraining():
     runs = chosen_runs(load_settings("smoke"))
-    assert len(runs) == len(set(runs)) == 33 + 21
-    assert [run.is_beyond for run in runs] == [False] * 33 + [True] * 21
+    assert len(runs) == len(set(runs)) == 33 + 22
+    assert [run.is_beyond for run in runs] == [False] * 33 + [True] * 22
     assert [run.is_pretraining for run in runs[:4]] == [True, True, True, False]
     assert {row.exhibit for row in rows() if row.run.name == "baseline-finqa-100-s0"} == {"table1", "table2", "figure3"}
 

@@ -23,8 +23,10 @@ from nrpd_utils.report import read_report, whole_page
 from nrpd_utils.solvers.whole_page.model import WholePage
 from nrpd_utils.solvers.whole_page.page import MOST_ROWS, VALUES
 from nrpd_utils.solvers.whole_page.text import LONGEST_SENTENCE, sentences
-from nrpd_utils.solvers.whole_page.training import shown
+from nrpd_utils.solvers.whole_page.training import recipe_for, shown
 from nrpd_utils.study import Run
+from nrpd_utils.study.settings import load_settings
+from nrpd_utils.study.study import run_settings
 
 TABLE = nrpd.Table.from_rows(
     [["", "2023", "2022"], ["rent", "$ 201", "$ 125"], ["loss", "-23 ( 23 )", "7"], ["rate", "5% ( 5 % )", "4%"]]
@@ -269,3 +271,15 @@ def test_a_study_makes_every_arm_from_its_own_pretraining(smoke):
     assert {"whole_page", "nrpd", "rule", "baseline"} <= set(
         whole_page.scores(report, whole_page.SHIFTED).index.get_level_values("method")
     )
+
+
+def test_a_tenth_of_the_labels_has_its_own_rule_for_stopping_which_leaves_the_full_runs_alone():
+    full, tenth = (Run("whole_page", "finqa_full", size) for size in ("100%", "10%"))
+    laptop, fixed = load_settings("laptop"), load_settings("laptop", page_further_sample_patience=None)
+    assert [(r.epochs, r.patience) for r in (recipe_for(full, laptop), recipe_for(tenth, laptop))] == [
+        (5, None),
+        (100, 4),
+    ]
+    assert recipe_for(full, load_settings("laptop", page_further_patience=3)).patience == 3
+    same = [run_settings(run, laptop.method()) == run_settings(run, fixed.method()) for run in (full, tenth)]
+    assert same == [True, False]

@@ -112,6 +112,8 @@ class Method(BaseModel):
     page_further_epochs: Count = 5
     page_further_sample_epochs: Count = 10
     page_further_checks: Count = 5
+    page_further_patience: Count | None = None
+    page_further_sample_patience: Count | None = None
 
 
 class Settings(Method):

@@ -28,7 +28,8 @@ def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
     """The settings that bear on a run, so that a change to further training leaves pretraining alone."""
     if run.stage not in GENERATOR_STAGES:  # The generator's settings reach it through its data alone.
         own = (f"{run.stage}_", "dev_examples", "test_examples")
-        return {key: value for key, value in method.items() if key.startswith(own) or key in run.definition.also_set_by}
+        keys = (key for key in method if key.startswith(own) or key in run.definition.also_set_by)
+        return {key: method[key] for key in keys if "_sample_" not in key or run.train_size != "100%"}
     used = {run.stage, "pretrain"} if run.definition.pretrained_on else {run.stage}
     stages = {"cold", *(record.stage for record in ALL_METHODS.values())}
     unused = tuple(f"{stage.partition('_')[0]}_" for stage in stages - used)

@@ -49,7 +49,8 @@ class WholePage(ProgramGenerator):
         for example in examples:
             example = example if self.config.descriptions else replace(example, description="")
             picked = self.retriever.pick(example, labels)
-            for most in (None, 1, 0):  # A page that is too long loses sentences, and then the ends of words.
+            # A page that is too long loses sentences, and then the ends of words.
+            for most in (None, 1, 0) if picked[1:] else (None, 0):
                 best = sorted(picked, key=lambda sentence: -sentence[1])[:most]
                 pieces = self._pieces if most != 0 else lambda word: self._pieces(word)[:1]
                 page = page_of(example, [s for s in picked if s in best], pieces, (marks[:-1], marks[-1:]), labels)

@@ -45,12 +45,16 @@ def shown(seed: int, words: Sequence[str] = ()) -> Augment:
 
 def recipe_for(run: Run, s: Settings) -> Recipe:
     common = Recipe(warmup=0.06, clip=1.0, freeze_embeddings=True, attention_dropout=0.0, seed=run.seed)
-    rates = replace(common, encoder_lr=s.page_encoder_lr, decoder_lr=s.page_decoder_lr)
+    rates = replace(
+        common, encoder_lr=s.page_encoder_lr, decoder_lr=s.page_decoder_lr, tokens_per_pass=s.tokens_per_pass
+    )
     if run.train_set not in LABELLED:
-        return replace(rates, dropout=0.0, dev_checks=2, tokens_per_pass=s.tokens_per_pass)
-    epochs = s.page_further_epochs if run.train_size == "100%" else s.page_further_sample_epochs
-    checks = min(epochs, s.page_further_checks)
-    return replace(rates, epochs=epochs, dropout=0.1, dev_checks=checks, tokens_per_pass=s.tokens_per_pass)
+        return replace(rates, dropout=0.0, dev_checks=2)
+    if run.train_size == "100%":
+        epochs, patience = s.page_further_epochs, s.page_further_patience
+    else:
+        epochs, patience = s.page_further_sample_epochs, s.page_further_sample_patience
+    return replace(rates, epochs=epochs, patience=patience, dropout=0.1, dev_checks=min(epochs, s.page_further_checks))
 
 
 def _outcome(model: WholePage, examples: Sequence[Example], hardware: Hardware) -> runner.Outcome:
