@@ -11,7 +11,7 @@ from scipy import stats
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.report import beyond, figures
-from nrpd_utils.report.claims import CLAIMS, claims_frame, verdict
+from nrpd_utils.report.claims import CLAIMS, claims_frame, shown_claims, verdict
 from nrpd_utils.report.comparison import compare
 from nrpd_utils.report.results import FIRST_HELD_OUT, by_seed, check_results_file, read_report, results_frame
 from nrpd_utils.report.tables import TITLES, save_exhibit, save_results, save_table, table
@@ -313,9 +313,20 @@ def test_the_papers_figures_never_stand_beside_those_of_invented_data(study):
         assert ["(" in save_exhibit(report, name).to_csv() for name in ("table3", "table4")] == shown
 
 
+def test_each_claim_gets_a_verdict_only_if_its_own_test_sets_are_real(study):
+    plain = replace(SSL, train_set="descjargon")
+    runs = {NRPD: on_domains(90), BASELINE: on_domains(10)}
+    runs |= {run: {"descjargon_anonymized": outcome(right)} for run, right in ((SSL, 95), (plain, 5))}
+    both = ["NRPD beats the baseline on 10%", "Anonymized pretraining is more robust to new headers"]
+    for invented, hidden in {"finqa_source": [True, False], "sec_source": [False, True]}.items():
+        shown = shown_claims(study(runs, name=invented, **{invented: "sample"})).loc[both]
+        assert list(shown.verdict) == ["invented data" if is_hidden else "larger" for is_hidden in hidden]
+        assert list(shown.paper_gap.isna()) == hidden
+
+
 @pytest.mark.parametrize("source", ["real", "sample"])
 def test_only_real_data_is_plotted_against_the_paper(study, source):
-    report = study({NRPD: on_domains(90), BASELINE: on_domains(10)}, finqa_source=source)
+    report = study({NRPD: on_domains(90), BASELINE: on_domains(10)}, finqa_source=source, sec_source=source)
     forest = figures.forest_plot(report)
     verdicts = {label.get_text() for label in forest.axes[0].child_axes[0].get_yticklabels()}
     assert (

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from nrpd_utils.core.files import read_json
 from nrpd_utils.report import beyond, whole_page
 from nrpd_utils.report.claims import CLAIMS, GAP_COLUMNS, Claim, claims_frame
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, sees_retrieved_rows
@@ -227,6 +228,29 @@ def converged_claims(report: Report) -> str:
     return claims(study, [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
 
 
+def _asked() -> pd.DataFrame:
+    """What tools/score_rule.py saved, in percent."""
+    lines = {tuple(key.split()): line["counts"] for key, line in read_json(NEXT / "asking.json").items()}
+    counts = pd.DataFrame.from_dict(lines, orient="index").rename_axis(["method", "test_set", "tables", "description"])
+    shares = (100 * counts).div(counts.sum(axis=1), axis=0).round(1)
+    return shares.assign(n=counts.sum(axis=1))[["n", *counts]]
+
+
+def asking(report: Report) -> str:
+    words = {"report": "held out", "development": "developed on", "described": "yes", "undescribed": "no"}
+    frame = _asked().reorder_levels(["tables", "test_set", "description", "method"])
+    return markdown(frame.sort_index(ascending=[False, False, True, True]).rename(index=words))
+
+
+def asking_headline(report: Report) -> str:
+    tatqa, hitab = (_asked().loc["rule", name, "report", "undescribed"] for name in ("tatqa", "hitab"))
+    wrong = tatqa["wrong in sign"] + tatqa["wrong otherwise"]
+    return _paragraph(
+        f"It can still misread: with no description it got {tatqa.right:.0f}% of held-out TAT-QA questions right and "
+        f"{wrong:.0f}% wrong, and it refused {hitab.refused:.0f}% of HiTab's questions about statistical tables."
+    )
+
+
 def stopping(report: Report) -> str:
     """The convergence table for the runs on Finance. tables/convergence.md has every run."""
     names = [run.name for run in report.results if (run.train_set, run.seed) == ("finance", report.seed)]
@@ -264,7 +288,10 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "page_finqa": lambda _: page_scores(whole_page.FINQA),
     "page_shifted": lambda _: page_scores(whole_page.SHIFTED),
     "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(read_report(NEXT))),
+    "page_stopping": lambda _: markdown(convergence(read_report(NEXT)).filter(like="whole_page", axis=0).iloc[:, 1:]),
     "page_coverage": lambda _: markdown(whole_page.coverage(read_report(NEXT))),
+    "asking": asking,
+    "asking_headline": asking_headline,
     "curves": curves,
     "machines": machines,
     "seeds": lambda report: markdown(by_seed(report, "finance")),

@@ -1,8 +1,9 @@
 """Count the right, wrong and refused answers of `nrpd ask` on TAT-QA's and HiTab's arithmetic questions.
 
-    NRPD_DATA=data python tools/score_rule.py tatqa|hitab development|report [--model NAME] [--show]
+    NRPD_DATA=data python tools/score_rule.py tatqa|hitab development|report [--model NAME] [--show] [--save]
 
 The rule was developed on TAT-QA's first 70 dev tables and on every other dev table of HiTab. The rest are for reports.
+`--save` puts the counts in figures/next/asking.json, from which `make docs` fills the manual.
 A description is made from the gold program as the paper makes it, so it names rows and no columns.
 """
 
@@ -19,9 +20,14 @@ from typing import NamedTuple
 import typer
 
 import nrpd_utils as nrpd
+from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.data.finqa import in_finqa_style
 from nrpd_utils.data.hitab import arithmetic_questions
 from nrpd_utils.data.tatqa import to_program
+from nrpd_utils.study.provenance import code_version
+
+RECORD = Path(__file__).resolve().parents[1] / "figures" / "next" / "asking.json"
+OUTCOMES = ("right", "wrong in sign", "wrong otherwise", "refused")
 
 
 class Case(NamedTuple):
@@ -68,7 +74,7 @@ def verdict(reasoner: nrpd.Reasoner, case: Case, description: str | None) -> tup
     return {1: "right", -1: "wrong in sign", 0: "wrong otherwise"}[next(signs, 0)], f"{answer.value} = {answer.working}"
 
 
-def main(name: str, part: str, model: str | None = None, show: bool = False) -> None:
+def main(name: str, part: str, model: str | None = None, show: bool = False, save: bool = False) -> None:
     reasoner = nrpd.Reasoner.load(model)
     cases = list({"tatqa": tatqa, "hitab": hitab}[name](Path(os.environ.get("NRPD_DATA", "data")), part != "report"))
     for is_described in (True, False):
@@ -79,11 +85,12 @@ def main(name: str, part: str, model: str | None = None, show: bool = False) -> 
             counts[outcome] += 1
             if show and outcome != "right":
                 print(f"{outcome}: {case.question} [{description}] {case.expected}, got {got}")
-        shares = (
-            f"{outcome} {100 * counts[outcome] / counts.total():.1f}%"
-            for outcome in ("right", "wrong in sign", "wrong otherwise", "refused")
-        )
+        shares = (f"{outcome} {100 * counts[outcome] / counts.total():.1f}%" for outcome in OUTCOMES)
         print(f"{'With' if is_described else 'Without'} a description, of {counts.total()}: {', '.join(shares)}")
+        if save:
+            key = " ".join((model or "rule", name, part, "described" if is_described else "undescribed"))
+            line = {"counts": {outcome: counts[outcome] for outcome in OUTCOMES}, "commit": code_version()["commit"]}
+            write_json(RECORD, (read_json(RECORD) if RECORD.exists() else {}) | {key: line})
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The public names. Each is imported when it is first used."""
 
 from . import beyond, figures, whole_page
-from .claims import claims_frame
+from .claims import claims_frame, shown_claims
 from .names import with_printed_names
 from .results import by_cause, by_program_length, by_seed, open_report, read_report, shows_reference
 from .tables import save_exhibit, save_results, save_table
@@ -24,6 +24,7 @@ __all__ = [
     "save_exhibit",
     "save_results",
     "save_table",
+    "shown_claims",
     "shows_reference",
     "source",
     "training_budget",

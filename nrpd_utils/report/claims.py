@@ -137,3 +137,13 @@ def claims_frame(report: Report, claims: Sequence[Claim] | None = None) -> pd.Da
     texts = ["verdict", "paper", "ours", "p", "seeds", "questions"]
     frame = frame.reindex(columns=[*GAP_COLUMNS, *texts]).astype(dict.fromkeys(texts, object))
     return frame.fillna(dict.fromkeys(texts, "")).rename_axis("claim")
+
+
+def shown_claims(report: Report) -> pd.DataFrame:
+    """`claims_frame` with neither the paper's gap nor a verdict where ours is measured on invented data."""
+    frame = claims_frame(report)
+    invented = [c.text for c in CLAIMS if report.is_invented(c.higher[1]) or report.is_invented(c.lower[1])]
+    hidden = frame.index.isin(invented)
+    frame.loc[hidden, ["paper_gap", "paper"]] = float("nan"), ""
+    frame.loc[hidden & frame.our_gap.notna(), "verdict"] = "invented data"
+    return frame

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
 from nrpd_utils.core.score import judge
-from nrpd_utils.report.claims import CLAIMS, claims_frame
+from nrpd_utils.report.claims import CLAIMS, shown_claims
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.names import printed_name, with_printed_names
 from nrpd_utils.report.results import Report
@@ -187,9 +187,7 @@ def heat_map(report: Report) -> Figure:
 
 def forest_plot(report: Report) -> Figure:
     """Each claim's gap with its 95% interval and, if the data is real, its verdict and the paper's gap."""
-    claims, margins = claims_frame(report), {claim.text: claim.within for claim in CLAIMS}
-    if report.is_invented:
-        claims = claims.assign(verdict=claims.verdict.where(claims.our_gap.isna(), ""))
+    claims, margins = shown_claims(report), {claim.text: claim.within for claim in CLAIMS}
     figure, axes = plt.subplots(figsize=(10, 1.7 + 0.27 * len(claims)), layout="constrained")
     places = range(len(claims))
     colours = [VERDICT_COLOURS.get(verdict, (0.4, 0.4, 0.4)) for verdict in claims.verdict]
@@ -199,7 +197,7 @@ def forest_plot(report: Report) -> Figure:
     axes.hlines(places, claims.low, claims.high, colors=colours, linewidth=2)
     axes.scatter(claims.our_gap, places, color=colours, s=28, zorder=3)
     axes.plot([], [], "o-", color="0.4", label="ours, with its 95% interval")
-    if not report.is_invented:
+    if claims.paper_gap.notna().any():
         axes.plot(claims.paper_gap, places, "D", color="black", fillstyle="none", zorder=4, label="the paper's")
     axes.barh(bounds.index, 2 * bounds, left=-bounds, color="0.87", zorder=0, label="what a claim of nearness allows")
     axes.set_yticks(places, claims.index, fontsize=9)
@@ -214,10 +212,9 @@ def forest_plot(report: Report) -> Figure:
         side.tick_params(axis="y", length=0)
     figure.legend(loc="outside upper right", frameon=False, ncols=3, fontsize=9)
     sns.despine(figure, left=True)
-    caption = "The paper's claims. Intervals are over test questions, and over seeds where there are several. " + (
-        "Invented data gives no verdict on them."
-        if report.is_invented
-        else "A claim with no diamond has no figure in our copy of the paper."
+    caption = (
+        "The paper's claims. Intervals are over test questions, and over seeds where there are several. "
+        "A claim with no diamond has no figure in our copy of the paper, or was measured on invented data."
     )
     return finish(figure, f"{caption} {report.caption}")
 

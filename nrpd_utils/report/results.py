@@ -46,15 +46,14 @@ class Report:
     def data(self) -> str:
         return data_in_words(self.settings)
 
-    @property
-    def is_invented(self) -> bool:
-        """Whether the labelled questions are the sample's, so that the results have no bearing on the paper's."""
-        return bool(self.settings["finqa_source"] == "sample")
+    def is_invented(self, name: str) -> bool:
+        """Whether a set is made from the sample, so that a score on it has no bearing on the paper's."""
+        is_generated = name in SETS and "statements" in with_sources([name])
+        return bool(self.settings["sec_source" if is_generated else "finqa_source"] == "sample")
 
     def paper_figure(self, row: Row) -> float | None:
-        """The paper's figure for a row, unless ours is from invented data and so has no bearing on it."""
-        is_generated = row.test_set in SETS and "statements" in with_sources([row.test_set])
-        return published(row) if self.settings["sec_source" if is_generated else "finqa_source"] == "real" else None
+        """The paper's figure for a row, unless ours is from invented data."""
+        return None if self.is_invented(row.test_set) else published(row)
 
     @property
     def years_kept(self) -> bool:
