@@ -135,3 +135,38 @@ SHARE_COUNTS = [["(In thousands)", "2023"], ["Revenue", 241900], ["Diluted share
 )
 def test_what_a_table_counts_twice_or_leaves_unsaid_gives_no_wrong_number(rows, question, value):
     check(rows, question, None, value)
+
+
+RESTATED = [["", "2024", "2023 restated"], ["Revenue", 120, 130], ["Costs", 70, 60]]
+DOWN = [["Year", "Revenue"], ["2022", 90], ["2023 (as restated)", 100], ["2024 (unaudited)", 125]]
+BOTH_VERSIONS = [["", "2024", "2023 restated", "2023 as reported"], ["Revenue", 120, 100, 104], ["Costs", 70, 60, 61]]
+BASELINE = [["", "Control", "Treated"], ["Age, mean (SD)", "41 (8.1)", "43 (7.7)"], ["Mass, median", 70, 74]]
+HARVEST = [["", "2022", "2023"], ["Wheat (thousand tonnes)", 12, 15], ["Barley (thousand tonnes)", 8, 9]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "question", "description", "value"),
+    [
+        (RESTATED, "Highest revenue?", "max of revenue", 130),
+        (RESTATED, "Total revenue for 2023 restated and 2024?", "sum of revenue", 250),
+        (RESTATED, "Change in revenue from restated 2023 to 2024?", "revenue - revenue", -10),
+        (RESTATED, "Change in revenue from restated 2023 to 2024?", None, -10),
+        (RESTATED, "Restated revenue?", None, 130),
+        (RESTATED, "Revenue?", "revenue[restated]", 130),
+        (RESTATED, "Restated revenue in 2024?", None, None),
+        (DOWN, "Average revenue from 2022 to 2024?", "average of revenue", 105),
+        (BOTH_VERSIONS, "Total revenue for 2023 and 2024?", None, None),
+        (BOTH_VERSIONS, "Total revenue for 2023 and 2024?", "sum of revenue", None),
+        (BOTH_VERSIONS, "Total revenue for 2023 restated and 2024?", "sum of revenue", None),
+        (BOTH_VERSIONS, "Restated revenue in 2023?", None, 100),
+        (BASELINE, "How much higher is median age in treated than control?", "age - age", None),
+        (BASELINE, "How much higher is mean age in treated than control?", "age - age", 2),
+        (BASELINE, "How much higher is mean mass in treated than control?", "mass - mass", None),
+        (BASELINE, "What is the average mass of treated and control?", "(mass + mass) / 2", 72),
+        (HARVEST, "How many tonnes of wheat in 2023?", None, 15_000),
+        (HARVEST, "How many more tonnes of wheat than barley in 2023?", None, 6000),
+        (HARVEST, "Wheat in 2023?", None, 15),
+    ],
+)
+def test_the_version_statistic_and_unit_are_those_that_were_asked_for(rows, question, description, value):
+    check(rows, question, description, value)

@@ -28,6 +28,7 @@ from nrpd_utils.tables.words import LISTS, has, has_word, stems, word_list
 
 ROWS, COLUMNS = 0, 1
 Role = Literal["part", "total", "derived"]
+Dated = dict[str, tuple[Period | None, str]]  # For each label, its period and its other words.
 _TIME_HEADING = re.compile(r"(?<![a-z])(?:year|yr|fy|date|period|time|month|quarter|qtr)(?![a-z])", re.I)
 _ASIDE = re.compile(
     r"updated|(?:export|extract|print|generat)ed(?::| on| at)|^\W*(?:data )?sources?\b.|^\W*\w?\)|^\*|^read as", re.I
@@ -124,6 +125,7 @@ class Facts:
     table: Table
     dimensions: list[Dimension] = field(default_factory=list)
     period_at: tuple[dict[int, Period], dict[int, Period]] = field(default_factory=lambda: ({}, {}))
+    revised: dict[str, list[Period]] = field(default_factory=dict)  # The periods that a word such as `restated` marks.
 
     def __post_init__(self) -> None:
         header, *body = self.table.rows
@@ -198,8 +200,30 @@ class Facts:
         """A text whose spans of years are read as the table's are."""
         return spans_in_full(text, self.span_lengths)
 
-    def _dated(self, dimension: Dimension) -> dict[str, tuple[Period | None, str]]:
-        """Each label's period and its other words, if the dimension is one of time."""
+    def in_own_periods(self, text: str) -> str:
+        """The same for a question or a name, in which `restated` also stands for the one period that is so marked."""
+        text = self.with_full_years(text)
+        for word, periods in self.revised.items():
+            named = {period.year for period, _, _ in periods_in(text.lower(), self.day_first)}
+            if named & {period.year for period in periods} or (not named and len(periods) == 1):
+                text = re.sub(rf"\b(?:as )?{word}\b", "" if named else str(periods[0]), text, flags=re.I)
+        return text
+
+    def _without_revisions(self, split: Dated, dimension: Dimension) -> Dated:
+        """`2023 restated` is simply 2023, unless the table has another 2023, or another use for the word."""
+        sharing, plain = Counter(period for period, _ in split.values()), dict(split)
+        for label, (period, rest) in split.items():
+            found = (
+                re.fullmatch(rf"\W*(?:as )?({'|'.join(LISTS['revisions'].split())})\W*", rest.lower()) if rest else None
+            )
+            others = (x for other in self.dimensions if other is not dimension for x in islice(other.places, 500))
+            if found and period and sharing[period] == 1 and not any(found[1] in x.lower() for x in others):
+                plain[label] = period, ""
+                self.revised.setdefault(found[1], []).append(period)
+        return plain
+
+    def _dated(self, dimension: Dimension) -> Dated:
+        """Empty unless the dimension is one of time."""
         prefix = {"quarter": "Q", "qtr": "Q", "month": "1900-"}.get(dimension.heading.lower())
         labels = [label for label in dimension.places if label]
         if prefix and all(label.isdigit() and 0 < int(label) <= 12 for label in labels):
@@ -218,7 +242,7 @@ class Facts:
         """Move periods from the labels to `period_at`. Only one dimension gives years: `Notes due 2030` is a name."""
         found = [(dimension, self._dated(dimension)) for dimension in self.dimensions]
 
-        def merit(entry: tuple[Dimension, dict[str, tuple[Period | None, str]]]) -> tuple[bool, bool, bool, int]:
+        def merit(entry: tuple[Dimension, Dated]) -> tuple[bool, bool, bool, int]:
             periods = [period for period, _ in entry[1].values() if period]
             is_bare = 2 * sum(not rest for _, rest in entry[1].values()) >= len(entry[1])
             return len(set(periods)) > 1, is_bare, entry[0].axis == COLUMNS, len(periods)
@@ -235,6 +259,7 @@ class Facts:
             if has_years and not gives_years and not is_bare:  # As in `Balance at January 1`.
                 continue
             has_years |= gives_years
+            split = self._without_revisions(split, dimension) if gives_years else split
             for place, label in dimension.label_at.items():
                 period, dimension.label_at[place] = split.get(label, (None, label))
                 if period := merged((periods.get(place), period)):

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 from math import isclose
 
 from nrpd_utils.tables.facts import Facts
+from nrpd_utils.tables.words import stems, word_list
 
 MOST_CELLS = 20_000  # A larger table is an export of records.
 
@@ -41,6 +43,11 @@ def counted_twice(facts: Facts, number: int, taken: frozenset[str]) -> str:
         return ""
     labels = sorted(taken)
     lines = [line for sums in _sums(facts, number) if any(line := [sums.get(label, 0) for label in labels])]
+    versions = word_list("revisions") | word_list("versions")
+    own = [frozenset(stems(label)) for label in labels]
+    for a, b in product((at for at, words in enumerate(own) if words & versions), range(len(labels))):
+        if a != b and own[a] - versions == own[b] - versions and any(line[a] and line[b] for line in lines):
+            return f"{labels[a]!r} is one of several versions of a figure. Name one, or pin the cells."
     for at, label in enumerate(labels) if len(labels) > 2 else ():
         fitting = sum(_is_total(line, at) for line in lines)
         if fitting > max(1, len(lines) / 4) or (fitting == len(lines) == 1 and len(labels) > 4):

@@ -98,6 +98,8 @@ class Described:
         result = evaluate(self.formula, scopes, self.selector, self._whole_scope())
         self._check_words(result)
         self._check_percentages(result)
+        self._check_statistic(result)
+        self._check_periods(result)
         return result
 
     def _in_one_section(self, scope: Selection) -> Selection:
@@ -123,6 +125,31 @@ class Described:
                 self.selector.doubt(
                     f"The question asks about percentages, and {self.selector.name(used[0])!r} is none."
                 )
+
+    def _check_statistic(self, result: Calculation) -> None:
+        """Refuse a printed mean for a median and the reverse, unless the description itself names or makes it."""
+        named = " ".join(name.text for name in self.formula.names()).lower()
+        averages = any(part.op in ("average", "number") for part in self.formula.walk())
+        for fact in islice(result.facts(), 50):
+            labels = " ".join(fact.labels).lower()
+            for asked, printed in (("{median}", "{average}"), ("{average}", "{median}"))[: 1 if averages else 2]:
+                is_other = says(printed, labels) and not says(printed, f"{named} {self.question.asked.lower()}")
+                if is_other and (word := cue(asked).search(self.text)) and not says(asked, labels):
+                    self.selector.doubt(
+                        f"The question says {word[0]!r}, and the table has {self.selector.name(fact)!r}."
+                    )
+
+    def _check_periods(self, result: Calculation) -> None:
+        """Refuse an aggregate that leaves out a period which the question names, as a label such as `restated` can."""
+        if any(part.is_whole for part in (self.formula, *self.formula.parts)):
+            read = [fact for fact in result.facts() if fact.period]
+            for period in self.question.periods_in(self.text) if read else ():
+                is_read = self.selector.within(read, period) or any(f.period and f.period.covers(period) for f in read)
+                if not is_read and period not in self.question.openings:
+                    self.selector.doubt(
+                        f"The question names {str(period)!r}, and its other words fit no figure for that. "
+                        "Name the cells, as in rent[2021] + rent[2023]."
+                    )
 
     def _check_words(self, result: Calculation) -> None:
         """The description settles the arithmetic. A word that is left over matters if it could pick other cells."""

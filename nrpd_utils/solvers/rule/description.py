@@ -119,7 +119,7 @@ def select(name: str, facts: Facts) -> tuple[Selection, float] | None:
     if found := _headers(facts).get(_squeezed(name)):
         axis, places = found
         return Selection(lines=(places, None) if axis == ROWS else (None, places)), 1
-    text = facts.with_full_years(normal(name))
+    text = facts.in_own_periods(normal(name))
     periods = periods_in(text.lower(), facts.day_first) if facts.periods else []
     if periods and facts.period_at[ROWS] and len(facts.rows) < 200:  # Such as `balance december 2018`.
         rows = [row for row in facts.rows if set(stems(name)) <= set(stems(facts.table.name(row)))]

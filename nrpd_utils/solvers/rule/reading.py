@@ -30,7 +30,7 @@ from nrpd_utils.solvers.rule.scopes import (
 from nrpd_utils.solvers.rule.selection import Selection, exactly, grouped
 from nrpd_utils.tables.facts import Fact, role_of
 from nrpd_utils.tables.periods import NUMBERS, Period, count_of, overlap
-from nrpd_utils.tables.units import FRACTION, POINTS, Unit
+from nrpd_utils.tables.units import FRACTION, PHYSICAL, POINTS, Unit, unit_in
 from nrpd_utils.tables.words import has, listed, stems
 
 _COUNTED = (
@@ -117,8 +117,11 @@ class Reading:
 
     def _in_wanted_unit(self, result: Calculation) -> Calculation:
         wanted, unit = self.question.unit, result.unit
-        if not wanted:
-            return result
+        if not wanted:  # The unit of `how many tonnes` may have gone into a label, such as `Wheat (thousand tonnes)`.
+            found = re.search(r"how many (?:more |fewer |less )?(\w+)", self.question.asked.lower())
+            counted = unit_in(f"({found[1]})") if found and found[1] in PHYSICAL else None
+            is_other = counted and counted.kind == unit.kind and counted.scale != unit.scale
+            return calc.converted(result, counted) if counted and is_other else result
         if wanted.is_money and wanted.scale == 1 and result.op == "subtract" and unit.kind in ("", wanted.kind):
             return result  # `in dollars` says that a change is not wanted in percent.
         is_scale = wanted.is_money or not wanted.kind

@@ -151,7 +151,7 @@ def recognise(
 ) -> Question:
     """`spent` stems are those of a description, and `among` the dimensions that it leaves open."""
     question, facts = Question(asked, selector), selector.facts
-    text = facts.with_full_years(re.sub("[\U000f0000-\U0010ffff]", " ", normal(asked)))
+    text = facts.in_own_periods(re.sub("[\U000f0000-\U0010ffff]", " ", normal(asked)))
     labels = _Labels(text, facts, is_literal)
     selector.said |= {word.stem for word in words(labels.text)}
     labels.spend(list(spent))

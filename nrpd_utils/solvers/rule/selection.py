@@ -274,9 +274,7 @@ class Selector:
         own = [frozenset(stems(label)) for label in labels]
         shared = frozenset.intersection(*own)
         unsaid = [words - shared for words in own]
-        wholes = [
-            label for label, words in zip(labels, unsaid, strict=True) if words & {"total", "all", "both", "overal"}
-        ]
+        wholes = [label for label, words in zip(labels, unsaid, strict=True) if words & word_list("totals")]
         is_plain = (
             len(wholes) == 1 and "other" not in stems(wholes[0]) and not any(words & self.hints for words in unsaid)
         )
