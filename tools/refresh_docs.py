@@ -243,7 +243,8 @@ def asking(report: Report) -> str:
 
 
 def asking_headline(report: Report) -> str:
-    tatqa, hitab = (_asked().loc["rule", name, "report", "undescribed"] for name in ("tatqa", "hitab"))
+    lines = _asked().xs(("rule", "report", "undescribed"), level=("method", "tables", "description"))
+    tatqa, hitab = lines.loc["tatqa"], lines.loc["hitab"]
     wrong = tatqa["wrong in sign"] + tatqa["wrong otherwise"]
     return _paragraph(
         f"It can still misread: with no description it got {tatqa.right:.0f}% of held-out TAT-QA questions right and "

@@ -16,7 +16,7 @@ from nrpd_utils.report.published import published
 from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import Result, read_results, read_study
 from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, rows
-from nrpd_utils.study.sets import SETS, with_sources
+from nrpd_utils.study.sets import is_invented
 from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, notebook_parameters, run_settings
 
 KEY_COLUMNS = ["exhibit", "method", "train_set", "train_size", "test_set"]
@@ -47,9 +47,7 @@ class Report:
         return data_in_words(self.settings)
 
     def is_invented(self, name: str) -> bool:
-        """Whether a set is made from the sample, so that a score on it has no bearing on the paper's."""
-        is_generated = name in SETS and "statements" in with_sources([name])
-        return bool(self.settings["sec_source" if is_generated else "finqa_source"] == "sample")
+        return is_invented(name, self.settings)
 
     def paper_figure(self, row: Row) -> float | None:
         """The paper's figure for a row, unless ours is from invented data."""

@@ -12,7 +12,7 @@ from nrpd_utils.core.files import atomic, write_bytes, write_json
 from nrpd_utils.core.progress import notice
 from nrpd_utils.paper.context import finqa_record
 from nrpd_utils.study.provenance import code_version
-from nrpd_utils.study.sets import SETS, with_sources
+from nrpd_utils.study.sets import SETS, is_invented, with_sources
 from nrpd_utils.study.study import Study
 
 FORMATS = {".jsonl": "JSON Lines", ".parquet": "Parquet", ".json": "FinQA's format"}
@@ -32,6 +32,7 @@ FINQA_FIELDS = (
     "FinQA's, with `split` and `qa.description` added. The description is made from the gold program. "
     "`qa.model_input` is what our model is shown, and in a training split includes the rows that the program reads."
 )
+INVENTED = "**It is made from the built-in sample: the companies and figures are invented.**"
 ORIGINS = {
     "statements": "Questions are generated from model-written wordings, over statements in SEC filings (public "
     "domain). Companies are not shared between splits. No person has checked the questions. They are under the "
@@ -55,7 +56,7 @@ def _line(example: Example, split: str) -> dict[str, Any]:
     return {field: own[field] if field in own else getattr(example, field) for field in FIELDS}
 
 
-def _card(study: Study, name: str, out: Path, splits: list[str], is_invented: bool) -> str:
+def _card(study: Study, name: str, out: Path, splits: list[str]) -> str:
     manifest, code = study.data.manifest(name), code_version()
     counts = [{"split": split, **manifest["splits"][split]} for split in splits]
     origin = ORIGINS.get(name) or ORIGINS[with_sources([name])[0].removesuffix("_plain")]
@@ -65,7 +66,7 @@ def _card(study: Study, name: str, out: Path, splits: list[str], is_invented: bo
         f"{out.name} is in {FORMATS[out.suffix.lower()]}. NRPD {code['version']} made it, with profile "
         f"{study.settings.profile} and data_seed {study.settings.data_seed}. It is NRPD's reconstruction of a set "
         "for the paper by Cho, Kim and Lee, and not the authors' own data.",
-        "**It is made from the built-in sample: the companies and figures are invented.**" if is_invented else origin,
+        INVENTED if is_invented(name, dict(study.settings)) else origin,
         pd.DataFrame(counts).rename(columns={"content": "hash"}).to_markdown(index=False, disable_numparse=True),
         "## Fields",
         FINQA_FIELDS if out.suffix.lower() == ".json" else fields,
@@ -82,7 +83,7 @@ def export(study: Study, name: str, out: Path, split: str | None = None) -> Path
         raise SettingsError(f"--out should end in one of: {', '.join(f'{k} ({v})' for k, v in FORMATS.items())}.")
     if out.resolve().is_relative_to(s.data_folder / "finqa"):
         raise SettingsError(f"--out {out} is among FinQA's own files. Choose another folder.")
-    for needed in (sources := with_sources([name])):
+    for needed in with_sources([name]):
         study.data.make(needed)
     splits = [split.lower()] if split else list(study.data.manifest(name)["splits"])
     examples = [(example, each) for each in splits for example in study.data.load(name, each)]
@@ -93,8 +94,8 @@ def export(study: Study, name: str, out: Path, split: str | None = None) -> Path
     else:
         with atomic(out) as scratch:
             pd.DataFrame([_line(*pair) for pair in examples]).to_parquet(scratch, compression="zstd")
-    if is_invented := (s.sec_source if "statements" in sources else s.finqa_source) == "sample":
+    if is_invented(name, dict(s)):
         notice(f"The {s.profile} profile's data is invented. --profile laptop gives the real set.")
     card = out.with_name(f"{out.name}.card.md")
-    write_bytes(card, _card(study, name, out, splits, is_invented).encode())
+    write_bytes(card, _card(study, name, out, splits).encode())
     return card

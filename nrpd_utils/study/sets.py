@@ -292,6 +292,12 @@ MADE_BY = {"statements": "01_ingest_sec"} | {name: entry.notebook for name, entr
 LABELLED = tuple(name for name, entry in SETS.items() if entry.labelled)
 
 
+def is_invented(name: str, settings: Mapping[str, Any]) -> bool:
+    """Whether a set is made from the sample, so that a score on it has no bearing on the paper's."""
+    is_generated = name in SETS and "statements" in with_sources([name])
+    return bool(settings["sec_source" if is_generated else "finqa_source"] == "sample")
+
+
 def with_sources(names: Iterable[str]) -> list[str]:
     """These sets and those that they are made from, in the order of making."""
     needed = set(names)

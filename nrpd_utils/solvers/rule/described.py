@@ -15,6 +15,7 @@ from nrpd_utils.solvers.rule.description import evaluate, parse, scoped
 from nrpd_utils.solvers.rule.recognition import names_of, recognise
 from nrpd_utils.solvers.rule.scopes import compared, earlier, ends, part_and_whole, split_ratio, steps
 from nrpd_utils.solvers.rule.selection import Selection, Selector, exactly
+from nrpd_utils.tables.covering import within
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact
 from nrpd_utils.tables.names import EXACT, PARTIAL, Mention
 from nrpd_utils.tables.periods import Period, periods_in
@@ -33,7 +34,7 @@ class Described:
         open_dimensions = set(range(len(self.facts.dimensions))) - formula.fixed_dimensions(self.facts)
         is_pinned = (
             all(
-                len(selector.within(selector.matching(n.selection), n.selection.period)) == 1
+                len(within(selector.facts, selector.matching(n.selection), n.selection.period)) == 1
                 for n in formula.names()[:20]
             )
             if len(self.facts.rows) < 5000
@@ -78,7 +79,7 @@ class Described:
                 or (other.in_year(period.year)[:2] == period[:2] and (not other.year or other.year == period.year))
                 for other in around
             )
-            if not self.selector.within(dated, period):
+            if not within(self.facts, dated, period):
                 if not is_repeated:
                     self.selector.doubt(
                         f"The question names {str(period)!r}, and the table has "
@@ -144,7 +145,7 @@ class Described:
         if any(part.is_whole for part in (self.formula, *self.formula.parts)):
             read = [fact for fact in result.facts() if fact.period]
             for period in self.question.periods_in(self.text) if read else ():
-                is_read = self.selector.within(read, period) or any(f.period and f.period.covers(period) for f in read)
+                is_read = within(self.facts, read, period) or any(f.period and f.period.covers(period) for f in read)
                 if not is_read and period not in self.question.openings:
                     self.selector.doubt(
                         f"The question names {str(period)!r}, and its other words fit no figure for that. "
@@ -215,7 +216,7 @@ class Described:
         """The facts that the name which is used most often could take in a scope."""
         selection = scoped(self.lead, scope, self.selector)
         facts = self.selector.matching(selection)
-        return self.selector.narrowed(self.selector.within(facts, selection.period) or facts, selection, totals)
+        return self.selector.narrowed(within(self.facts, facts, selection.period) or facts, selection, totals)
 
     def scopes(self) -> list[Selection]:
         question, text, needed = self.question, self.text, self.needed

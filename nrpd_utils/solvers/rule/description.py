@@ -16,6 +16,7 @@ from nrpd_utils.solvers.rule.calculation import AGGREGATES, Calculation
 from nrpd_utils.solvers.rule.cues import LISTS
 from nrpd_utils.solvers.rule.recognition import names_of
 from nrpd_utils.solvers.rule.selection import Selection, Selector, are_rivals, grouped
+from nrpd_utils.tables.covering import tiles, within
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Facts
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, PARTIAL
 from nrpd_utils.tables.periods import Period, merged, periods_in
@@ -456,14 +457,15 @@ def _whole(op: str, selection: Selection, selector: Selector) -> Calculation:
         if op == "sum" and selector.wants_closing and selector.facts.nature(facts[0]) == "balance":
             selector.doubt("The question asks for a closing balance, and the description adds up several.")
         if len(grouped(facts, lambda fact: fact.labels)) > 1 and op != "sum":
-            facts = selector.narrowed(selector.within(selector.matching(selection), selection.period), selection)
-        tiles = [
-            selector.tiles(group, selection.period, op != "sum") for group in grouped(facts, lambda fact: fact.labels)
+            facts = selector.narrowed(within(selector.facts, selector.matching(selection), selection.period), selection)
+        runs = [
+            tiles(selector.facts, group, selection.period, op != "sum")
+            for group in grouped(facts, lambda fact: fact.labels)
         ]
-        mixed = len({fact.period.months for group in tiles for fact in group if fact.period}) > 1
-        if not all(tiles) or (mixed and op != "sum"):
+        mixed = len({fact.period.months for group in runs for fact in group if fact.period}) > 1
+        if not all(runs) or (mixed and op != "sum"):
             selector.doubt(f"{listed(map(selector.name, facts))} overlap or leave a gap. Say which to use.")
-        facts = [fact for group in tiles for fact in group] if all(tiles) else facts
+        facts = [fact for group in runs for fact in group] if all(runs) else facts
     elif selection.period and facts[0].period and len(facts) == 1:
         selector.over(facts, selection.period, True)
     selector.check_alike(facts, selection)
@@ -490,7 +492,7 @@ def evaluate(
             if not part.is_whole:
                 return _cell(scoped(own, scope, selector), selector)
             selection = scoped(own, whole or scope, selector)
-            if has_cells and len(selector.within(selector.matching(selection), selection.period)) == 1:
+            if has_cells and len(within(selector.facts, selector.matching(selection), selection.period)) == 1:
                 # In `rent / sum of rent`, the period that the question names is the cell's.
                 selection = scoped(own, scope.during(None) if scope.period else Selection(), selector)
             return _whole(part.op, selection, selector)

@@ -10,9 +10,10 @@ from itertools import permutations
 from nrpd_utils.core.errors import NrpdError, QuestionError
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.solvers.rule.calculation import Calculation, aggregate, cell, negated, operation
+from nrpd_utils.tables.covering import near, remainder, tiles, trailing_year, within
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, role_of
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, LOOSE, PARTIAL, TIE, Mention, fit_of, needed_stems, synonyms
-from nrpd_utils.tables.periods import Period, merged, overlap
+from nrpd_utils.tables.periods import Period, merged
 from nrpd_utils.tables.totals import counted_twice
 from nrpd_utils.tables.units import FRACTION, PAIRED, Unit
 from nrpd_utils.tables.words import has, has_word, listed, stems, word_list
@@ -148,9 +149,12 @@ class Selector:
         """Those of them that bear on its period."""
         lines, dated = list(self._lines(selection)), [axis for axis in (ROWS, COLUMNS) if self.facts.period_at[axis]]
         if selection.period and len(dated) == 1:  # Then whole rows or columns can go, before any fact is made.
-            at, near = self.facts.period_at[dated[0]], self.near(set(self.periods_of(selection)), selection.period)
-            lines[dated[0]] = [line for line in lines[dated[0]] if at.get(line) in near] or lines[dated[0]][:50]
-        return self.within(self.facts.at(*lines), selection.period)
+            at, kept = (
+                self.facts.period_at[dated[0]],
+                near(self.facts, set(self.periods_of(selection)), selection.period),
+            )
+            lines[dated[0]] = [line for line in lines[dated[0]] if at.get(line) in kept] or lines[dated[0]][:50]
+        return within(self.facts, self.facts.at(*lines), selection.period)
 
     def periods_of(self, selection: Selection) -> list[Period]:
         """The periods that the table has for a selection's labels, oldest first."""
@@ -317,28 +321,6 @@ class Selector:
 
     # Periods
 
-    def within(self, facts: list[Fact], asked: Period | None) -> list[Fact]:
-        if asked is None:
-            return facts
-        periods = {fact.period for fact in facts if fact.period}
-        if not periods and self.facts.periods and asked.year == self.facts.periods[-1].year:
-            return facts  # Such as a column `Target` beside the year's quarters.
-        near = self.near(periods, asked)
-        return [fact for fact in facts if fact.period in near]
-
-    def near(self, periods: set[Period], asked: Period) -> set[Period]:
-        """The periods that bear on one that is asked for: those inside it, and those it may be worked out from."""
-        near = {p for p in periods if asked.covers(p) or p.end == asked.end or p.date == asked.date != ()}
-        for a, b in ((a, b) for a in periods for b in periods) if len(periods) < 50 else ():
-            near |= {a, b} if _remainder(a, b) == asked[:2] else set()
-        near |= set(_trailing(periods, asked))
-        if asked.date and not near and not self.facts.year_end:  # `March 31, 2018` against a column `2018`.
-            near = {p for p in periods if p.is_year and p.year == asked.year}
-        elif not near:
-            near = {p for p in periods if p.is_year and p.year == asked.year and asked.month == self.facts.year_end}
-            near = near or {p for p in periods if asked.is_year and p.date[:1] == (asked.year,)}
-        return near
-
     def _lacks(self, asked: Period, facts: Iterable[Fact]) -> str:
         have = [str(period) for period in sorted({fact.period for fact in facts if fact.period})]
         return f"The question names {str(asked)!r}, and the table has {listed(have, 12) or 'no periods'} for that."
@@ -349,8 +331,8 @@ class Selector:
         if len(periods) == 1 and (asked is None or None in periods):
             return self._added(facts, is_total)
         if asked is None or None in periods:
-            if (is_total or self.facts.is_ledger) and nature == "flow" and (tiles := self.tiles(facts, None)):
-                return aggregate("sum", self.cells(tiles))
+            if (is_total or self.facts.is_ledger) and nature == "flow" and (parts := tiles(self.facts, facts, None)):
+                return aggregate("sum", self.cells(parts))
             shown = listed(self.name(fact) for fact in facts)
             self.doubt(f"The question does not say which of {shown} it means. Name a period.")
             return self.cells([max(facts, key=lambda fact: fact.period or Period(0, 0))])[0]
@@ -365,17 +347,17 @@ class Selector:
             if last and (last.end == asked.end or is_lone_date) and asked.months <= 12:
                 self.assume(f"A balance for {asked} is that of its last date.")
                 return self._added([fact for fact in inside if fact.period == last], is_total)
-            if is_total and asked.months > 12 and (tiles := self.tiles(inside, asked)):
-                return aggregate("sum", self.cells(tiles))
+            if is_total and asked.months > 12 and (parts := tiles(self.facts, inside, asked)):
+                return aggregate("sum", self.cells(parts))
         elif nature == "flow" or len(inside) == 1:
-            if tiles := self.tiles(inside, asked):
-                return aggregate("sum", self.cells(tiles))
+            if parts := tiles(self.facts, inside, asked):
+                return aggregate("sum", self.cells(parts))
             by_period = {fact.period: fact for fact in facts}
-            if trailing := _trailing(set(filter(None, by_period)), asked):
+            if trailing := trailing_year(set(filter(None, by_period)), asked):
                 year, new, old = self.cells(by_period[period] for period in trailing)
                 return operation("subtract", operation("add", year, new), old)
             for a, b in permutations(facts[:50], 2):
-                if a.period and b.period and _remainder(a.period, b.period) == asked[:2]:
+                if a.period and b.period and remainder(a.period, b.period) == asked[:2]:
                     return operation("subtract", *self.cells([a, b]))
         kind = {"rate": "A rate cannot be added up.", "flow": "That does not make up the whole of it."}.get(nature, "")
         self.doubt(f"{self._lacks(asked, facts)} {kind}".strip())
@@ -403,25 +385,6 @@ class Selector:
             if found:
                 return [fact for fact in found if fact.period == found[0].period]
         return []
-
-    def tiles(self, facts: list[Fact], whole: Period | None, finest: bool = False) -> list[Fact]:
-        """Facts that cover a period, or else all their time, with no gap or overlap. Empty if there are none such."""
-        periods = {fact.period for fact in facts}
-        dated = sorted((p for p in periods if p), key=lambda p: (p.start, p.months if finest else -p.months))
-        if len(dated) < len(periods) or not dated:
-            return []
-        if self.facts.is_ledger or not any(period.months for period in dated):
-            return facts
-        if whole and whole.month == 12 and {(p.months, p.month) for p in dated} == {(12, dated[0].month)}:
-            whole = Period(whole.end - 12 + dated[0].month, whole.months)  # Financial years.
-        if not whole and overlap(dated):
-            return []
-        at, taken = whole.start if whole else dated[0].start, set()
-        for period in dated:
-            if period.start == at or (not whole and period.start > at):
-                at = period.end
-                taken.add(period)
-        return [fact for fact in facts if fact.period in taken] if not whole or at == whole.end else []
 
     # Figures
 
@@ -561,20 +524,3 @@ def _most(labels: list[str], merit: Callable[[str], float | tuple[float, ...]]) 
     merits: list = [merit(label) for label in labels]
     best = max(merits, default=0)
     return [label for label, own in zip(labels, merits, strict=True) if own == best]
-
-
-def _trailing(periods: set[Period], asked: Period) -> tuple[Period, ...]:
-    """A year, the months since and the same months a year before, if a trailing year can be made of such."""
-    by_span = {period[:2]: period for period in periods}
-    for months in (3, 6, 9) if asked.months == 12 else ():
-        spans = [(asked.end - months, 12), (asked.end, months), (asked.end - 12, months)]
-        if all(span in by_span for span in spans):
-            return tuple(by_span[span] for span in spans)
-    return ()
-
-
-def _remainder(whole: Period, part: Period) -> tuple[int, int] | None:
-    """The end and length of a period without its first or last part: a fourth quarter is a year less nine months."""
-    if not 0 < part.months < whole.months or (part.start != whole.start and part.end != whole.end):
-        return None
-    return whole.end if part.start == whole.start else part.start, whole.months - part.months

@@ -14,10 +14,12 @@ from nrpd_utils.solvers.interface import Glossary, Proposer, Solution
 from nrpd_utils.solvers.rule.calculation import Calculation, cell, growth
 from nrpd_utils.solvers.rule.cues import LISTS, cue, says
 from nrpd_utils.solvers.rule.described import Described
+from nrpd_utils.solvers.rule.plain.answer import answer
+from nrpd_utils.solvers.rule.plain.reading import NotPlain
 from nrpd_utils.solvers.rule.question import Question
-from nrpd_utils.solvers.rule.reading import NotPlain, Reading
 from nrpd_utils.solvers.rule.recognition import recognise
 from nrpd_utils.solvers.rule.selection import Selector
+from nrpd_utils.tables.covering import within
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, facts_of
 from nrpd_utils.tables.words import listed
 
@@ -70,7 +72,7 @@ class RuleSolver:
             try:
                 asked = recognise(question, selector, terms, self.glossary, is_literal)
                 _check_kind(asked)
-                result = Reading(asked, terms, self.glossary).answer()
+                result = answer(asked, terms, self.glossary)
             except QuestionError as error:
                 errors.append(error)
                 continue
@@ -145,7 +147,11 @@ def _offers(asked: Question, selector: Selector) -> Iterator[str]:
     for item in items[:2]:
         facts = [fact for fact in selector.matching(asked.selection(item))[:2000] if fact.number]
         series.append(
-            sorted(facts, key=lambda f: (any(selector.within([f], p) for p in periods), f.period or ()), reverse=True)
+            sorted(
+                facts,
+                key=lambda f: (any(within(selector.facts, [f], p) for p in periods), f.period or ()),
+                reverse=True,
+            )
         )
     if len(series) == 2 and all(series):
         yield from (f"{pinned(series[0][0])} {sign} {pinned(series[1][0])}" for sign in "/-+")
