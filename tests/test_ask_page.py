@@ -144,6 +144,7 @@ def test_the_benchmark_times_both_sides_in_one_run():
 HALVES = [["", "H1 2023", "H2 2023", "2023", "H1 2024"], ["Sales", 14, 9, 23, 15]]
 EXPORTS = [["", "2024", "2023"], ["Revenue", 90, 70], ["of which export", 42, 31]]
 EUROS = [["", "2024 SEK", "2023 SEK", "2024 EUR", "2023 EUR"], ["Timber", 52, 49, 5, 4]]
+PAY = [["", "2022", "2023"], ["Mean pay", 12, 15], ["Median hours", 8, 9]]
 COUNTY = [["", "People", "Homes"], ["Ash", 52, 21], ["Elm", 18, 8], ["Norvalia", 70, 29]]
 
 
@@ -159,6 +160,8 @@ COUNTY = [["", "People", "Homes"], ["Ash", 52, 21], ["Elm", 18, 8], ["Norvalia",
             "'of which export'",
         ),
         (EUROS, "Change in timber in EUR from 2023 to 2024", "subtract", [(1, 1), (1, 2)], "currency"),
+        (PAY, "Change in median pay from 2022 to 2023", "subtract", [(2, 2), (2, 1)], "single out 'Median hours'"),
+        (PAY, "Change in mean hours from 2022 to 2023", "subtract", [(2, 2), (2, 1)], "no mean"),
         (COUNTY, "Total people", "sum", [(1, 1), (2, 1), (3, 1)], "a total with its parts"),
     ],
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from nrpd_utils.study.methods import ALL_METHODS, DESCJARGON, Method
 
 GUIDED_VERSION = 2  # Raise a method's version when the same settings and data would train or test it another way.
-RULE_VERSION = 8
+RULE_VERSION = 9
 PAGE_VERSION = 1
 RETESTED = "retested_"
 

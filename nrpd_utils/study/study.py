@@ -29,7 +29,9 @@ def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
     if run.stage not in GENERATOR_STAGES:  # The generator's settings reach it through its data alone.
         own = (f"{run.stage}_", "dev_examples", "test_examples")
         keys = (key for key in method if key.startswith(own) or key in run.definition.also_set_by)
-        return {key: method[key] for key in keys if "_sample_" not in key or run.train_size != "100%"}
+        sampled = [key for key in method if "_sample_" in key]  # On a share of the labels, each replaces its namesake.
+        idle = sampled if run.train_size == "100%" else [key.replace("_sample_", "_") for key in sampled]
+        return {key: method[key] for key in keys if key not in idle}
     used = {run.stage, "pretrain"} if run.definition.pretrained_on else {run.stage}
     stages = {"cold", *(record.stage for record in ALL_METHODS.values())}
     unused = tuple(f"{stage.partition('_')[0]}_" for stage in stages - used)

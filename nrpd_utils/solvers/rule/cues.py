@@ -38,3 +38,15 @@ def take(pattern: str, text: str) -> tuple[re.Match[str] | None, str]:
 
 def is_cue(word: str) -> bool:
     return cue("{operation}").fullmatch(word) is not None
+
+
+def other_statistic(said: str, labels: str, averages: bool) -> str | None:
+    """The word that asks for a median where labels give a mean, or the reverse unless the calculation `averages`."""
+    for asked, printed in (("{median}", "{average}"), ("{average}", "{median}"))[: 1 if averages else 2]:
+        if (
+            says(printed, labels)
+            and not (says(printed, said) or says(asked, labels))
+            and (word := cue(asked).search(said))
+        ):
+            return word[0]
+    return None

@@ -10,7 +10,7 @@ from itertools import islice
 
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.solvers.rule.calculation import Calculation
-from nrpd_utils.solvers.rule.cues import cue, is_cue, says, without
+from nrpd_utils.solvers.rule.cues import cue, is_cue, other_statistic, says, without
 from nrpd_utils.solvers.rule.description import evaluate, parse, scoped
 from nrpd_utils.solvers.rule.recognition import names_of, recognise
 from nrpd_utils.solvers.rule.scopes import compared, earlier, ends, part_and_whole, split_ratio, steps
@@ -129,16 +129,11 @@ class Described:
 
     def _check_statistic(self, result: Calculation) -> None:
         """Refuse a printed mean for a median and the reverse, unless the description itself names or makes it."""
-        named = " ".join(name.text for name in self.formula.names()).lower()
+        said = " ".join([self.question.asked, *(name.text for name in self.formula.names())]).lower()
         averages = any(part.op in ("average", "number") for part in self.formula.walk())
         for fact in islice(result.facts(), 50):
-            labels = " ".join(fact.labels).lower()
-            for asked, printed in (("{median}", "{average}"), ("{average}", "{median}"))[: 1 if averages else 2]:
-                is_other = says(printed, labels) and not says(printed, f"{named} {self.question.asked.lower()}")
-                if is_other and (word := cue(asked).search(self.text)) and not says(asked, labels):
-                    self.selector.doubt(
-                        f"The question says {word[0]!r}, and the table has {self.selector.name(fact)!r}."
-                    )
+            if word := other_statistic(said, " ".join(fact.labels).lower(), averages):
+                self.selector.doubt(f"The question says {word!r}, and the table has {self.selector.name(fact)!r}.")
 
     def _check_periods(self, result: Calculation) -> None:
         """Refuse an aggregate that leaves out a period which the question names, as a label such as `restated` can."""

@@ -8,7 +8,7 @@ from itertools import pairwise, permutations
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.formulas import SIGNS
 from nrpd_utils.solvers.rule.calculation import Calculation
-from nrpd_utils.solvers.rule.cues import cue, is_cue, says
+from nrpd_utils.solvers.rule.cues import cue, is_cue, other_statistic, says
 from nrpd_utils.solvers.whole_page.model import Reading
 from nrpd_utils.solvers.whole_page.text import keys, words, years
 from nrpd_utils.tables.facts import Fact, Facts, facts_of, role_of
@@ -33,6 +33,7 @@ CUES = {
 _AGGREGATES = ("add", "average", "max", "min")
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9}
 _SAID = {"plus": "+", "minus": "-", "less": "-", "times": "*", "multiplied by": "*", "divided by": "/", "over": "/"}
+_STATISTICS = frozenset(keys(words("mean median average")))  # `Median pay` does not name the row `Median hours`.
 _BEFORE_A_NAME = frozenset("of in for from at to on among by".split())
 
 
@@ -143,9 +144,8 @@ def _names(asked: Example, used: list[Fact], facts: Facts, is_sum: bool) -> Iter
         is_idle = dimension.is_section and not any(map(facts.is_repeated, used))
         for label in () if takes_all or is_idle else sorted(picked):
             rivals = (other for other in own.keys() - picked if own[other] & said >= own[label] & said)
-            if role_of(label) != "total" and (
-                not (own[label] - shared) & said or (any(rivals) and not own[label] <= said)
-            ):
+            telling = own[label] - shared - _STATISTICS or own[label] - shared
+            if role_of(label) != "total" and (not telling & said or (any(rivals) and not own[label] <= said)):
                 yield f"the question does not single out {label!r}"
     table = facts.table
     known = keys(words(" ".join([*table.notes, *asked.prose, *(cell for row in table.rows for cell in row)])))
@@ -171,6 +171,10 @@ def doubts(asked: Example, reading: Reading, result: Calculation) -> Iterator[st
     for found in cue("{counts}|{searches}|{qualifiers}|{without}|not|correlation|deviation|median").finditer(question):
         if found[0] not in on_page:
             yield f"it does not understand {found[0]!r}"
+    said, averages = f"{question} {asked.description.lower()}", kind(result) in ("average", "average_change")
+    for fact in used:
+        if word := other_statistic(said, " ".join(fact.labels).lower(), averages):
+            yield f"its figures are no {word}"
     yield from _description(asked, reading) if asked.description else _calculation(question, result, facts)
     currencies = {fact.unit.kind for fact in used if fact.unit.is_money}
     wanted = {CURRENCIES[word] for word in re.findall(r"\w+", question) if word in CURRENCIES}
