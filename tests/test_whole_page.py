@@ -273,7 +273,7 @@ def test_a_study_makes_every_arm_from_its_own_pretraining(smoke):
     )
 
 
-def test_a_tenth_of_the_labels_has_its_own_rule_for_stopping_which_leaves_the_full_runs_alone():
+def test_a_tenth_of_the_labels_and_all_of_them_each_have_their_own_rule_for_stopping():
     full, tenth = (Run("whole_page", "finqa_full", size) for size in ("100%", "10%"))
     laptop, fixed = load_settings("laptop"), load_settings("laptop", page_further_sample_patience=None)
     assert [(r.epochs, r.patience) for r in (recipe_for(full, laptop), recipe_for(tenth, laptop))] == [
@@ -283,3 +283,6 @@ def test_a_tenth_of_the_labels_has_its_own_rule_for_stopping_which_leaves_the_fu
     assert recipe_for(full, load_settings("laptop", page_further_patience=3)).patience == 3
     same = [run_settings(run, laptop.method()) == run_settings(run, fixed.method()) for run in (full, tenth)]
     assert same == [True, False]
+    longer = load_settings("laptop", page_further_epochs=10, page_further_patience=4)
+    same = [run_settings(run, laptop.method()) == run_settings(run, longer.method()) for run in (full, tenth)]
+    assert same == [False, True]

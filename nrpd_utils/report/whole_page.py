@@ -56,12 +56,12 @@ def scores(report: Report, columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(list(lines), names=ROW_KEYS), list(columns))
 
 
-def pretraining_gaps(report: Report) -> pd.DataFrame:
+def pretraining_gaps(report: Report, sizes: tuple[str, ...] = ("10%", "100%")) -> pd.DataFrame:
     """What pretraining and its anonymization add, in points, with paired 95% intervals."""
     columns = {name: column for name, column in (FINQA | SHIFTED).items() if "reworded" not in name}
     lines = {}
     for part, method in {"Pretraining": "whole_page_no_ssl", "Anonymization": "whole_page_no_anonymization"}.items():
-        for size in ("10%", "100%"):
+        for size in sizes:
             ours = replace(SHIPPED, train_size=size, seed=report.seed)
             cells = []
             for column in columns.values():
