@@ -84,3 +84,12 @@ def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):
     assert cli("run", "--profile", "laptop", "--name", "reference", "--only", "08")[0] == 0
     for name in ("results.csv", "tables/table3.md", "tables/claims.csv", "tables/convergence.md"):
         assert (copy / name).read_text() == (REFERENCE / name).read_text()
+
+
+def test_a_report_takes_in_the_runs_of_a_study_in_its_subfolder():
+    report, tenth = read_report(REFERENCE), Run("nrpd", "finance", "10%")
+    joined = report.with_runs_of("tuning/b")
+    assert joined.results.keys() == report.results.keys()
+    assert joined.results[tenth].record == read_report(REFERENCE / "tuning" / "b").results[tenth].record
+    assert joined.results[tenth].record != report.results[tenth].record
+    assert report.with_runs_of("absent") is report

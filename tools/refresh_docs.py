@@ -3,7 +3,6 @@
 import re
 import textwrap
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -207,15 +206,9 @@ def side_study(name: str) -> str:
     )
 
 
-def _converged() -> Report:
-    """The study `next`, with the NRPD run that starts from the shipped copy of its pretraining."""
-    report = read_report(NEXT)
-    return replace(report, results=read_report(NEXT / "from-pretrained").results | report.results)
-
-
 def converged(report: Report) -> str:
     """The four methods on 10% of Finance, each trained until its dev accuracy stopped rising."""
-    study = _converged()
+    study = read_report(NEXT).with_runs_of("from-pretrained")
     frame = _at_a_tenth(study)
     endings = convergence(study).loc[[Run(method, "finance", "10%").name for method in frame.index]]
     return markdown(frame.assign(**{name: list(endings[name]) for name in ("examples seen", "stopped")}))
@@ -223,7 +216,7 @@ def converged(report: Report) -> str:
 
 def converged_claims(report: Report) -> str:
     """The claims that those four runs are enough to judge."""
-    study = _converged()
+    study = read_report(NEXT).with_runs_of("from-pretrained")
     tenths = {Run(method, "finance", "10%") for method in METHODS}
     return claims(study, [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
 

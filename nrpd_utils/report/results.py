@@ -72,6 +72,12 @@ class Report:
             " These numbers mean nothing: they only show that the code runs." if self.profile == "smoke" else ""
         )
 
+    def with_runs_of(self, name: str) -> "Report":
+        """The report with the runs of the study in its subfolder `name`, if it has one, in place of its own."""
+        if not (self.folder / name / "study.json").exists():
+            return self
+        return replace(self, results=self.results | read_report(self.folder / name).results)
+
     def per_example(self, run: Run, test_set: str, measure: str = "program_correct") -> pd.Series | None:
         """A measure for each example, by id, or None if the run has not been scored on the set.
 
