@@ -23,6 +23,7 @@ from nrpd_utils.study.settings import load_settings
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
 NEXT = ROOT / "figures" / "next"  # The runs behind the shipped weights.
+CONVERGED = NEXT / "converged"  # The whole-page arms on all the labels, stopped by patience.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
 TUNED = ("baseline", "nrpd_no_ssl", "nrpd")
@@ -179,6 +180,19 @@ def page_scores(columns: whole_page.Columns) -> str:
     return markdown(whole_page.scores(read_report(NEXT), columns).droplevel("train_set"))
 
 
+def page_converged(report: Report) -> str:
+    """The arms that were trained to convergence on all the labels, and the gaps between them."""
+    study = read_report(CONVERGED)
+    scores = whole_page.scores(study, whole_page.FINQA | whole_page.SHIFTED).droplevel(["train_set", "train_size"])
+    gaps = whole_page.pretraining_gaps(study, ("100%",)).rename(columns=lambda name: f"Gain: {name.split(',')[0]}")
+    return markdown(scores.T.join(gaps, how="inner").rename_axis(index="test_set", columns=None))
+
+
+def page_stopping(report: Report) -> str:
+    frames = {folder.name: convergence(read_report(folder)) for folder in (NEXT, CONVERGED)}
+    return markdown(pd.concat(frames, names=["study"]).query("run.str.startswith('whole_page')").iloc[:, 1:])
+
+
 def page_headline(report: Report) -> str:
     right = read_report(NEXT).per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
     assert right is not None
@@ -282,7 +296,8 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "page_finqa": lambda _: page_scores(whole_page.FINQA),
     "page_shifted": lambda _: page_scores(whole_page.SHIFTED),
     "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(read_report(NEXT))),
-    "page_stopping": lambda _: markdown(convergence(read_report(NEXT)).filter(like="whole_page", axis=0).iloc[:, 1:]),
+    "page_converged": page_converged,
+    "page_stopping": page_stopping,
     "page_coverage": lambda _: markdown(whole_page.coverage(read_report(NEXT))),
     "asking": asking,
     "asking_headline": asking_headline,
