@@ -13,6 +13,7 @@ from conftest import ROOT
 from nrpd_utils.data.tatqa import is_plain, read_questions
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
 from nrpd_utils.report.uncertainty import SIGNIFICANCE, p_value
+from nrpd_utils.report.whole_page import pretraining_gaps
 from nrpd_utils.study.runs import DOMAIN_TESTS, Run
 
 REFERENCE = ROOT / "figures" / "reference"
@@ -93,3 +94,11 @@ def test_a_report_takes_in_the_runs_of_a_study_in_its_subfolder():
     assert joined.results[tenth].record == read_report(REFERENCE / "tuning" / "b").results[tenth].record
     assert joined.results[tenth].record != report.results[tenth].record
     assert report.with_runs_of("absent") is report
+
+
+def test_the_docs_are_right_about_what_pretraining_adds_at_convergence():
+    report = read_report(ROOT / "figures" / "next" / "converged")
+    assert {r.record["stopped"] for run, r in report.results.items() if run.train_set == "finqa_full"} == {"patience"}
+    gains = pretraining_gaps(report, ("100%",))["Pretraining, 100% of the labels"]
+    lows = gains.str.extract(r"\((\S+) to", expand=False).astype(float)
+    assert list(lows.index[lows > 0]) == ["TAT-QA, described"]
