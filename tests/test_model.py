@@ -92,6 +92,22 @@ def test_the_accelerators_attention_gives_the_cpus_result(generated, monkeypatch
     torch.testing.assert_close(model.memory(batch), expected)
 
 
+def test_bf16_on_a_cpu_runs_on_whole_blocks_of_tokens_and_the_filling_changes_nothing(generated, monkeypatch):
+    model, rows = tiny(), []
+    batch = model.batch(model.encode(generated[:5]))
+    for layer in (model.encoder.encoder.layer[-1].output, model.project):
+        layer.register_forward_hook(lambda _, given, __: rows.append(len(given[0])))
+
+    def states_and_gradient(block):
+        monkeypatch.setattr(encoders, "BLOCK", block)
+        memory = model.memory(batch, torch.bfloat16)
+        return memory, *torch.autograd.grad(memory.square().sum(), model.encoder.embeddings.LayerNorm.weight)
+
+    real = sum(batch.lengths)
+    torch.testing.assert_close(states_and_gradient(real - 7), states_and_gradient(1), atol=0.02, rtol=0.02)
+    assert rows == [2 * (real - 7)] * 2 + [real] * 2
+
+
 @settings(max_examples=25)
 @given(seed=st.integers(0, 10**6), spread=st.sampled_from([0.1, 1, 100, float("nan")]))
 def test_whatever_the_decoder_emits_parses(generated, seed, spread):

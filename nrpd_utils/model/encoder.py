@@ -1,5 +1,6 @@
 """Loading a Hugging Face encoder, and running it without spending work on padding."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -16,6 +17,7 @@ from nrpd_utils.model.encoding import Batch
 PACKABLE = ("bert", "roberta", "xlm-roberta")
 FP32_ONLY = ("deberta",)  # Version 1 masks half-precision scores with a number that only fp32 can hold.
 QUERY_LAYERS = ("query", "q", "q_lin", "q_proj", "query_proj", "in_proj", "Wqkv")
+BLOCK = 32  # Tokens
 
 
 def from_hub(kind: Any, name: str, role: str = "encoder", **options: Any) -> Any:
@@ -110,6 +112,16 @@ def pad(packed: Tensor, batch: Batch) -> Tensor:
     return flat.index_copy_(0, batch.real, packed).view(*batch.ids.shape, -1)
 
 
+def in_whole_blocks(packed: Tensor) -> Tensor:
+    """Packed tokens and, in half precision on a CPU, rows of zeros that fill their last block.
+
+    There torch compiles and keeps kernels for each number of rows, which costs time and memory if each batch is new.
+    """
+    if packed.device.type != "cpu" or not torch.is_autocast_enabled("cpu"):
+        return packed
+    return functional.pad(packed, (0, 0, 0, -len(packed) % BLOCK))
+
+
 def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
     """Self-attention over packed tokens, each example attending to itself alone."""
     heads = (attention.num_attention_heads, attention.attention_head_size)
@@ -156,7 +168,10 @@ def token_states(encoder: Any, batch: Batch, added: Tensor | None = None) -> Ten
     first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
     places = (batch.real % batch.ids.shape[1] + first_position)[None]
     x = encoder.embeddings(**packed, position_ids=places, token_type_ids=torch.zeros_like(places)).squeeze(0)
+    x, real = in_whole_blocks(x), len(x)
+    if len(x) > real:  # The filling attends to itself, like one more example.
+        batch = replace(batch, lengths=(*batch.lengths, len(x) - real))
     for layer in encoder.encoder.layer:
         x = layer.attention.output(_attend(layer.attention.self, x, batch), x)
         x = layer.output(layer.intermediate(x), x)
-    return x
+    return x[:real]

@@ -17,7 +17,15 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
 from nrpd_utils.core.program import Program
 from nrpd_utils.model.decoder import Decoder
-from nrpd_utils.model.encoder import FP32_ONLY, blank_encoder, load_encoder, load_tokenizer, pad, token_states
+from nrpd_utils.model.encoder import (
+    FP32_ONLY,
+    blank_encoder,
+    in_whole_blocks,
+    load_encoder,
+    load_tokenizer,
+    pad,
+    token_states,
+)
 from nrpd_utils.model.encoding import Batch, Encoded, collate, encode, training_batch
 from nrpd_utils.model.hardware import Hardware
 from nrpd_utils.model.packing import Weights, pack, unpack, weights_digest
@@ -150,8 +158,8 @@ class ProgramGenerator(nn.Module):
         if precision is None or self.encoder.config.model_type in FP32_ONLY:
             return pad(self.project(self.states(batch)), batch)
         with torch.autocast(batch.ids.device.type, precision):
-            states = self.project(self.states(batch))
-        return pad(states.float(), batch)
+            states = self.project(in_whole_blocks(self.states(batch)))
+        return pad(states[: len(batch.real)].float(), batch)
 
     def forward(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
         """The summed loss of a training batch."""
