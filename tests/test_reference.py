@@ -98,7 +98,9 @@ def test_a_report_takes_in_the_runs_of_a_study_in_its_subfolder():
 
 def test_the_docs_are_right_about_what_pretraining_adds_at_convergence():
     report = read_report(ROOT / "figures" / "next" / "converged")
-    assert {r.record["stopped"] for run, r in report.results.items() if run.train_set == "finqa_full"} == {"patience"}
-    gains = pretraining_gaps(report, ("100%",))["Pretraining, 100% of the labels"]
-    lows = gains.str.extract(r"\((\S+) to", expand=False).astype(float)
-    assert list(lows.index[lows > 0]) == ["TAT-QA, described"]
+    stopped = {run.method: r.record["stopped"] for run, r in report.results.items() if run.train_set == "finqa_full"}
+    assert stopped == {"whole_page": "patience", "whole_page_no_ssl": "patience", "whole_page_no_anonymization": "cap"}
+    gains = pretraining_gaps(report, ("100%",))
+    pretraining, anonymization = (gains[name].str.extract(r"\((\S+) to (\S+)\)").astype(float) for name in gains)
+    assert list(pretraining.index[pretraining[0] > 0]) == ["TAT-QA, described"]
+    assert (sum(anonymization[0] > 0), sum(anonymization[1] < 0)) == (0, 3)
