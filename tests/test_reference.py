@@ -14,9 +14,12 @@ from nrpd_utils.data.tatqa import is_plain, read_questions
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
 from nrpd_utils.report.uncertainty import SIGNIFICANCE, p_value
 from nrpd_utils.report.whole_page import pretraining_gaps
-from nrpd_utils.study.runs import DOMAIN_TESTS, Run
+from nrpd_utils.study.records import read_results
+from nrpd_utils.study.runner import recipe_for
+from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Run
+from nrpd_utils.study.settings import load_settings
 
-REFERENCE = ROOT / "figures" / "reference"
+REFERENCE, NEXT = ROOT / "figures" / "reference", ROOT / "figures" / "next"
 
 
 def test_results_csv_is_what_the_records_give():
@@ -97,10 +100,22 @@ def test_a_report_takes_in_the_runs_of_a_study_in_its_subfolder():
 
 
 def test_the_docs_are_right_about_what_pretraining_adds_at_convergence():
-    report = read_report(ROOT / "figures" / "next" / "converged")
+    report = read_report(NEXT / "converged")
     stopped = {run.method: r.record["stopped"] for run, r in report.results.items() if run.train_set == "finqa_full"}
     assert stopped == {"whole_page": "patience", "whole_page_no_ssl": "patience", "whole_page_no_anonymization": "cap"}
     gains = pretraining_gaps(report, ("100%",))
     pretraining, anonymization = (gains[name].str.extract(r"\((\S+) to (\S+)\)").astype(float) for name in gains)
     assert list(pretraining.index[pretraining[0] > 0]) == ["TAT-QA, described"]
     assert (sum(anonymization[0] > 0), sum(anonymization[1] < 0)) == (0, 3)
+
+
+def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_on_dev_or_within_a_point():
+    tool = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py"))
+    dev = tool["candidates"](NEXT, NEXT, NEXT / "from-pretrained").droplevel("candidate")
+    assert dev.count().to_dict() == dict.fromkeys(METHODS, 3)
+    for method in METHODS:
+        used = recipe_for(Run(method, "finance", "10%"), load_settings("laptop"))
+        rates = (used.batch_size, used.encoder_lr, used.decoder_lr, 0.1 if used.dropout is None else used.dropout)
+        assert dev[method].max() - dev[method][tuple(map(str, rates))] <= (1 if method == "nrpd" else 0)
+    others = [result.record for folder in NEXT.glob("tuning/*") for result in read_results(folder)]
+    assert [(record["stopped"], record["tests"]) for record in others] == [("patience", {})] * 8

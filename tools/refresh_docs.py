@@ -26,7 +26,6 @@ NEXT = ROOT / "figures" / "next"  # The runs behind the shipped weights.
 CONVERGED = NEXT / "converged"  # The whole-page arms on all the labels, stopped by patience.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
-TUNED = ("baseline", "nrpd_no_ssl", "nrpd")
 HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
 
 
@@ -133,24 +132,24 @@ def sizes(report: Report) -> str:
     return markdown(pd.DataFrame({"n": frame.n.max(), "ceiling": ceilings}))
 
 
-def tuning(report: Report) -> str:
-    lines = {}
-    for folder in sorted((REFERENCE / "tuning").iterdir()):
-        records = {r.run.method: r.record for r in read_results(folder)}
-        s = records["baseline"]["settings"]
-        dropout = 0.1 if s["further_dropout"] is None else s["further_dropout"]
-        tried = (
-            s.get("further_batch_size") or s["batch_size"],
-            s["further_encoder_lr"],
-            s["further_decoder_lr"],
-            dropout,
-        )
-        lines[folder.name] = [
-            *map(str, tried),
-            *(f"{records[method]['dev']['program_accuracy']:.1f}" for method in TUNED),
-        ]
-    columns = ["batch", "encoder's rate", "decoder's rate", "dropout", *TUNED]
-    return markdown(pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis("candidate"))
+def candidates(study: Path, *others: Path) -> pd.DataFrame:
+    """Dev accuracy on 10% of Finance for the rates of each folder in `tuning`. Runs in `others` may have them too."""
+    names, lines = dict[tuple[float, ...], str](), []
+    for folder in (*sorted(study.glob("tuning/*")), *others):
+        for result in read_results(folder):
+            if result.run.method in METHODS and result.run == Run(result.run.method, "finance", "10%"):
+                s = {"further_dropout": 0.1} | {k: v for k, v in result.record["settings"].items() if v is not None}
+                batch = s.get("further_batch_size", s["batch_size"])
+                rates = (batch, s["further_encoder_lr"], s["further_decoder_lr"], s["further_dropout"])
+                name = names.setdefault(rates, folder.name)
+                lines.append((name, *map(str, rates), result.run.method, result.record["dev"]["program_accuracy"]))
+    index = ["candidate", "batch", "encoder's rate", "decoder's rate", "dropout"]
+    frame = pd.DataFrame(lines, columns=[*index, "tuned", "dev"]).pivot(index=index, columns="tuned", values="dev")
+    return frame.filter(METHODS).rename_axis(columns=None)
+
+
+def tuning(study: Path, *others: Path) -> str:
+    return markdown(candidates(study, *others).map("{:.1f}".format))
 
 
 def paper_steps(report: Report) -> str:
@@ -278,10 +277,7 @@ def errors(report: Report) -> str:
 
 
 BLOCKS: dict[str, Callable[[Report], str]] = {
-    **{
-        make.__name__: make
-        for make in (headline, headline_beyond, progress, not_run, sizes, tuning, paper_steps, errors)
-    },
+    **{make.__name__: make for make in (headline, headline_beyond, progress, not_run, sizes, paper_steps, errors)},
     **{
         make.__name__: make
         for make in (claims, limits, without_description, rows_suffice, converged, converged_claims, page_headline)
@@ -289,6 +285,8 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
+    "tuning": lambda _: tuning(REFERENCE),
+    "converged_tuning": lambda _: tuning(NEXT, NEXT, NEXT / "from-pretrained"),
     "quick": lambda _: side_study("quick"),
     "pretrained": lambda _: card(Run("ssl", "descjargon_anonymized")),
     "nrpd": lambda _: card(Run("nrpd", "finqa")),
