@@ -219,19 +219,24 @@ def side_study(name: str) -> str:
     )
 
 
-def converged(report: Report) -> str:
-    """The four methods on 10% of Finance, each trained until its dev accuracy stopped rising."""
-    study = read_report(NEXT).with_runs_of("from-pretrained")
-    frame = _at_a_tenth(study)
-    endings = convergence(study).loc[[Run(method, "finance", "10%").name for method in frame.index]]
-    return markdown(frame.assign(**{name: list(endings[name]) for name in ("examples seen", "stopped")}))
+def _converged() -> Report:
+    """The study with the four methods on 10% of Finance, each trained until its dev accuracy stopped rising."""
+    return read_report(NEXT).with_runs_of("from-pretrained")
+
+
+def converged_seeds(report: Report) -> str:
+    """Those methods on Finance by seed, with how long each seed's run was and why it stopped."""
+    study = _converged()
+    runs = convergence(study).filter(like="-finance-10-s", axis=0)
+    methods = runs.groupby(lambda name: name.partition("-")[0])
+    seen, stopped = methods["examples seen"].agg(lambda n: ", ".join(map(str, n))), methods.stopped.unique()
+    return markdown(by_seed(study, "finance").join(seen).join(stopped.str.join(", ")))
 
 
 def converged_claims(report: Report) -> str:
-    """The claims that those four runs are enough to judge."""
-    study = read_report(NEXT).with_runs_of("from-pretrained")
+    """The claims that those runs are enough to judge."""
     tenths = {Run(method, "finance", "10%") for method in METHODS}
-    return claims(study, [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
+    return claims(_converged(), [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
 
 
 def _asked() -> pd.DataFrame:
@@ -280,11 +285,12 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (headline, headline_beyond, progress, not_run, sizes, paper_steps, errors)},
     **{
         make.__name__: make
-        for make in (claims, limits, without_description, rows_suffice, converged, converged_claims, page_headline)
+        for make in (claims, limits, without_description, rows_suffice, converged_seeds, converged_claims, page_headline)
     },
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
+    "converged": lambda _: markdown(_at_a_tenth(_converged())),
     "tuning": lambda _: tuning(REFERENCE),
     "converged_tuning": lambda _: tuning(NEXT, NEXT, NEXT / "from-pretrained"),
     "quick": lambda _: side_study("quick"),
