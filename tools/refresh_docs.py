@@ -283,10 +283,8 @@ def errors(report: Report) -> str:
 
 BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (headline, headline_beyond, progress, not_run, sizes, paper_steps, errors)},
-    **{
-        make.__name__: make
-        for make in (claims, limits, without_description, rows_suffice, converged_seeds, converged_claims, page_headline)
-    },
+    **{make.__name__: make for make in (claims, limits, without_description, rows_suffice, page_headline)},
+    **{make.__name__: make for make in (converged_seeds, converged_claims)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
