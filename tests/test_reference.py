@@ -111,7 +111,7 @@ def test_the_docs_are_right_about_what_pretraining_adds_at_convergence():
 
 def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_on_dev_or_within_a_point():
     tool = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py"))
-    dev = tool["candidates"](NEXT, NEXT, NEXT / "from-pretrained").droplevel("candidate")
+    dev = tool["candidates"](NEXT, NEXT / "from-pretrained", NEXT).droplevel("candidate")
     assert dev.count().to_dict() == dict.fromkeys(METHODS, 3)
     for method in METHODS:
         used = recipe_for(Run(method, "finance", "10%"), load_settings("laptop"))

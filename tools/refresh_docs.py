@@ -133,7 +133,7 @@ def sizes(report: Report) -> str:
 
 
 def candidates(study: Path, *others: Path) -> pd.DataFrame:
-    """Dev accuracy on 10% of Finance for the rates of each folder in `tuning`. Runs in `others` may have them too."""
+    """Dev accuracy on 10% of Finance for the rates of each folder in `tuning`, by the first run that has them."""
     names, lines = dict[tuple[float, ...], str](), []
     for folder in (*sorted(study.glob("tuning/*")), *others):
         for result in read_results(folder):
@@ -144,7 +144,7 @@ def candidates(study: Path, *others: Path) -> pd.DataFrame:
                 name = names.setdefault(rates, folder.name)
                 lines.append((name, *map(str, rates), result.run.method, result.record["dev"]["program_accuracy"]))
     index = ["candidate", "batch", "encoder's rate", "decoder's rate", "dropout"]
-    frame = pd.DataFrame(lines, columns=[*index, "tuned", "dev"]).pivot(index=index, columns="tuned", values="dev")
+    frame = pd.DataFrame(lines, columns=[*index, "tuned", "dev"]).pivot_table("dev", index, "tuned", aggfunc="first")
     return frame.filter(METHODS).rename_axis(columns=None)
 
 
@@ -219,14 +219,9 @@ def side_study(name: str) -> str:
     )
 
 
-def _converged() -> Report:
-    """The study with the four methods on 10% of Finance, each trained until its dev accuracy stopped rising."""
-    return read_report(NEXT).with_runs_of("from-pretrained")
-
-
 def converged_seeds(report: Report) -> str:
-    """Those methods on Finance by seed, with how long each seed's run was and why it stopped."""
-    study = _converged()
+    """The four methods on Finance by seed, with how long each seed's run was and why it stopped."""
+    study = read_report(NEXT)
     runs = convergence(study).filter(like="-finance-10-s", axis=0)
     methods = runs.groupby(lambda name: name.partition("-")[0])
     seen, stopped = methods["examples seen"].agg(lambda n: ", ".join(map(str, n))), methods.stopped.unique()
@@ -236,7 +231,7 @@ def converged_seeds(report: Report) -> str:
 def converged_claims(report: Report) -> str:
     """The claims that those runs are enough to judge."""
     tenths = {Run(method, "finance", "10%") for method in METHODS}
-    return claims(_converged(), [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
+    return claims(read_report(NEXT), [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
 
 
 def _asked() -> pd.DataFrame:
@@ -288,9 +283,9 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
-    "converged": lambda _: markdown(_at_a_tenth(_converged())),
+    "converged": lambda _: markdown(_at_a_tenth(read_report(NEXT))),
     "tuning": lambda _: tuning(REFERENCE),
-    "converged_tuning": lambda _: tuning(NEXT, NEXT, NEXT / "from-pretrained"),
+    "converged_tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
     "quick": lambda _: side_study("quick"),
     "pretrained": lambda _: card(Run("ssl", "descjargon_anonymized")),
     "nrpd": lambda _: card(Run("nrpd", "finqa")),
