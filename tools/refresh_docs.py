@@ -17,7 +17,7 @@ from nrpd_utils.report.tables import TITLES, declared, markdown, over_seeds, tab
 from nrpd_utils.report.training import convergence, training_budget
 from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Row, Run, parent
+from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, DOMAINS, METHODS, Row, Run, parent
 from nrpd_utils.study.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -219,6 +219,12 @@ def side_study(name: str) -> str:
     )
 
 
+def converged_domains(report: Report) -> str:
+    """Table 3's rows for 10% of each domain."""
+    frame = table(read_report(NEXT), "table3").xs("10%", level="train_size")
+    return markdown(frame[[*DOMAIN_TESTS, "average"]])
+
+
 def converged_seeds(report: Report) -> str:
     """The four methods on Finance by seed, with how long each seed's run was and why it stopped."""
     study = read_report(NEXT)
@@ -230,7 +236,7 @@ def converged_seeds(report: Report) -> str:
 
 def converged_claims(report: Report) -> str:
     """The claims that those runs are enough to judge."""
-    tenths = {Run(method, "finance", "10%") for method in METHODS}
+    tenths = {Run(method, domain, "10%") for method in METHODS for domain in DOMAINS}
     return claims(read_report(NEXT), [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
 
 
@@ -279,7 +285,7 @@ def errors(report: Report) -> str:
 BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (headline, headline_beyond, progress, not_run, sizes, paper_steps, errors)},
     **{make.__name__: make for make in (claims, limits, without_description, rows_suffice, page_headline)},
-    **{make.__name__: make for make in (converged_seeds, converged_claims)},
+    **{make.__name__: make for make in (converged_domains, converged_seeds, converged_claims)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
