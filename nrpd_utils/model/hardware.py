@@ -88,8 +88,6 @@ def choose_hardware(device: str = "auto", precision: str = "auto", threads: int 
     if threads:
         torch.set_num_threads(threads)
     reuse_freed_memory()
-    if device == "cuda":  # cuDNN's attention is planned anew for each shape, and our batches have hundreds of shapes.
-        torch.backends.cuda.enable_cudnn_sdp(False)
     # accelerate keeps one state for the process, and refuses another precision until that is reset.
     AcceleratorState._reset_state(reset_partial_state=True)
     # It is told of fp16 alone, for the loss scaler: the generator itself decides which parts run in half precision.
