@@ -93,8 +93,9 @@ def train_step(
 @torch.no_grad()
 def _follow(average: ProgramGenerator, model: ProgramGenerator, weight: float) -> None:
     """Move an exponential moving average of the weights towards the model's."""
-    means, parameters = ([p for p in each.parameters() if p.requires_grad] for each in (average, model))
-    torch._foreach_lerp_(means, parameters, weight)  # type: ignore[arg-type]
+    for mean, parameter in zip(average.parameters(), model.parameters(), strict=True):
+        if parameter.requires_grad:
+            mean.lerp_(parameter, weight)
 
 
 def _save(to: Checkpoints, weights: dict[str, Weights], optimizer: Any, scaler: Any, history: History) -> None:
