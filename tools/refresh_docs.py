@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,7 @@ from nrpd_utils.report.tables import TITLES, declared, markdown, over_seeds, tab
 from nrpd_utils.report.training import convergence, training_budget
 from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, DOMAINS, METHODS, Row, Run, parent
+from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Row, Run, parent
 from nrpd_utils.study.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -27,6 +28,11 @@ CONVERGED = NEXT / "converged"  # The whole-page arms on all the labels, under t
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
 HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
+
+
+@cache
+def _next() -> Report:
+    return read_report(NEXT)
 
 
 def _paragraph(text: str) -> str:
@@ -163,7 +169,7 @@ def paper_steps(report: Report) -> str:
 
 def card(run: Run) -> str:
     """A shipped file's dev accuracy beside the full weights', and the run's test figures."""
-    record = read_report(NEXT).results[run].record
+    record = _next().results[run].record
     dev, tested = (run.train_set, "dev", record["dev"]["n"]), "This file" if run == whole_page.SHIPPED else "Full"
     tests = {name: test for name, test in record["tests"].items() if not name.startswith(("tatqa", "hitab"))}
     lines = [
@@ -176,7 +182,7 @@ def card(run: Run) -> str:
 
 
 def page_scores(columns: whole_page.Columns) -> str:
-    return markdown(whole_page.scores(read_report(NEXT), columns).droplevel("train_set"))
+    return markdown(whole_page.scores(_next(), columns).droplevel("train_set"))
 
 
 def page_converged(report: Report) -> str:
@@ -193,7 +199,7 @@ def page_stopping(report: Report) -> str:
 
 
 def page_headline(report: Report) -> str:
-    right = read_report(NEXT).per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
+    right = _next().per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
     assert right is not None
     low, high = interval(right)
     return _paragraph(
@@ -219,15 +225,9 @@ def side_study(name: str) -> str:
     )
 
 
-def converged_domains(report: Report) -> str:
-    """Table 3's rows for 10% of each domain."""
-    frame = table(read_report(NEXT), "table3").xs("10%", level="train_size")
-    return markdown(frame[[*DOMAIN_TESTS, "average"]])
-
-
 def converged_seeds(report: Report) -> str:
     """The four methods on Finance by seed, with how long each seed's run was and why it stopped."""
-    study = read_report(NEXT)
+    study = _next()
     runs = convergence(study).filter(like="-finance-10-s", axis=0)
     methods = runs.groupby(lambda name: name.partition("-")[0])
     seen, stopped = methods["examples seen"].agg(lambda n: ", ".join(map(str, n))), methods.stopped.unique()
@@ -235,9 +235,9 @@ def converged_seeds(report: Report) -> str:
 
 
 def converged_claims(report: Report) -> str:
-    """The claims that those runs are enough to judge."""
-    tenths = {Run(method, domain, "10%") for method in METHODS for domain in DOMAINS}
-    return claims(read_report(NEXT), [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= tenths])
+    """The claims that the study has the runs to judge."""
+    study = _next()
+    return claims(study, [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= study.results.keys()])
 
 
 def _asked() -> pd.DataFrame:
@@ -285,11 +285,14 @@ def errors(report: Report) -> str:
 BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (headline, headline_beyond, progress, not_run, sizes, paper_steps, errors)},
     **{make.__name__: make for make in (claims, limits, without_description, rows_suffice, page_headline)},
-    **{make.__name__: make for make in (converged_domains, converged_seeds, converged_claims)},
+    **{make.__name__: make for make in (converged_seeds, converged_claims)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
-    "converged": lambda _: markdown(_at_a_tenth(read_report(NEXT))),
+    "converged": lambda _: markdown(_at_a_tenth(_next())),
+    "converged_table1": lambda _: markdown(table(_next(), "table1")),
+    "converged_table3": lambda _: markdown(table(_next(), "table3").loc[list(METHODS), [*DOMAIN_TESTS, "average"]]),
+    "converged_curves": lambda _: curves(_next()),
     "tuning": lambda _: tuning(REFERENCE),
     "converged_tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
     "quick": lambda _: side_study("quick"),
@@ -298,10 +301,10 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "whole_page": lambda _: card(whole_page.SHIPPED),
     "page_finqa": lambda _: page_scores(whole_page.FINQA),
     "page_shifted": lambda _: page_scores(whole_page.SHIFTED),
-    "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(read_report(NEXT))),
+    "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(_next())),
     "page_converged": page_converged,
     "page_stopping": page_stopping,
-    "page_coverage": lambda _: markdown(whole_page.coverage(read_report(NEXT))),
+    "page_coverage": lambda _: markdown(whole_page.coverage(_next())),
     "asking": asking,
     "asking_headline": asking_headline,
     "curves": curves,
