@@ -22,10 +22,11 @@ from nrpd_utils.study.settings import load_settings
 REFERENCE, NEXT = ROOT / "figures" / "reference", ROOT / "figures" / "next"
 
 
-def test_results_csv_is_what_the_records_give():
-    report = read_report(REFERENCE)
-    assert (REFERENCE / "results.csv").read_text() == results_frame(report).to_csv(index=False)
-    assert len(report.results) == len(list(REFERENCE.glob("runs/*.json"))) > 0
+@pytest.mark.parametrize("folder", [REFERENCE, NEXT], ids=lambda folder: folder.name)
+def test_results_csv_is_what_the_records_give(folder):
+    report = read_report(folder)
+    assert (folder / "results.csv").read_text() == results_frame(report).to_csv(index=False)
+    assert len(report.results) == len(list(folder.glob("runs/*.json"))) > 0
 
 
 def test_the_readme_and_the_docs_quote_the_records():
