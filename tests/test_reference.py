@@ -38,7 +38,7 @@ def test_the_readme_and_the_docs_quote_the_records():
 
 
 def test_the_readmes_headline_is_results_csv():
-    results = pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3'")
+    results = pd.read_csv(NEXT / "results.csv").query("exhibit == 'table3'")
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for method, printed in {"baseline": "Baseline", "nrpd": "NRPD"}.items():
         runs = results[results.run.str.startswith(f"{method}-finance-10-")]

@@ -40,8 +40,8 @@ def _paragraph(text: str) -> str:
 
 
 def headline(report: Report) -> str:
-    """Table 3 for the methods trained on Finance, with the rule held to the rows that they see."""
-    frame = table(report, "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
+    """Table 3 of `next` for the methods trained on Finance, with the rule held to the rows that they see."""
+    frame = table(_next(), "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
     return markdown(frame.droplevel("train_set")[[*DOMAIN_TESTS, "average"]])
 
 
@@ -210,16 +210,12 @@ def page_headline(report: Report) -> str:
     )
 
 
-def _at_a_tenth(report: Report) -> pd.DataFrame:
-    """Table 3's rows for the runs on 10% of Finance that have been made."""
-    made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in report.results]
-    return table(report, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
-
-
 def side_study(name: str) -> str:
     """The rows of Table 3 that a short study in `figures/next` has, and what made them."""
     study = read_report(NEXT / name)
-    return f"{markdown(_at_a_tenth(study))}\n\n" + _paragraph(
+    made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in study.results]
+    frame = table(study, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
+    return f"{markdown(frame)}\n\n" + _paragraph(
         f"Program accuracy after 10% of Finance, at one seed, with the paper's in brackets. {study.caption} "
         f"The records are in `figures/next/{name}`."
     )
@@ -289,9 +285,8 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
-    "converged": lambda _: markdown(_at_a_tenth(_next())),
     "converged_table1": lambda _: markdown(table(_next(), "table1")),
-    "converged_table3": lambda _: markdown(table(_next(), "table3").loc[list(METHODS), [*DOMAIN_TESTS, "average"]]),
+    "converged_table3": lambda _: markdown(table(_next(), "table3")[[*DOMAIN_TESTS, "average"]]),
     "converged_curves": lambda _: curves(_next()),
     "tuning": lambda _: tuning(REFERENCE),
     "converged_tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
