@@ -29,10 +29,7 @@ PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
 HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
 
-
-@cache
-def _next() -> Report:
-    return read_report(NEXT)
+_read = cache(read_report)  # Many blocks quote the same study.
 
 
 def _paragraph(text: str) -> str:
@@ -41,7 +38,7 @@ def _paragraph(text: str) -> str:
 
 def headline(report: Report) -> str:
     """Table 3 of `next` for the methods trained on Finance, with the rule held to the rows that they see."""
-    frame = table(_next(), "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
+    frame = table(_read(NEXT), "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
     return markdown(frame.droplevel("train_set")[[*DOMAIN_TESTS, "average"]])
 
 
@@ -169,7 +166,7 @@ def paper_steps(report: Report) -> str:
 
 def card(run: Run) -> str:
     """A shipped file's dev accuracy beside the full weights', and the run's test figures."""
-    record = _next().results[run].record
+    record = _read(NEXT).results[run].record
     dev, tested = (run.train_set, "dev", record["dev"]["n"]), "This file" if run == whole_page.SHIPPED else "Full"
     tests = {name: test for name, test in record["tests"].items() if not name.startswith(("tatqa", "hitab"))}
     lines = [
@@ -182,24 +179,24 @@ def card(run: Run) -> str:
 
 
 def page_scores(columns: whole_page.Columns) -> str:
-    return markdown(whole_page.scores(_next(), columns).droplevel("train_set"))
+    return markdown(whole_page.scores(_read(NEXT), columns).droplevel("train_set"))
 
 
 def page_converged(report: Report) -> str:
     """The arms that were trained to convergence on all the labels, and the gaps between them."""
-    study = read_report(CONVERGED)
+    study = _read(CONVERGED)
     scores = whole_page.scores(study, whole_page.FINQA | whole_page.SHIFTED).droplevel(["train_set", "train_size"])
     gaps = whole_page.pretraining_gaps(study, ("100%",)).rename(columns=lambda name: f"Gain: {name.split(',')[0]}")
     return markdown(scores.T.join(gaps, how="inner").rename_axis(index="test_set", columns=None))
 
 
 def page_stopping(report: Report) -> str:
-    frames = {folder.name: convergence(read_report(folder)) for folder in (NEXT, CONVERGED)}
+    frames = {folder.name: convergence(_read(folder)) for folder in (NEXT, CONVERGED)}
     return markdown(pd.concat(frames, names=["study"]).query("run.str.startswith('whole_page')").iloc[:, 1:])
 
 
 def page_headline(report: Report) -> str:
-    right = _next().per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
+    right = _read(NEXT).per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
     assert right is not None
     low, high = interval(right)
     return _paragraph(
@@ -212,7 +209,7 @@ def page_headline(report: Report) -> str:
 
 def side_study(name: str) -> str:
     """The rows of Table 3 that a short study in `figures/next` has, and what made them."""
-    study = read_report(NEXT / name)
+    study = _read(NEXT / name)
     made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in study.results]
     frame = table(study, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
     return f"{markdown(frame)}\n\n" + _paragraph(
@@ -223,7 +220,7 @@ def side_study(name: str) -> str:
 
 def converged_seeds(report: Report) -> str:
     """The four methods on Finance by seed, with how long each seed's run was and why it stopped."""
-    study = _next()
+    study = _read(NEXT)
     runs = convergence(study).filter(like="-finance-10-s", axis=0)
     methods = runs.groupby(lambda name: name.partition("-")[0])
     seen, stopped = methods["examples seen"].agg(lambda n: ", ".join(map(str, n))), methods.stopped.unique()
@@ -232,7 +229,7 @@ def converged_seeds(report: Report) -> str:
 
 def converged_claims(report: Report) -> str:
     """The claims that the study has the runs to judge."""
-    study = _next()
+    study = _read(NEXT)
     return claims(study, [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= study.results.keys()])
 
 
@@ -285,9 +282,9 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
-    "converged_table1": lambda _: markdown(table(_next(), "table1")),
-    "converged_table3": lambda _: markdown(table(_next(), "table3")[[*DOMAIN_TESTS, "average"]]),
-    "converged_curves": lambda _: curves(_next()),
+    "converged_table1": lambda _: markdown(table(_read(NEXT), "table1")),
+    "converged_table3": lambda _: markdown(table(_read(NEXT), "table3")[[*DOMAIN_TESTS, "average"]]),
+    "converged_curves": lambda _: curves(_read(NEXT)),
     "tuning": lambda _: tuning(REFERENCE),
     "converged_tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
     "quick": lambda _: side_study("quick"),
@@ -296,10 +293,10 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "whole_page": lambda _: card(whole_page.SHIPPED),
     "page_finqa": lambda _: page_scores(whole_page.FINQA),
     "page_shifted": lambda _: page_scores(whole_page.SHIFTED),
-    "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(_next())),
+    "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(_read(NEXT))),
     "page_converged": page_converged,
     "page_stopping": page_stopping,
-    "page_coverage": lambda _: markdown(whole_page.coverage(_next())),
+    "page_coverage": lambda _: markdown(whole_page.coverage(_read(NEXT))),
     "asking": asking,
     "asking_headline": asking_headline,
     "curves": curves,
@@ -317,6 +314,6 @@ def filled(text: str, report: Report) -> str:
 
 
 if __name__ == "__main__":
-    reference = read_report(REFERENCE)
+    reference = _read(REFERENCE)
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8"), reference), encoding="utf-8")
