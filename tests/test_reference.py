@@ -30,11 +30,11 @@ def test_results_csv_is_what_the_records_give(folder):
 
 
 def test_the_readme_and_the_docs_quote_the_records():
-    tool, report = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py")), read_report(REFERENCE)
+    tool = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py"))
     texts = [page.read_text(encoding="utf-8") for page in tool["PAGES"]]
     assert {block[1] for text in texts for block in tool["BLOCK"].findall(text)} == tool["BLOCKS"].keys()
     for text in texts:
-        assert text == tool["filled"](text, report), "Run make docs."
+        assert text == tool["filled"](text), "Run make docs."
 
 
 def test_the_readmes_headline_is_results_csv():
@@ -75,20 +75,22 @@ def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
         assert f"| {on['program_accuracy']:.1f} | {off['program_accuracy']:.1f} |" in text
 
 
-@pytest.mark.parametrize("control", ["nrpd_no_anonymization", "nrpd_uniform_programs"])
-def test_the_docs_are_right_that_the_controls_do_not_differ_from_nrpd_on_real_questions(control):
-    report, runs = read_report(REFERENCE), [Run(method, "finance", "10%") for method in ("nrpd", control)]
+@pytest.mark.parametrize(("control", "beaten_on"), [("nrpd_no_anonymization", DOMAIN_TESTS)])
+def test_the_docs_are_right_about_where_nrpd_differs_from_its_controls(control, beaten_on):
+    report, runs = read_report(NEXT), [Run(method, "finance", "10%") for method in ("nrpd", control)]
     for test_set in DOMAIN_TESTS:
-        assert p_value(*(report.per_example(run, test_set) for run in runs)) >= SIGNIFICANCE
+        ours, theirs = (report.per_example(run, test_set) for run in runs)
+        differs = p_value(ours, theirs) < SIGNIFICANCE
+        assert differs == (test_set in beaten_on)
+        assert not differs or ours.mean() > theirs.mean()
 
 
-def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):
-    copy = shutil.copytree(
-        REFERENCE, tmp_path / "figures" / "reference", ignore=shutil.ignore_patterns("tables", "*.csv")
-    )
-    assert cli("run", "--profile", "laptop", "--name", "reference", "--only", "08")[0] == 0
+@pytest.mark.parametrize("folder", [REFERENCE, NEXT], ids=lambda folder: folder.name)
+def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path, folder):
+    copy = shutil.copytree(folder, tmp_path / "figures" / folder.name, ignore=shutil.ignore_patterns("tables", "*.csv"))
+    assert cli("run", "--profile", "laptop", "--name", folder.name, "--only", "08")[0] == 0
     for name in ("results.csv", "tables/table3.md", "tables/claims.csv", "tables/convergence.md"):
-        assert (copy / name).read_text() == (REFERENCE / name).read_text()
+        assert (copy / name).read_text() == (folder / name).read_text()
 
 
 def test_a_report_takes_in_the_runs_of_a_study_in_its_subfolder():

@@ -1,4 +1,4 @@
-"""Fill the marked blocks of the README and the docs from the reference study's records, so that no figure is typed."""
+"""Fill the marked blocks of the README and the docs from the committed studies' records, so that no figure is typed."""
 
 import re
 import textwrap
@@ -10,7 +10,7 @@ import pandas as pd
 
 from nrpd_utils.core.files import read_json
 from nrpd_utils.report import beyond, whole_page
-from nrpd_utils.report.claims import CLAIMS, GAP_COLUMNS, Claim, claims_frame
+from nrpd_utils.report.claims import GAP_COLUMNS, claims_frame
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, sees_retrieved_rows
 from nrpd_utils.report.published import published
 from nrpd_utils.report.results import Report, by_cause, by_seed, read_report, results_frame
@@ -23,11 +23,13 @@ from nrpd_utils.study.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
-NEXT = ROOT / "figures" / "next"  # The runs behind the shipped weights.
+NEXT = ROOT / "figures" / "next"  # The study that a block quotes, unless it is in FROM_REFERENCE.
 CONVERGED = NEXT / "converged"  # The whole-page arms on all the labels, under the rule for stopping.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
 HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
+FROM_REFERENCE = {"limits", "table2", "headline_beyond", "without_description", "rows_suffice", "comparisons", "costs"}
+FROM_REFERENCE |= beyond.TABLES.keys()
 
 _read = cache(read_report)  # Many blocks quote the same study.
 
@@ -37,8 +39,8 @@ def _paragraph(text: str) -> str:
 
 
 def headline(report: Report) -> str:
-    """Table 3 of `next` for the methods trained on Finance, with the rule held to the rows that they see."""
-    frame = table(_read(NEXT), "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
+    """Table 3 for the methods trained on Finance, with the rule held to the rows that they see."""
+    frame = table(report, "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
     return markdown(frame.droplevel("train_set")[[*DOMAIN_TESTS, "average"]])
 
 
@@ -53,9 +55,9 @@ def headline_beyond(report: Report) -> str:
     return markdown(frame.droplevel("train_set"))
 
 
-def claims(report: Report, chosen: list[Claim] | None = None) -> str:
+def claims(report: Report) -> str:
     """claims.csv, with the columns that fit a page."""
-    frame = claims_frame(report, chosen)
+    frame = claims_frame(report)
     gaps = frame[GAP_COLUMNS].map("{:.1f}".format, na_action="ignore")
     return markdown(gaps.join(frame[["verdict", "ours", "seeds"]]))
 
@@ -100,20 +102,13 @@ def rows_suffice(report: Report) -> str:
     return markdown(beyond.where_rows_suffice(report))
 
 
-def _missing(report: Report) -> tuple[list[Run], int]:
+def not_run(report: Report) -> str:
     runs = [row.run for row in report.rows]
     runs = list(dict.fromkeys([*runs, *filter(None, (parent(run, load_settings("laptop")) for run in runs))]))
-    return [run for run in runs if run not in report.results], len(runs)
-
-
-def progress(report: Report) -> str:
-    missing, count = _missing(report)
-    return f"**{len(missing)} of the study's {count} runs have not been made**, and show as missing." if missing else ""
-
-
-def not_run(report: Report) -> str:
-    missing, _ = _missing(report)
-    return "Not run: " + ", ".join(f"`{run.name}`" for run in missing) + "." if missing else "Every run has been made."
+    missing = ", ".join(f"`{run.name}`" for run in runs if run not in report.results)
+    return _paragraph(
+        f"Not made, of the study's {len(runs)} runs: {missing}." if missing else "Every run has been made."
+    )
 
 
 def machines(report: Report) -> str:
@@ -196,7 +191,7 @@ def page_stopping(report: Report) -> str:
 
 
 def page_headline(report: Report) -> str:
-    right = _read(NEXT).per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
+    right = report.per_example(whole_page.SHIPPED, "finqa_full", "execution_correct")
     assert right is not None
     low, high = interval(right)
     return _paragraph(
@@ -218,19 +213,12 @@ def side_study(name: str) -> str:
     )
 
 
-def converged_seeds(report: Report) -> str:
+def seeds(report: Report) -> str:
     """The four methods on Finance by seed, with how long each seed's run was and why it stopped."""
-    study = _read(NEXT)
-    runs = convergence(study).filter(like="-finance-10-s", axis=0)
+    runs = convergence(report).filter(like="-finance-10-s", axis=0)
     methods = runs.groupby(lambda name: name.partition("-")[0])
     seen, stopped = methods["examples seen"].agg(lambda n: ", ".join(map(str, n))), methods.stopped.unique()
-    return markdown(by_seed(study, "finance").join(seen).join(stopped.str.join(", ")))
-
-
-def converged_claims(report: Report) -> str:
-    """The claims that the study has the runs to judge."""
-    study = _read(NEXT)
-    return claims(study, [claim for claim in CLAIMS if {claim.higher[0], claim.lower[0]} <= study.results.keys()])
+    return markdown(by_seed(report, "finance").join(seen).join(stopped.str.join(", ")))
 
 
 def _asked() -> pd.DataFrame:
@@ -276,32 +264,24 @@ def errors(report: Report) -> str:
 
 
 BLOCKS: dict[str, Callable[[Report], str]] = {
-    **{make.__name__: make for make in (headline, headline_beyond, progress, not_run, sizes, paper_steps, errors)},
+    **{make.__name__: make for make in (headline, headline_beyond, not_run, sizes, paper_steps, errors)},
     **{make.__name__: make for make in (claims, limits, without_description, rows_suffice, page_headline)},
-    **{make.__name__: make for make in (converged_seeds, converged_claims)},
+    **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
-    "converged_table1": lambda _: markdown(table(_read(NEXT), "table1")),
-    "converged_table3": lambda _: markdown(table(_read(NEXT), "table3")[[*DOMAIN_TESTS, "average"]]),
-    "converged_curves": lambda _: curves(_read(NEXT)),
-    "tuning": lambda _: tuning(REFERENCE),
-    "converged_tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
+    "reference_tuning": lambda _: tuning(REFERENCE),
+    "tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
     "quick": lambda _: side_study("quick"),
     "pretrained": lambda _: card(Run("ssl", "descjargon_anonymized")),
     "nrpd": lambda _: card(Run("nrpd", "finqa")),
     "whole_page": lambda _: card(whole_page.SHIPPED),
     "page_finqa": lambda _: page_scores(whole_page.FINQA),
     "page_shifted": lambda _: page_scores(whole_page.SHIFTED),
-    "page_gaps": lambda _: markdown(whole_page.pretraining_gaps(_read(NEXT))),
+    "page_gaps": lambda report: markdown(whole_page.pretraining_gaps(report)),
     "page_converged": page_converged,
     "page_stopping": page_stopping,
-    "page_coverage": lambda _: markdown(whole_page.coverage(_read(NEXT))),
-    "asking": asking,
-    "asking_headline": asking_headline,
-    "curves": curves,
-    "machines": machines,
-    "seeds": lambda report: markdown(by_seed(report, "finance")),
+    "page_coverage": lambda report: markdown(whole_page.coverage(report)),
     "budget": lambda report: markdown(training_budget(report)),
     "convergence": stopping,
     "comparisons": lambda report: markdown(beyond.comparisons(report)),
@@ -309,11 +289,14 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
 }
 
 
-def filled(text: str, report: Report) -> str:
-    return BLOCK.sub(lambda block: f"{block[1]}\n{BLOCKS[block[2]](report)}\n\n{block[3]}", text)
+def filled(text: str) -> str:
+    def fill(block: re.Match[str]) -> str:
+        report = _read(REFERENCE if block[2] in FROM_REFERENCE else NEXT)
+        return f"{block[1]}\n{BLOCKS[block[2]](report)}\n\n{block[3]}"
+
+    return BLOCK.sub(fill, text)
 
 
 if __name__ == "__main__":
-    reference = _read(REFERENCE)
     for page in PAGES:
-        page.write_text(filled(page.read_text(encoding="utf-8"), reference), encoding="utf-8")
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
