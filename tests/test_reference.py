@@ -75,7 +75,10 @@ def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
         assert f"| {on['program_accuracy']:.1f} | {off['program_accuracy']:.1f} |" in text
 
 
-@pytest.mark.parametrize(("control", "beaten_on"), [("nrpd_no_anonymization", DOMAIN_TESTS)])
+@pytest.mark.parametrize(
+    ("control", "beaten_on"),
+    [("nrpd_no_anonymization", DOMAIN_TESTS), ("nrpd_uniform_programs", ("finance", "mechanical", "anonymized"))],
+)
 def test_the_docs_are_right_about_where_nrpd_differs_from_its_controls(control, beaten_on):
     report, runs = read_report(NEXT), [Run(method, "finance", "10%") for method in ("nrpd", control)]
     for test_set in DOMAIN_TESTS:
