@@ -221,6 +221,12 @@ def seeds(report: Report) -> str:
     return markdown(by_seed(report, "finance").join(seen).join(stopped.str.join(", ")))
 
 
+def bench(report: Report) -> str:
+    """The ratios in what `nrpd bench --json` printed."""
+    ratios = pd.Series(read_json(report.folder / "bench.json")).filter(regex="_(speedup|ratio|share)$")
+    return markdown(ratios.map("{:.2f}".format).rename_axis("key").to_frame("measured"))
+
+
 def _asked() -> pd.DataFrame:
     """What tools/score_rule.py saved, in percent."""
     lines = {tuple(key.split()): line["counts"] for key, line in read_json(NEXT / "asking.json").items()}
@@ -266,7 +272,7 @@ def errors(report: Report) -> str:
 BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (headline, headline_beyond, not_run, sizes, paper_steps, errors)},
     **{make.__name__: make for make in (claims, limits, without_description, rows_suffice, page_headline)},
-    **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline)},
+    **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline, bench)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
