@@ -159,9 +159,9 @@ def paper_steps(report: Report) -> str:
     )
 
 
-def card(run: Run) -> str:
+def card(report: Report, run: Run) -> str:
     """A shipped file's dev accuracy beside the full weights', and the run's test figures."""
-    record = _read(NEXT).results[run].record
+    record = report.results[run].record
     dev, tested = (run.train_set, "dev", record["dev"]["n"]), "This file" if run == whole_page.SHIPPED else "Full"
     tests = {name: test for name, test in record["tests"].items() if not name.startswith(("tatqa", "hitab"))}
     lines = [
@@ -173,8 +173,8 @@ def card(run: Run) -> str:
     return markdown(frame.round(1).set_index(["Weights", "test_set"]))
 
 
-def page_scores(columns: whole_page.Columns) -> str:
-    return markdown(whole_page.scores(_read(NEXT), columns).droplevel("train_set"))
+def page_scores(report: Report, columns: whole_page.Columns) -> str:
+    return markdown(whole_page.scores(report, columns).droplevel("train_set"))
 
 
 def page_converged(report: Report) -> str:
@@ -279,11 +279,11 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "reference_tuning": lambda _: tuning(REFERENCE),
     "tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
     "quick": lambda _: side_study("quick"),
-    "pretrained": lambda _: card(Run("ssl", "descjargon_anonymized")),
-    "nrpd": lambda _: card(Run("nrpd", "finqa")),
-    "whole_page": lambda _: card(whole_page.SHIPPED),
-    "page_finqa": lambda _: page_scores(whole_page.FINQA),
-    "page_shifted": lambda _: page_scores(whole_page.SHIFTED),
+    "pretrained": lambda report: card(report, Run("ssl", "descjargon_anonymized")),
+    "nrpd": lambda report: card(report, Run("nrpd", "finqa")),
+    "whole_page": lambda report: card(report, whole_page.SHIPPED),
+    "page_finqa": lambda report: page_scores(report, whole_page.FINQA),
+    "page_shifted": lambda report: page_scores(report, whole_page.SHIFTED),
     "page_gaps": lambda report: markdown(whole_page.pretraining_gaps(report)),
     "page_converged": page_converged,
     "page_stopping": page_stopping,
