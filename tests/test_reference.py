@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 
+import nrpd_utils as nrpd
 from nrpd_utils.data.tatqa import is_plain, read_questions
+from nrpd_utils.model.recipe import has_converged
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
 from nrpd_utils.report.uncertainty import SIGNIFICANCE, p_value
 from nrpd_utils.report.whole_page import pretraining_gaps
@@ -19,14 +21,31 @@ from nrpd_utils.study.runner import recipe_for
 from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Run
 from nrpd_utils.study.settings import load_settings
 
-REFERENCE, NEXT = ROOT / "figures" / "reference", ROOT / "figures" / "next"
+REFERENCE = ROOT / "figures" / "reference"
 
 
-@pytest.mark.parametrize("folder", [REFERENCE, NEXT], ids=lambda folder: folder.name)
-def test_results_csv_is_what_the_records_give(folder):
-    report = read_report(folder)
-    assert (folder / "results.csv").read_text() == results_frame(report).to_csv(index=False)
-    assert len(report.results) == len(list(folder.glob("runs/*.json"))) > 0
+def test_results_csv_is_what_the_records_give_and_has_every_row():
+    report = read_report(REFERENCE)
+    frame = results_frame(report)
+    assert (REFERENCE / "results.csv").read_text() == frame.to_csv(index=False)
+    assert set(frame.status) == {"measured"}
+    assert len(report.results) == len(list(REFERENCE.glob("runs/*.json")))
+
+
+def test_the_study_has_the_laptop_profiles_settings():
+    assert read_report(REFERENCE).settings == nrpd.open_study("laptop").method
+
+
+def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_allowed():
+    results = read_report(REFERENCE).results.items()
+    records = [result.record for run, result in results if run.stage == "further" and run.method == run.base_method]
+    assert records
+    for record in records:
+        seen, accuracy = zip(*record["dev_curve"], strict=True)
+        *earlier, last = (has_converged(accuracy[: n + 1], 4) for n in range(len(accuracy)))
+        assert not any(earlier)
+        assert record["stopped"] == ("patience" if last else "cap")
+        assert last or seen[-1] >= min(60_000, 100 * record["training"]["examples"])
 
 
 def test_the_readme_and_the_docs_quote_the_records():
@@ -38,7 +57,7 @@ def test_the_readme_and_the_docs_quote_the_records():
 
 
 def test_the_readmes_headline_is_results_csv():
-    results = pd.read_csv(NEXT / "results.csv").query("exhibit == 'table3'")
+    results = pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3'")
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for method, printed in {"baseline": "Baseline", "nrpd": "NRPD"}.items():
         runs = results[results.run.str.startswith(f"{method}-finance-10-")]
@@ -67,12 +86,24 @@ def test_tatqa_figures_leave_out_just_the_first_70_tables(real_data):
         assert ids[ids.index(FIRST_HELD_OUT) :] == [key for key in ids if key not in tuned_on]
 
 
-def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
-    text = (ROOT / "docs" / "performance.md").read_text()
-    for method, ablation in {"nrpd_no_ssl": "exact", "nrpd": "further"}.items():
-        folders = (REFERENCE / "tuning" / "a", REFERENCE / "ablation" / ablation)
-        on, off = (read_report(f).results[Run(method, "finance", "10%")].record["dev"] for f in folders)
-        assert f"| {on['program_accuracy']:.1f} | {off['program_accuracy']:.1f} |" in text
+@pytest.mark.parametrize(
+    ("name", "changed"),
+    [
+        ("exact", {"row_text": "full", "freeze_embeddings": False, "attention_dropout": None}),
+        ("further", {"further_shortcuts": False}),
+    ],
+)
+def test_the_runs_without_the_shortcuts_differ_from_the_studys_in_nothing_else(name, changed):
+    report, ablation = read_report(REFERENCE), read_report(REFERENCE / "ablation" / name)
+    differences = {key: value for key, value in ablation.settings.items() if value != report.settings[key]}
+    differences.pop("pretrain_weights", None)  # The weights themselves are compared below.
+    assert differences == changed | {"further_tests": False}
+    assert ablation.results
+    for run, result in ablation.results.items():
+        ours, theirs = result.record, report.results[run].record
+        assert ours["data"].items() <= theirs["data"].items()
+        assert (ours["pretrained"] or {}).get("weights") == (theirs["pretrained"] or {}).get("weights")
+        assert ours["stopped"] == "patience"
 
 
 @pytest.mark.parametrize(
@@ -80,7 +111,7 @@ def test_the_docs_quote_the_dev_scores_with_and_without_the_shortcuts():
     [("nrpd_no_anonymization", DOMAIN_TESTS), ("nrpd_uniform_programs", ("finance", "mechanical", "anonymized"))],
 )
 def test_the_docs_are_right_about_where_nrpd_differs_from_its_controls(control, beaten_on):
-    report, runs = read_report(NEXT), [Run(method, "finance", "10%") for method in ("nrpd", control)]
+    report, runs = read_report(REFERENCE), [Run(method, "finance", "10%") for method in ("nrpd", control)]
     for test_set in DOMAIN_TESTS:
         ours, theirs = (report.per_example(run, test_set) for run in runs)
         differs = p_value(ours, theirs) < SIGNIFICANCE
@@ -88,25 +119,25 @@ def test_the_docs_are_right_about_where_nrpd_differs_from_its_controls(control, 
         assert not differs or ours.mean() > theirs.mean()
 
 
-@pytest.mark.parametrize("folder", [REFERENCE, NEXT], ids=lambda folder: folder.name)
-def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path, folder):
-    copy = shutil.copytree(folder, tmp_path / "figures" / folder.name, ignore=shutil.ignore_patterns("tables", "*.csv"))
-    assert cli("run", "--profile", "laptop", "--name", folder.name, "--only", "08")[0] == 0
+def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):
+    copy = tmp_path / "figures" / "reference"
+    shutil.copytree(REFERENCE, copy, ignore=shutil.ignore_patterns("tables", "*.csv"))
+    assert cli("run", "--profile", "laptop", "--name", "reference", "--only", "08")[0] == 0
     for name in ("results.csv", "tables/table3.md", "tables/claims.csv", "tables/convergence.md"):
-        assert (copy / name).read_text() == (folder / name).read_text()
+        assert (copy / name).read_text() == (REFERENCE / name).read_text()
 
 
 def test_a_report_takes_in_the_runs_of_a_study_in_its_subfolder():
-    report, tenth = read_report(REFERENCE), Run("nrpd", "finance", "10%")
-    joined = report.with_runs_of("tuning/b")
+    report, run = read_report(REFERENCE), Run("whole_page", "finqa_full")
+    joined = report.with_runs_of("converged")
     assert joined.results.keys() == report.results.keys()
-    assert joined.results[tenth].record == read_report(REFERENCE / "tuning" / "b").results[tenth].record
-    assert joined.results[tenth].record != report.results[tenth].record
+    assert joined.results[run].record == read_report(REFERENCE / "converged").results[run].record
+    assert joined.results[run].record != report.results[run].record
     assert report.with_runs_of("absent") is report
 
 
 def test_the_docs_are_right_about_what_pretraining_adds_at_convergence():
-    report = read_report(NEXT / "converged")
+    report = read_report(REFERENCE / "converged")
     stopped = {run.method: r.record["stopped"] for run, r in report.results.items() if run.train_set == "finqa_full"}
     assert stopped == {"whole_page": "patience", "whole_page_no_ssl": "patience", "whole_page_no_anonymization": "cap"}
     gains = pretraining_gaps(report, ("100%",))
@@ -117,11 +148,11 @@ def test_the_docs_are_right_about_what_pretraining_adds_at_convergence():
 
 def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_on_dev_or_within_a_point():
     tool = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py"))
-    dev = tool["candidates"](NEXT, NEXT / "from-pretrained", NEXT).droplevel("candidate")
+    dev = tool["candidates"](REFERENCE).droplevel("candidate")
     assert dev.count().to_dict() == dict.fromkeys(METHODS, 3)
     for method in METHODS:
         used = recipe_for(Run(method, "finance", "10%"), load_settings("laptop"))
         rates = (used.batch_size, used.encoder_lr, used.decoder_lr, 0.1 if used.dropout is None else used.dropout)
         assert dev[method].max() - dev[method][tuple(map(str, rates))] <= (1 if method == "nrpd" else 0)
-    others = [result.record for folder in NEXT.glob("tuning/*") for result in read_results(folder)]
+    others = [result.record for folder in REFERENCE.glob("tuning/*") for result in read_results(folder)]
     assert [(record["stopped"], record["tests"]) for record in others] == [("patience", {})] * 8

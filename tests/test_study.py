@@ -304,16 +304,16 @@ def test_packed_weights_let_a_study_go_on_without_its_work_folder(with_data, tmp
 
 
 def test_an_earlier_editions_results_are_kept_and_the_reference_is_never_overwritten(tmp_path):
-    stored = ROOT / "figures" / "reference" / "tuning" / "b"
+    stored = ROOT / "figures" / "reference" / "paper-profile"
     for name in ("reference", "mine"):
         shutil.copytree(stored, tmp_path / "figures" / name)
     with pytest.raises(SettingsError, match="published study"):
-        nrpd.open_study("laptop", name="reference").claim_folder()
-    nrpd.open_study("laptop", name="mine").claim_folder()
+        nrpd.open_study("paper", name="reference").claim_folder()
+    nrpd.open_study("paper", name="mine").claim_folder()
     assert read_json(tmp_path / "figures" / "mine" / "study.json")["edition"] == 2
     for name in ("reference", "mine-edition1"):
         assert read_json(tmp_path / "figures" / name / "study.json") == read_json(stored / "study.json")
-        assert len(list((tmp_path / "figures" / name).glob("runs/*"))) == 3
+        assert len(list((tmp_path / "figures" / name).glob("runs/*"))) == 1
 
 
 def test_the_entry_in_the_docs_is_all_that_a_new_set_needs(with_data, tmp_path):

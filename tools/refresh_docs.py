@@ -1,4 +1,4 @@
-"""Fill the marked blocks of the README and the docs from the committed studies' records, so that no figure is typed."""
+"""Fill the marked blocks of the README and the docs from the committed study's records, so that no figure is typed."""
 
 import re
 import textwrap
@@ -18,18 +18,14 @@ from nrpd_utils.report.tables import TITLES, declared, markdown, over_seeds, tab
 from nrpd_utils.report.training import convergence, training_budget
 from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Row, Run, parent
-from nrpd_utils.study.settings import load_settings
+from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Row, Run
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
-NEXT = ROOT / "figures" / "next"  # The study that a block quotes, unless it is in FROM_REFERENCE.
-CONVERGED = NEXT / "converged"  # The whole-page arms on all the labels, under the rule for stopping.
+CONVERGED = REFERENCE / "converged"  # The whole-page arms on all the labels, under the rule for stopping.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
 HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
-FROM_REFERENCE = {"limits", "table2", "headline_beyond", "without_description", "rows_suffice", "comparisons", "costs"}
-FROM_REFERENCE |= beyond.TABLES.keys()
 
 _read = cache(read_report)  # Many blocks quote the same study.
 
@@ -62,27 +58,6 @@ def claims(report: Report) -> str:
     return markdown(gaps.join(frame[["verdict", "ours", "seeds"]]))
 
 
-def limits(report: Report) -> str:
-    """The faults of a study that bear on its verdicts: runs that were stopped early, and years that were kept."""
-    runs = convergence(report).drop(index=[run.name for run in report.results if run.is_pretraining])
-    cold, pretrained = runs[~runs.pretrained], runs[runs.pretrained]
-    rising = cold[(cold["last gain"] > 0) & (cold.stopped != "patience")]
-    parts = []
-    if len(rising):
-        parts.append(
-            f"**Runs without pretraining were stopped early, which can overstate a gap over them.** {len(rising)} of "
-            f"the {len(cold)} were still improving at their last dev check, by a median of "
-            f"{rising['last gain'].median():.1f} points. For pretrained runs the median change at that check was "
-            f"{pretrained['last gain'].median():.1f}."
-        )
-    if report.years_kept:
-        parts.append(
-            "**The anonymized sets kept years and dates**, which are most column headers. The paper replaces column "
-            "headers too, so our anonymized tests are easier than its own."
-        )
-    return "\n\n".join(map(_paragraph, parts))
-
-
 def without_description(report: Report) -> str:
     """`self_described` against FinQANet's published figure, and whether the gap is within noise."""
     theirs = published(Row("", Run("baseline", "finqa"), "finqa"))
@@ -100,15 +75,6 @@ def without_description(report: Report) -> str:
 def rows_suffice(report: Report) -> str:
     """NRPD and the rule, apart on the questions that the retrieved rows can answer and on the rest."""
     return markdown(beyond.where_rows_suffice(report))
-
-
-def not_run(report: Report) -> str:
-    runs = [row.run for row in report.rows]
-    runs = list(dict.fromkeys([*runs, *filter(None, (parent(run, load_settings("laptop")) for run in runs))]))
-    missing = ", ".join(f"`{run.name}`" for run in runs if run not in report.results)
-    return _paragraph(
-        f"Not made, of the study's {len(runs)} runs: {missing}." if missing else "Every run has been made."
-    )
 
 
 def machines(report: Report) -> str:
@@ -130,15 +96,14 @@ def sizes(report: Report) -> str:
     return markdown(pd.DataFrame({"n": frame.n.max(), "ceiling": ceilings}))
 
 
-def candidates(study: Path, *others: Path) -> pd.DataFrame:
+def candidates(study: Path) -> pd.DataFrame:
     """Dev accuracy on 10% of Finance for the rates of each folder in `tuning`, by the first run that has them."""
     names, lines = dict[tuple[float, ...], str](), []
-    for folder in (*sorted(study.glob("tuning/*")), *others):
+    for folder in (*sorted(study.glob("tuning/*")), study / "from-pretrained", study):
         for result in read_results(folder):
             if result.run.method in METHODS and result.run == Run(result.run.method, "finance", "10%"):
                 s = {"further_dropout": 0.1} | {k: v for k, v in result.record["settings"].items() if v is not None}
-                batch = s.get("further_batch_size", s["batch_size"])
-                rates = (batch, s["further_encoder_lr"], s["further_decoder_lr"], s["further_dropout"])
+                rates = tuple(s[f"further_{key}"] for key in ("batch_size", "encoder_lr", "decoder_lr", "dropout"))
                 name = names.setdefault(rates, folder.name)
                 lines.append((name, *map(str, rates), result.run.method, result.record["dev"]["program_accuracy"]))
     index = ["candidate", "batch", "encoder's rate", "decoder's rate", "dropout"]
@@ -146,8 +111,20 @@ def candidates(study: Path, *others: Path) -> pd.DataFrame:
     return frame.filter(METHODS).rename_axis(columns=None)
 
 
-def tuning(study: Path, *others: Path) -> str:
-    return markdown(candidates(study, *others).map("{:.1f}".format))
+def tuning(report: Report) -> str:
+    return markdown(candidates(report.folder).map("{:.1f}".format))
+
+
+def shortcuts(report: Report) -> str:
+    """Dev accuracy of each run in the study's `ablation` folder, beside that of the study's own."""
+    switched_off = {"exact": "All three", "further": "The last two, in further training"}
+    lines = [
+        (result.run.method, which, *(r.record["dev"]["program_accuracy"] for r in (report.results[result.run], result)))
+        for name, which in switched_off.items()
+        for result in read_results(report.folder / "ablation" / name)
+    ]
+    frame = pd.DataFrame(lines, columns=["method", "switched off", "with", "without"])
+    return markdown(frame.round(1).set_index("method"))
 
 
 def paper_steps(report: Report) -> str:
@@ -186,7 +163,7 @@ def page_converged(report: Report) -> str:
 
 
 def page_stopping(report: Report) -> str:
-    frames = {folder.name: convergence(_read(folder)) for folder in (NEXT, CONVERGED)}
+    frames = {folder.name: convergence(_read(folder)) for folder in (REFERENCE, CONVERGED)}
     return markdown(pd.concat(frames, names=["study"]).query("run.str.startswith('whole_page')").iloc[:, 1:])
 
 
@@ -196,20 +173,20 @@ def page_headline(report: Report) -> str:
     low, high = interval(right)
     return _paragraph(
         f"On all {len(right):,} of FinQA's test questions, text and tables, with no description, `whole_page` has an "
-        f"**execution accuracy of {100 * right.mean():.1f}** (95% interval {low:.1f} to {high:.1f}; study `next`, "
-        "profile `laptop`, one seed). It has 25M parameters. FinQANet's published figures are 50.0 with BERT-base and "
-        "61.2 with RoBERTa-large, which has 355M."
+        f"**execution accuracy of {100 * right.mean():.1f}** (95% interval {low:.1f} to {high:.1f}; study "
+        "`reference`, profile `laptop`, one seed). It has 25M parameters. FinQANet's published figures are 50.0 with "
+        "BERT-base and 61.2 with RoBERTa-large, which has 355M."
     )
 
 
 def side_study(name: str) -> str:
-    """The rows of Table 3 that a short study in `figures/next` has, and what made them."""
-    study = _read(NEXT / name)
+    """The rows of Table 3 that a short study in `figures/reference` has, and what made them."""
+    study = _read(REFERENCE / name)
     made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in study.results]
     frame = table(study, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
     return f"{markdown(frame)}\n\n" + _paragraph(
         f"Program accuracy after 10% of Finance, at one seed, with the paper's in brackets. {study.caption} "
-        f"The records are in `figures/next/{name}`."
+        f"The records are in `figures/reference/{name}`."
     )
 
 
@@ -229,7 +206,7 @@ def bench(report: Report) -> str:
 
 def _asked() -> pd.DataFrame:
     """What tools/score_rule.py saved, in percent."""
-    lines = {tuple(key.split()): line["counts"] for key, line in read_json(NEXT / "asking.json").items()}
+    lines = {tuple(key.split()): line["counts"] for key, line in read_json(REFERENCE / "asking.json").items()}
     counts = pd.DataFrame.from_dict(lines, orient="index").rename_axis(["method", "test_set", "tables", "description"])
     shares = (100 * counts).div(counts.sum(axis=1), axis=0).round(1)
     return shares.assign(n=counts.sum(axis=1))[["n", *counts]]
@@ -270,14 +247,12 @@ def errors(report: Report) -> str:
 
 
 BLOCKS: dict[str, Callable[[Report], str]] = {
-    **{make.__name__: make for make in (headline, headline_beyond, not_run, sizes, paper_steps, errors)},
-    **{make.__name__: make for make in (claims, limits, without_description, rows_suffice, page_headline)},
-    **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline, bench)},
+    **{make.__name__: make for make in (headline, headline_beyond, sizes, paper_steps, errors)},
+    **{make.__name__: make for make in (claims, without_description, rows_suffice, page_headline)},
+    **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline, bench, tuning, shortcuts)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "from_pretrained": lambda _: side_study("ten-minutes"),
-    "reference_tuning": lambda _: tuning(REFERENCE),
-    "tuning": lambda _: tuning(NEXT, NEXT / "from-pretrained", NEXT),
     "quick": lambda _: side_study("quick"),
     "pretrained": lambda report: card(report, Run("ssl", "descjargon_anonymized")),
     "nrpd": lambda report: card(report, Run("nrpd", "finqa")),
@@ -297,8 +272,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
 
 def filled(text: str) -> str:
     def fill(block: re.Match[str]) -> str:
-        report = _read(REFERENCE if block[2] in FROM_REFERENCE else NEXT)
-        return f"{block[1]}\n{BLOCKS[block[2]](report)}\n\n{block[3]}"
+        return f"{block[1]}\n{BLOCKS[block[2]](_read(REFERENCE))}\n\n{block[3]}"
 
     return BLOCK.sub(fill, text)
 

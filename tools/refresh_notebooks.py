@@ -22,8 +22,7 @@ def main() -> None:
         notebook = nbformat.read(path, as_version=4)
         with tempfile.TemporaryDirectory() as figures:
             # With no study of its own beside it, a notebook that reports shows the reference one and trains nothing.
-            for study in ("reference", "next"):
-                (Path(figures) / study).symlink_to(home() / "figures" / study)
+            (Path(figures) / "reference").symlink_to(home() / "figures" / "reference")
             with own_kernel(**{"NRPD_FIGURES": figures} if path.stem[:2] in ("06", "07", "08", "09") else {}):
                 options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
                 NotebookClient(notebook, skip_cells_with_tag="long", **options).execute()

@@ -3,7 +3,7 @@
     NRPD_DATA=data python tools/score_rule.py tatqa|hitab development|report [--model NAME] [--show] [--save]
 
 The rule was developed on TAT-QA's first 70 dev tables and on every other dev table of HiTab. The rest are for reports.
-`--save` puts the counts in figures/next/asking.json, from which `make docs` fills the manual.
+`--save` puts the counts in figures/reference/asking.json, from which `make docs` fills the manual.
 A description is made from the gold program as the paper makes it, so it names rows and no columns.
 """
 
@@ -26,7 +26,7 @@ from nrpd_utils.data.hitab import arithmetic_questions
 from nrpd_utils.data.tatqa import to_program
 from nrpd_utils.study.provenance import code_version
 
-RECORD = Path(__file__).resolve().parents[1] / "figures" / "next" / "asking.json"
+RECORD = Path(__file__).resolve().parents[1] / "figures" / "reference" / "asking.json"
 OUTCOMES = ("right", "wrong in sign", "wrong otherwise", "refused")
 
 

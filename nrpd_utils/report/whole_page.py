@@ -27,8 +27,8 @@ Columns = dict[str, tuple[str, str]]
 
 
 def with_pages(report: Report) -> Report:
-    """The report if it has whole-page runs, and otherwise that of the shipped model's study, where it is at hand."""
-    shipped = report.folder.with_name("next")
+    """The report if it has whole-page runs, and otherwise that of `reference`, where it is at hand."""
+    shipped = report.folder.with_name("reference")
     has_own = any(run.train_set == SHIPPED.train_set for run in report.results)
     return report if has_own or not (shipped / "study.json").exists() else read_report(shipped)
 
