@@ -102,7 +102,8 @@ def test_the_runs_without_the_shortcuts_differ_from_the_studys_in_nothing_else(n
     for run, result in ablation.results.items():
         ours, theirs = result.record, report.results[run].record
         assert ours["data"].items() <= theirs["data"].items()
-        assert (ours["pretrained"] or {}).get("weights") == (theirs["pretrained"] or {}).get("weights")
+        start = theirs["pretrained"]
+        assert ours["pretrained"] == (start and {"run": f"pretrained@{start['weights']}"})
         assert ours["stopped"] == "patience"
 
 
