@@ -41,11 +41,9 @@ def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_all
     records = [result.record for run, result in results if run.stage == "further" and run.method == run.base_method]
     assert records
     for record in records:
-        seen, accuracy = zip(*record["dev_curve"], strict=True)
+        accuracy = [score for _, score in record["dev_curve"]]
         *earlier, last = (has_converged(accuracy[: n + 1], 4) for n in range(len(accuracy)))
-        assert not any(earlier)
-        assert record["stopped"] == ("patience" if last else "cap")
-        assert last or seen[-1] >= min(60_000, 100 * record["training"]["examples"])
+        assert (any(earlier), last, record["stopped"]) == (False, True, "patience")
 
 
 def test_the_readme_and_the_docs_quote_the_records():
