@@ -9,9 +9,10 @@ from test_model import ENCODERS, tiny
 from test_training import RECIPE
 
 import nrpd_utils as nrpd
+from nrpd_utils.bench.large import large_generator
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import training_batch
-from nrpd_utils.model.hardware import choose_hardware
+from nrpd_utils.model.hardware import Hardware, choose_hardware
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import make_optimizer, train_step
 
@@ -79,6 +80,24 @@ def test_a_run_goes_on_from_its_checkpoint_even_on_another_device(generated, tmp
     assert resumed.losses[-1][1] == pytest.approx(whole.losses[-1][1], rel=0.02)
 
 
+def test_the_papers_encoder_trains_and_predicts_at_full_length_in_a_t4s_memory(generated, monkeypatch):
+    t4, gpu = int(14.5 * 2**30), choose_hardware("cuda", "fp16")
+    if gpu.gpu_memory < t4:
+        pytest.skip("this device is smaller than a T4")
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction((t4 - 2**30) / gpu.gpu_memory)  # One GiB is left for CUDA itself.
+    monkeypatch.setattr(Hardware, "gpu_memory", t4)
+    long = [replace(e, prose=("and so on " * 200,), prose_after=1) for e in generated[:96]]
+    try:
+        model = large_generator(nrpd.open_study("paper", device="cuda").settings)
+        model.config = replace(model.config, row_text="compact")
+        assert {len(encoded.ids) for encoded in model.encode(long)} == {512}
+        history = nrpd.train(model, long, Recipe(patience=1, check_every=48), dev=long, hardware=gpu)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert (history.examples, len(history.dev)) == (96, 2)
+
+
 def test_choosing_other_hardware_leaves_the_first_as_it_was(generated):
     cpu, gpu = choose_hardware("cpu", "fp32"), choose_hardware("cuda", "fp16")
     for hardware, device in ((cpu, "cpu"), (gpu, "cuda"), (cpu, "cpu")):
@@ -87,9 +106,11 @@ def test_choosing_other_hardware_leaves_the_first_as_it_was(generated):
 
 
 def test_the_whole_page_model_loses_and_predicts_as_on_the_cpu(generated):
-    model, examples, found = nrpd.WholePage.from_pretrained("whole_page"), generated[:8], []
+    parts = tiny()
+    model, examples, found = nrpd.WholePage(parts.encoder, parts.tokenizer), generated[:8], []
     for device in ("cpu", "cuda"):
         programs = nrpd.predict(model, examples, choose_hardware(device, "fp32"))
         batch = model.batch([page for page in model.encode(examples) if page.targets]).to(torch.device(device))
         found.append((programs, model(batch).item()))
+    assert {p.device.type for p in model.retriever.parameters()} == {"cpu"}
     assert found[1] == (found[0][0], pytest.approx(found[0][1], rel=1e-3))

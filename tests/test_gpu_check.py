@@ -19,6 +19,7 @@ def test_every_stage_is_recorded_and_a_skipped_test_fails_the_check(tmp_path, mo
     record = json.loads(out.read_text())
     assert (record["tests"]["passed"], record["tests"]["not_passed"]) == (1, {"test_skips": "skipped: no device"})
     assert record["benchmark"]["ok"]
+    assert record["roberta_large"]["precisions"]["fp32"]["train_examples_per_second"] > 0
     assert list(record["short_run"]["runs"]) == ["ssl-descjargon_anonymized-100-s0", "nrpd-finance-10-s0"]
 
 

@@ -28,6 +28,13 @@ ENCODERS = {
     "t5": ("google-t5/t5-small", {"d_model": 16, "d_ff": 32, "d_kv": 8, "num_layers": 1, "num_heads": 2}),
     "distilbert": (MINILM, {"dim": 16, "hidden_dim": 32, "n_layers": 1, "n_heads": 2}),
 }
+FINQANET = {
+    "pointer": "before",
+    "word_by_word": True,
+    "latest_result_only": True,
+    "first_occurrence": True,
+    "grammar_in_training": False,
+}
 
 
 def tiny(kind="bert", **config):
@@ -67,9 +74,12 @@ def test_an_operand_past_the_last_token_is_not_offered():
     assert encoded.targets is None
 
 
-@pytest.mark.parametrize("kind", ENCODERS)
-def test_losses_gradients_and_predictions_are_those_of_the_slow_baseline(generated, kind):
-    ours = tiny(kind, row_text="compact", scaled_scores=True).double()
+@pytest.mark.parametrize(
+    ("kind", "config"),
+    [*((kind, {}) for kind in ENCODERS), ("bert", {"scaled_attention": True}), ("roberta", FINQANET)],
+)
+def test_losses_gradients_and_predictions_are_those_of_the_slow_baseline(generated, kind, config):
+    ours = tiny(kind, row_text="compact", scaled_scores=True, **config).double()
     slow = copy.deepcopy(ours)
     examples = ours.encode(generated[:3] + generated[-5:])
     batch = training_batch(examples, ours.pad_id)

@@ -18,10 +18,10 @@ from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import Encoded, collate
 from nrpd_utils.model.generator import GeneratorConfig
 from nrpd_utils.model.hardware import Hardware, best_precision, choose_device, choose_hardware
+from nrpd_utils.model.memory import tokens_per_pass
 from nrpd_utils.model.recipe import Recipe, check_steps, has_converged, rate_factor, schedule
 from nrpd_utils.model.training import make_optimizer, passes, train_step
 from nrpd_utils.paper.generation.generate import generate
-from nrpd_utils.study.settings import load_settings
 
 RECIPE = Recipe(epochs=2, batch_size=4, encoder_lr=1e-3, decoder_lr=1e-2, warmup=0.2, clip=1, dev_checks=2)
 
@@ -119,8 +119,7 @@ def test_a_training_step_never_reads_a_value_back_from_the_device(generated, kin
     """Tensors on the meta device have no values, so anything that would make a GPU wait raises."""
     model, recipe = tiny(kind), Recipe(clip=1, tokens_per_pass=300)
     examples = model.encode(generated[:6])
-    accelerator = SimpleNamespace(backward=torch.Tensor.backward, prepare=lambda optimizer: optimizer, scaler=None)
-    hardware = Hardware(accelerator, torch.device("meta"), "fp32")
+    hardware = Hardware(torch.device("meta"), "fp32")
     loss = train_step(model.train(), make_optimizer(model, recipe, hardware), examples, recipe, hardware)
     assert loss.is_meta
 
@@ -153,9 +152,9 @@ def test_the_loss_scaler_is_used_saved_and_restored(generated, tmp_path):
 
     def run():
         hardware = choose_hardware("cpu", "fp32")
-        hardware.accelerator.scaler = torch.amp.GradScaler("cpu", init_scale=4.0, growth_interval=1)
+        vars(hardware)["scaler"] = torch.amp.GradScaler("cpu", init_scale=4.0, growth_interval=1)
         nrpd.train(model := tiny(), generated[:8], RECIPE, hardware=hardware, checkpoints=Checkpoints(tmp_path, 0))
-        return model, hardware.accelerator.scaler.get_scale()
+        return model, hardware.scaler.get_scale()
 
     (whole, scale), (resumed, resumed_scale) = run(), run()
     assert scale == resumed_scale == 4 * 2**4
@@ -221,7 +220,7 @@ def test_a_slow_mirror_gets_a_checkpoint_only_now_and_then(tmp_path):
 
 @pytest.mark.parametrize("lengths", [[512] * 16, [40] * 15 + [512], [190] * 16])
 def test_roberta_large_at_batch_16_fits_a_t4_by_count(monkeypatch, lengths):
-    """Weights, gradients and Adam's two moments, plus what one layer keeps for the backward pass, 24 times over.
+    """Weights, gradients, Adam's two moments and two more copies, plus what a layer keeps, 24 times over.
 
     The layer is a sixteenth as wide, which keeps a sixteenth as much. Attention runs padded and fused, as on a GPU.
     """
@@ -231,12 +230,15 @@ def test_roberta_large_at_batch_16_fits_a_t4_by_count(monkeypatch, lengths):
         large = AutoConfig.for_model(
             "roberta", hidden_size=1024, intermediate_size=4096, num_hidden_layers=24, num_attention_heads=16, **shape
         )
-        state = 16 * sum(p.numel() for p in nrpd.ProgramGenerator(encoders.blank_encoder(large), None).parameters())
+        model = nrpd.ProgramGenerator(encoders.blank_encoder(large), None)
+    state = 24 * sum(p.numel() for p in model.parameters())
+    limit = tokens_per_pass(model, SimpleNamespace(gpu_memory=14.5 * 2**30))
+    assert tokens_per_pass(model, SimpleNamespace(gpu_memory=40 * 2**30)) >= 16 * 512  # An A100 splits no batch.
     thin = AutoConfig.for_model(
         "roberta", hidden_size=64, intermediate_size=256, num_hidden_layers=1, num_attention_heads=1, **shape
     )
     layer, activations = encoders.blank_encoder(thin).train(), 0
-    for group in passes([Encoded((5,) * n, (), ()) for n in lengths], load_settings("paper").tokens_per_pass):
+    for group in passes([Encoded((5,) * n, (), ()) for n in lengths], limit):
         kept = {}
 
         def keep(tensor, kept=kept):
@@ -307,7 +309,7 @@ def test_a_run_with_patience_resumes_to_the_same_weights(generated, tmp_path):
 @pytest.mark.parametrize("patience", [None, 2])
 def test_a_finished_models_weights_are_freed_at_once_even_with_a_loss_scaler(generated, patience):
     hardware = choose_hardware("cpu", "fp32")
-    hardware.accelerator.scaler = torch.amp.GradScaler("cpu")
+    vars(hardware)["scaler"] = torch.amp.GradScaler("cpu")
     nrpd.train(tiny(), generated[:4], RECIPE)  # torch's first optimizer imports modules that keep the caller's frames.
     gc.disable()
     try:

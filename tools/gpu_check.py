@@ -1,4 +1,4 @@
-"""Run the GPU tests, the benchmark and a short real run, and write one record of all three.
+"""Run the benchmarks, the GPU tests and a short real run, and write one record of them all.
 
 A stage that fails is recorded, and the next still runs, so that one call shows all that it can.
 """
@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 
 import typer
 
+from nrpd_utils.bench.large import measure_large
 from nrpd_utils.bench.speed import measure_speed
 from nrpd_utils.core.errors import NrpdError
 from nrpd_utils.core.files import write_json
@@ -38,6 +39,12 @@ def gpu_tests(tests: Path, scratch: Path) -> dict[str, Any]:
     cases = list(ElementTree.parse(report).iter("testcase"))
     faults = {case.get("name"): f"{fault.tag}: {fault.get('message')}" for case in cases for fault in case}
     return {"ok": bool(cases) and not faults, "passed": len(cases) - len(faults), "not_passed": faults}
+
+
+def as_the_paper(settings: Settings) -> Settings:
+    """Return the `paper` profile, with the data and the device of these settings."""
+    kept = {"device", "finqa_source", "retrieval", "batch_size", "encoder_layers", "work_folder", "data_folder"}
+    return load_settings("paper", **settings.model_dump(include=kept))
 
 
 def short_run(settings: Settings) -> dict[str, Any]:
@@ -75,8 +82,9 @@ def main(
         record = {"nrpd_format": 1, "started": datetime.now(UTC).isoformat(timespec="seconds"), "hardware": hardware}
         record |= {"profile": profile, "code": code_version(), "libraries": library_versions()}
         stages: dict[str, Callable[[], dict[str, Any]]] = {
-            "tests": lambda: gpu_tests(tests, Path(scratch)),
             "benchmark": lambda: measure_speed(settings),
+            "roberta_large": lambda: measure_large(as_the_paper(settings)),
+            "tests": lambda: gpu_tests(tests, Path(scratch)),
             "short_run": lambda: short_run(settings),
         }
         for name, stage in stages.items():

@@ -13,7 +13,7 @@ from torch.nn import functional
 from nrpd_utils.model.decoder import allowed
 from nrpd_utils.model.encoding import Batch
 from nrpd_utils.model.generator import ProgramGenerator
-from nrpd_utils.model.options import CLOSE, EOF, FIRST_RESULT, GO, RESERVED
+from nrpd_utils.model.options import CLOSE, EOF, FIRST_RESULT, GO, NEVER, RESERVED
 
 POSITIONS = 30
 
@@ -31,7 +31,7 @@ def run_baseline(model: ProgramGenerator, batch: Batch, training: bool, tokens: 
     extra = (0, tokens - batch.ids.shape[1])
     ids, mask = functional.pad(batch.ids, extra, value=model.pad_id), functional.pad(batch.mask, extra)
     memory = model.project(model.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state)
-    options = torch.cat([decoder.reserved.weight.repeat(size, 1, 1), memory], 1)
+    options = at_first = torch.cat([decoder.reserved.weight.repeat(size, 1, 1), memory], 1)
     # Where each of our options is among these.
     places = torch.cat([torch.arange(len(RESERVED), device=device).repeat(size, 1), batch.positions + len(RESERVED)], 1)
     targets = functional.pad(batch.targets, (0, 0, 0, POSITIONS - batch.targets.shape[1])) if training else None
@@ -41,12 +41,14 @@ def run_baseline(model: ProgramGenerator, batch: Batch, training: bool, tokens: 
     loss, op, choices = d.new_zeros(()), places[:, 0], []
     for position in range(POSITIONS):
         step, slot = divmod(position, 4)
-        for_h, for_c, for_s = decoder.dropout(decoder.queries(d)).chunk(3, -1)
+        for_h, for_c, for_s = (decoder.dropout(decoder.queries(d)) * decoder.attention_scale).chunk(3, -1)
         hcd = torch.cat([_context(for_h, history), _context(for_c, memory, mask), d], -1)
         q, s = decoder.norm(decoder.W(hcd)), _context(for_s, memory, mask)
         projected = decoder.V(torch.cat([options, options * s[:, None]], -1))
         scores = (projected @ q[..., None]).squeeze(-1).gather(1, places) * decoder.scale
         legal = (places == CLOSE) if slot == 3 else allowed(batch.kinds, position, op)
+        if training and slot != 3 and not model.config.grammar_in_training:
+            legal = batch.kinds != NEVER
         scores = scores.masked_fill(~legal, -1e9)
         choices.append(scores.argmax(-1))
         chosen = functional.one_hot(choices[-1], places.shape[1]).bool()
@@ -58,7 +60,8 @@ def run_baseline(model: ProgramGenerator, batch: Batch, training: bool, tokens: 
             op = chosen.byte().argmax(-1)
         if slot == 3:
             is_result = torch.arange(options.shape[1], device=device) == FIRST_RESULT + step
-            options = torch.where(is_result[:, None], decoder.dropout(decoder.U(hcd))[:, None], options)
+            others = at_first if model.config.latest_result_only else options
+            options = torch.where(is_result[:, None], decoder.dropout(decoder.U(hcd))[:, None], others)
         shares = scores.new_zeros(options.shape[:2]).scatter_add(
             1, places, (chosen.to(d.dtype) / chosen.sum(-1, keepdim=True))
         )

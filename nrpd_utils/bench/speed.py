@@ -86,16 +86,17 @@ def encoder_flops(model: ProgramGenerator, lengths: list[int]) -> float:
 def matmul_rate(device: torch.device) -> float:
     """The best fp32 rate of several large products, in FLOPs a second."""
     size = 2048 if device.type == "cpu" else 8192
+    torch.backends.cuda.matmul.allow_tf32 = False
     a, b, out = (torch.randn(size, size, device=device) for _ in range(3))
     return 2 * size**3 / min(_seconds(lambda: torch.mm(a, b, out=out), device) for _ in range(8))
 
 
-def _time_ours(settings: Settings, batches: list[list[Example]], rounds: int) -> dict[str, Any]:
-    hardware, recipe, model = (
-        hardware_for(settings),
-        recipe_for(TIMED, settings),
-        new_generator(settings),
-    )
+def time_ours(
+    settings: Settings, batches: list[list[Example]], rounds: int, model: ProgramGenerator | None = None
+) -> dict[str, Any]:
+    """Return the speed and memory of a generator in training and in predicting: by default, that of the settings."""
+    hardware, recipe = hardware_for(settings), recipe_for(TIMED, settings)
+    model = model or new_generator(settings)
     examples, device = [example for batch in batches for example in batch], hardware.device
     optimizer = make_optimizer(model, recipe, hardware)
 
@@ -122,10 +123,10 @@ def measure_speed(settings: Settings) -> dict[str, Any]:
     fp32 = settings.model_copy(update={"precision": "fp32"})
     notice("Timing the baseline, then ours. On two cores this takes about three minutes and 9 GB.")
     baseline = in_fresh_process(_time_baseline, fp32, batches)
-    ours = best = in_fresh_process(_time_ours, fp32, batches, 5)
-    exact = in_fresh_process(_time_ours, fp32.model_copy(update=EXACT), batches, 1)
+    ours = best = in_fresh_process(time_ours, fp32, batches, 5)
+    exact = in_fresh_process(time_ours, fp32.model_copy(update=EXACT), batches, 1)
     if precision != "fp32":
-        best = in_fresh_process(_time_ours, settings.model_copy(update={"precision": precision}), batches, 5)
+        best = in_fresh_process(time_ours, settings.model_copy(update={"precision": precision}), batches, 5)
     return {
         "train_speedup": ours["train"] / baseline["train"],
         "predict_speedup": ours["predict"] / baseline["predict"],

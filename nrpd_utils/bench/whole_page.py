@@ -13,7 +13,8 @@ from nrpd_utils.data.finqa import read_finqa
 from nrpd_utils.model.encoding import collate
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import choose_hardware
-from nrpd_utils.model.prediction import BATCH_SIZE, predict
+from nrpd_utils.model.memory import CPU_EXAMPLES
+from nrpd_utils.model.prediction import predict
 from nrpd_utils.solvers.whole_page.model import WholePage
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.settings import Settings
@@ -39,7 +40,7 @@ def _time_theirs(settings: Settings, pages: Sequence[Example], encoder: str) -> 
     def answer(some: Sequence[Example]) -> object:
         return run_baseline(model, collate(model.encode(some, labels=False), model.pad_id), training=False)
 
-    return _rate(answer, pages[: BATCH_SIZE + 2])
+    return _rate(answer, pages[: CPU_EXAMPLES + 2])
 
 
 def _time_ours(settings: Settings, pages: Sequence[Example]) -> dict[str, float]:

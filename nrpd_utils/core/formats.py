@@ -75,6 +75,13 @@ class GeneratorOptions(BaseModel, extra="forbid"):
     row_text: Literal["full", "compact", "full_v1"]
     max_tokens: int
     scaled_scores: bool
+    # Since format 3:
+    scaled_attention: bool = False
+    pointer: Literal["number", "before"] = "number"
+    word_by_word: bool = False
+    latest_result_only: bool = False
+    first_occurrence: bool = False
+    grammar_in_training: bool = True
 
 
 class EncoderConfig(BaseModel, protected_namespaces=()):
@@ -89,6 +96,7 @@ class GuidedOptions(BaseModel):
 
 class BaseEncoder(BaseModel):
     name: str
+    revision: str | None = None
     digest: str
 
 

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import MODEL_FOR_TEXT_ENCODING_MAPPING, AutoConfig, AutoModel, AutoModelForTextEncoding, AutoTokenizer
-from transformers.utils import logging
+from transformers.utils import cached_file, logging
 
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.model.encoding import Batch
@@ -18,37 +20,65 @@ PACKABLE = ("bert", "roberta", "xlm-roberta")
 FP32_ONLY = ("deberta",)  # Version 1 masks half-precision scores with a number that only fp32 can hold.
 QUERY_LAYERS = ("query", "q", "q_lin", "q_proj", "query_proj", "in_proj", "Wqkv")
 BLOCK = 32  # Tokens
+# The commits that the published studies and the shipped models were made with.
+REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
+}
 
 
-def from_hub(kind: Any, name: str, role: str = "encoder", **options: Any) -> Any:
+def _remedy(name: str, error: Exception) -> str:
+    """Return what to do about a model that cannot be loaded."""
+    if isinstance(error, SafetensorError):
+        return "Its weights are damaged. Delete its folder from Hugging Face's cache, or copy it again."
+    if Path(name).is_dir() and any(Path(name).glob("*.bin")) and not any(Path(name).glob("*.safetensors")):
+        return "We do not unpickle .bin weights. Save them as safetensors, with transformers' save_pretrained."
+    if Path(name).is_dir():
+        return "Check that the folder holds the whole model, with its tokenizer."
+    return (
+        "Check the name on huggingface.co and the network connection, or give the path of a folder that holds "
+        "the model."
+    )
+
+
+def from_hub(kind: Any, name: str, role: str = "encoder", revision: str | None = None, **options: Any) -> Any:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # It would list the weights of a head that we have no use for.
     logging.disable_progress_bar()
     try:
-        return kind.from_pretrained(name, **options)
-    except (OSError, ValueError) as error:
-        raise SettingsError(
-            f"Cannot load the {role} {name!r}: {str(error).splitlines()[0]} Check the name on huggingface.co and "
-            "the network connection, or give the path of a folder that holds the model."
-        ) from error
+        return kind.from_pretrained(name, revision=revision or REVISIONS.get(name, "main"), **options)
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).splitlines()[0]
+        raise SettingsError(f"Cannot load the {role} {name!r}: {cause} {_remedy(name, error)}") from error
     finally:
         logging.set_verbosity(verbosity)
 
 
+def hub_revision(name: str, revision: str | None = None) -> str | None:
+    """Return the commit that loading a hub model gives, or None for a local folder."""
+    if Path(name).is_dir():
+        return None
+    config = cached_file(name, "config.json", revision=revision or REVISIONS.get(name, "main"))
+    return Path(config).parent.name  # The hub's cache names each folder by its commit.
+
+
 @cache
-def load_tokenizer(name: str, role: str = "encoder") -> Any:
-    tokenizer = from_hub(AutoTokenizer, name, role)
+def load_tokenizer(name: str, role: str = "encoder", revision: str | None = None) -> Any:
+    tokenizer = from_hub(AutoTokenizer, name, role, revision)
     if not tokenizer.is_fast:
         raise SettingsError(f"The tokenizer of {name!r} cannot map tokens to characters. Choose another encoder.")
     return tokenizer
 
 
-def load_config(name: str, layers: int | None = None, width: int | None = None) -> Any:
-    config = from_hub(AutoConfig, name)
+def load_config(name: str, layers: int | None = None, width: int | None = None, revision: str | None = None) -> Any:
+    config = from_hub(AutoConfig, name, revision=revision)
     if layers is not None:
         if layers > config.num_hidden_layers:
             raise SettingsError(f"encoder_layers is {layers}, but {name} has {config.num_hidden_layers}. Lower it.")
         config.num_hidden_layers = layers
+        if getattr(config, "layer_types", None):  # As in ModernBERT, which checks them when it is loaded again.
+            config.layer_types = config.layer_types[:layers]
     if width is not None:
         config.update({"hidden_size": width, "intermediate_size": 2 * width, "num_attention_heads": 2})
     return config
@@ -64,13 +94,15 @@ def blank_encoder(config: Any) -> Any:
     return _without_pooler(_model_class(config).from_config(config, dtype=torch.float32))
 
 
-def load_encoder(name: str, layers: int | None = None, width: int | None = None) -> Any:
+def load_encoder(name: str, layers: int | None = None, width: int | None = None, revision: str | None = None) -> Any:
     """A pretrained encoder, or its first `layers` layers. With another `width`, its weights are random."""
-    config = load_config(name, layers, width)
+    config = load_config(name, layers, width, revision)
     if width is not None:
         return blank_encoder(config)
     return _without_pooler(
-        from_hub(_model_class(config), name, config=config, dtype=torch.float32, use_safetensors=True)
+        from_hub(
+            _model_class(config), name, revision=revision, config=config, dtype=torch.float32, use_safetensors=True
+        )
     )
 
 
@@ -128,27 +160,27 @@ def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
     rate = attention.dropout.p if attention.training else 0.0
     layers = (attention.query, attention.key, attention.value)
     weight, bias = (torch.cat([getattr(layer, name) for layer in layers]) for name in ("weight", "bias"))
-    qkv = list(functional.linear(x, weight, bias).chunk(3, -1))
+    qkv = functional.linear(x, weight, bias)
     return (attend_each if x.device.type == "cpu" else attend_padded)(qkv, heads, rate, batch)
 
 
-def attend_each(qkv: list[Tensor], heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
+def attend_each(qkv: Tensor, heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
     """One call for each example: on a CPU, calls are cheap and padding is not.
 
     It runs in fp32 at least, since torch's backward pass of attention is several times slower in bf16 on a CPU.
     """
-    outputs, wide = [], torch.promote_types(qkv[0].dtype, torch.float32)
+    outputs, wide = [], torch.promote_types(qkv.dtype, torch.float32)
     with torch.autocast("cpu", enabled=False):
-        for example in zip(*(part.to(wide).unflatten(-1, heads).split(batch.lengths) for part in qkv), strict=True):
-            q, k, v = (part.transpose(0, 1).unsqueeze(0) for part in example)
+        for example in qkv.to(wide).unflatten(-1, (3, *heads)).split(batch.lengths):
+            q, k, v = (part.transpose(0, 1).unsqueeze(0) for part in example.unbind(1))
             output = functional.scaled_dot_product_attention(q, k, v, dropout_p=rate)
             outputs.append(output.squeeze(0).transpose(0, 1))
     return torch.cat(outputs).flatten(1)
 
 
-def attend_padded(qkv: list[Tensor], heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
+def attend_padded(qkv: Tensor, heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
     """The same in one fused call, for accelerators."""
-    q, k, v = (pad(part, batch).unflatten(-1, heads).transpose(1, 2) for part in qkv)
+    q, k, v = (part.transpose(1, 2) for part in pad(qkv, batch).unflatten(-1, (3, *heads)).unbind(2))
     output = functional.scaled_dot_product_attention(q, k, v, attn_mask=batch.mask[:, None, None], dropout_p=rate)
     return output.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, batch.real)
 

@@ -1,8 +1,9 @@
 """From examples to token ids, options and targets, and from those to batches."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,8 +12,9 @@ from torch import Tensor
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.numbers import face_value, is_number
 from nrpd_utils.core.program import Program, Step
+from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.options import CLOSE, EOF, INDEX, MAX_STEPS, NUMBER, RESERVED, RESERVED_KINDS, ROW
-from nrpd_utils.paper.context import Pointer, RowText, model_input, with_rows
+from nrpd_utils.paper.context import ModelInput, Pointer, model_input, with_rows
 
 Targets = tuple[tuple[int, ...], ...]
 
@@ -23,7 +25,7 @@ class Encoded:
 
     ids: tuple[int, ...]
     pointers: tuple[Pointer, ...]
-    positions: tuple[int, ...]  # The first token of each pointer.
+    positions: tuple[int, ...]  # The token whose state stands for each pointer.
     targets: Targets | None = None  # None if the model cannot write the gold program, or it was not asked for.
 
     def program(self, choices: Sequence[int]) -> Program:
@@ -57,28 +59,54 @@ def separator(tokenizer: Any) -> str:
     return str(tokenizer.sep_token or tokenizer.eos_token or "|")
 
 
-def encode(
-    examples: Sequence[Example],
-    tokenizer: Any,
-    descriptions: bool = True,
-    style: RowText = "full",
-    max_tokens: int = 512,
-    labels: bool = True,
-) -> list[Encoded]:
-    """Tokenize whole texts in one call. Numbers and headers past `max_tokens` are not offered."""
+class Tokens(NamedTuple):
+    ids: list[int]
+    ends: list[int]  # The character at which each token ends, or 0 for a special token.
+
+
+def _tokenize(texts: list[str], tokenizer: Any, limit: int) -> list[Tokens]:
+    found = tokenizer(texts, truncation=True, max_length=limit, return_offsets_mapping=True)
+    pairs = zip(found.input_ids, found.offset_mapping, strict=True)
+    return [Tokens(ids, [end for _, end in offsets]) for ids, offsets in pairs]
+
+
+def _tokenize_word_by_word(text: str, tokenizer: Any, limit: int) -> Tokens:
+    """Return a text's tokens as FinQANet makes them. BPE then splits each word as if no space stood before it."""
+    *opening, closing = tokenizer("").input_ids
+    words = list(re.finditer(r"\S+", text))
+    found = tokenizer([word[0] for word in words], add_special_tokens=False, return_offsets_mapping=True)
+    ids, ends = list(opening), [0] * len(opening)
+    for word, pieces, offsets in zip(words, found.input_ids, found.offset_mapping, strict=True):
+        ids += pieces
+        ends += [word.start() + end for _, end in offsets]
+    return Tokens([*ids[: limit - 1], closing], [*ends[: limit - 1], 0])
+
+
+def _encoded(given: ModelInput, tokens: Tokens, program: Program | None, config: GeneratorConfig) -> Encoded:
+    ends = np.maximum.accumulate(tokens.ends)
+    first_tokens = np.searchsorted(ends, [pointer.start for pointer in given.pointers], side="right").tolist()
+    positions = [position for position in first_tokens if position < len(tokens.ids)]
+    pointers = given.pointers[: len(positions)]
+    if config.pointer == "before":
+        positions = [at if p.is_row else max(0, at - 1) for at, p in zip(positions, pointers, strict=True)]
+    targets = targets_of(program, pointers) if program else None
+    if targets and config.first_occurrence:
+        targets = tuple(right[:1] for right in targets)
+    return Encoded(tuple(tokens.ids), pointers, tuple(positions), targets)
+
+
+def encode(examples: Sequence[Example], tokenizer: Any, config: GeneratorConfig, labels: bool = True) -> list[Encoded]:
+    """Return each example as the model reads it. Numbers and headers past `max_tokens` are not offered."""
     if not examples:
         return []
-    inputs = [model_input(with_rows(example), separator(tokenizer), descriptions, style) for example in examples]
-    tokens = tokenizer([i.text for i in inputs], truncation=True, max_length=max_tokens, return_offsets_mapping=True)
-    encoded = []
-    for example, given, ids, offsets in zip(examples, inputs, tokens.input_ids, tokens.offset_mapping, strict=True):
-        ends = np.maximum.accumulate([end for _, end in offsets])
-        found = np.searchsorted(ends, [pointer.start for pointer in given.pointers], side="right")
-        positions = tuple(position for position in found.tolist() if position < len(ids))
-        pointers = given.pointers[: len(positions)]
-        targets = targets_of(example.program, pointers) if labels and example.program else None
-        encoded.append(Encoded(tuple(ids), pointers, positions, targets))
-    return encoded
+    between = separator(tokenizer)
+    inputs = [model_input(with_rows(example), between, config.descriptions, config.row_text) for example in examples]
+    if config.word_by_word:
+        tokens = [_tokenize_word_by_word(given.text, tokenizer, config.max_tokens) for given in inputs]
+    else:
+        tokens = _tokenize([given.text for given in inputs], tokenizer, config.max_tokens)
+    programs = [example.program if labels else None for example in examples]
+    return [_encoded(*parts, config) for parts in zip(inputs, tokens, programs, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -88,6 +116,7 @@ class Batch:
     ids: Tensor  # [batch, tokens]
     mask: Tensor  # [batch, tokens], true at real tokens
     real: Tensor  # Where the real tokens are in the flattened ids
+    choices: Tensor  # Where the gold programs' choices are in the flattened [batch, choices]
     positions: Tensor  # [batch, pointers]
     kinds: Tensor  # [batch, options]
     targets: Tensor  # [batch, program positions, options], true at right options
@@ -124,11 +153,13 @@ def collate(examples: Sequence[Encoded], pad_id: int) -> Batch:
         for position, right in enumerate(e.targets or ()):
             targets[i, position, list(right)] = True
     mask = np.arange(ids.shape[1]) < np.array(lengths)[:, None]
+    counts = np.array([decisions(e) for e in examples])
     tensor = torch.from_numpy
     return Batch(
         ids=tensor(ids),
         mask=tensor(mask),
         real=tensor(np.flatnonzero(mask)),
+        choices=tensor(np.flatnonzero(np.arange(counts.max()) < counts[:, None])),
         positions=tensor(positions),
         kinds=tensor(kinds),
         targets=tensor(targets),
@@ -138,5 +169,5 @@ def collate(examples: Sequence[Encoded], pad_id: int) -> Batch:
 
 
 def training_batch(examples: Sequence[Encoded], pad_id: int) -> Batch:
-    """Longest program first, so that the decoder can drop finished examples off the end."""
+    """Return a batch with the longest program first."""
     return collate(sorted(examples, key=decisions, reverse=True), pad_id)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,10 +16,12 @@ from nrpd_utils.core.errors import SettingsError, StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
 from nrpd_utils.core.program import Program
+from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.decoder import Decoder
 from nrpd_utils.model.encoder import (
     FP32_ONLY,
     blank_encoder,
+    hub_revision,
     in_whole_blocks,
     load_encoder,
     load_tokenizer,
@@ -28,19 +30,8 @@ from nrpd_utils.model.encoder import (
 )
 from nrpd_utils.model.encoding import Batch, Encoded, collate, encode, training_batch
 from nrpd_utils.model.hardware import Hardware
-from nrpd_utils.model.packing import Weights, pack, unpack, weights_digest
+from nrpd_utils.model.packing import Weights, digest_with_names, pack, unpack, weights_digest
 from nrpd_utils.model.storing import model_folder, read_config, write_config
-from nrpd_utils.paper.context import RowText
-
-
-@dataclass(frozen=True)
-class GeneratorConfig:
-    """What a generator needs to know besides its weights. It is saved with them."""
-
-    descriptions: bool = True
-    row_text: RowText = "full"
-    max_tokens: int = 512
-    scaled_scores: bool = False
 
 
 class ProgramGenerator(nn.Module):
@@ -52,7 +43,7 @@ class ProgramGenerator(nn.Module):
         self.encoder, self.tokenizer, self.config = encoder, tokenizer, config or GeneratorConfig()
         width = encoder.config.hidden_size
         self.project = nn.Sequential(nn.Linear(width, width), nn.Dropout(0.1))
-        self.decoder = Decoder(width, self.config.scaled_scores)
+        self.decoder = Decoder(width, self.config)
 
     @classmethod
     def from_encoder(
@@ -62,10 +53,11 @@ class ProgramGenerator(nn.Module):
         layers: int | None = None,
         width: int | None = None,
         seed: int = 0,
+        revision: str | None = None,
     ) -> Self:
         """A pretrained encoder under an untrained decoder."""
         torch.manual_seed(seed)
-        return cls(load_encoder(name, layers, width), load_tokenizer(name), config)
+        return cls(load_encoder(name, layers, width, revision), load_tokenizer(name, revision=revision), config)
 
     @classmethod
     def from_pretrained(cls, folder: str | Path, change: Callable[[Self], object] | None = None) -> Self:
@@ -86,8 +78,9 @@ class ProgramGenerator(nn.Module):
         model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored[cls.KIND]))
         model.changed(change if stored.get("is_changed") else None)
         if base := stored.get("base"):
-            weights = model._base_weights(base["name"])
-            if weights_digest(weights) != base["digest"]:
+            weights = model._base_weights(base["name"], base.get("revision"))
+            digest_of = weights_digest if stored["nrpd_format"] >= 3 else digest_with_names
+            if digest_of(weights) != base["digest"]:
                 raise StorageError(
                     f"{folder} holds differences from {base['name']}, whose weights are no longer those that it was "
                     "trained from. Use a full copy of the model, or train it again."
@@ -105,19 +98,20 @@ class ProgramGenerator(nn.Module):
             self.is_changed = True
         return self
 
-    def _base_weights(self, name: str) -> Weights:
-        base = load_encoder(name, self.encoder.config.num_hidden_layers).state_dict(prefix="encoder.")
+    def _base_weights(self, name: str, revision: str | None) -> Weights:
+        layers = self.encoder.config.num_hidden_layers
+        base = load_encoder(name, layers, revision=revision).state_dict(prefix="encoder.")
         own = self.encoder.state_dict(prefix="encoder.")
         if any(key not in own or own[key].shape != value.shape for key, value in base.items()):
             raise StorageError(f"This model's encoder does not have the shape of {name}, so it was not made from it.")
         return dict(base)
 
-    def save_pretrained(self, folder: str | Path, base: str | None = None) -> None:
+    def save_pretrained(self, folder: str | Path, base: str | None = None, revision: str | None = None) -> None:
         """Write config.json, model.safetensors and the tokenizer's files. Other files in the folder are left.
 
         With `base`, the name of the encoder that training started from, the weights are packed as 8-bit differences.
         """
-        folder, origin = Path(folder), self._base_weights(base) if base else {}
+        folder, origin = Path(folder), self._base_weights(base, revision) if base else {}
         with atomic(folder / "model.safetensors") as weights:
             try:
                 if base:
@@ -129,7 +123,9 @@ class ProgramGenerator(nn.Module):
                 raise StorageError(f"Cannot write {folder}: {error}. Free some space, then run again.") from error
         encoder = json.loads(self.encoder.config.to_json_string(use_diff=False))
         encoder.pop("_name_or_path", None)
-        more: dict[str, Any] = {"base": {"name": base, "digest": weights_digest(origin)}} if base else {}
+        more: dict[str, Any] = {}
+        if base:
+            more["base"] = {"name": base, "revision": hub_revision(base, revision), "digest": weights_digest(origin)}
         more |= {"is_changed": True} if self.is_changed else {}
         write_config(folder, {self.KIND: asdict(self.config), "encoder": encoder, **more})
 
@@ -143,8 +139,7 @@ class ProgramGenerator(nn.Module):
         return min(self.config.max_tokens, positions - 2 * ("roberta" in self.encoder.config.model_type))  # 2 unused
 
     def encode(self, examples: Sequence[Example], labels: bool = True) -> list[Encoded]:
-        config = self.config
-        return encode(examples, self.tokenizer, config.descriptions, config.row_text, self.token_limit, labels)
+        return encode(examples, self.tokenizer, replace(self.config, max_tokens=self.token_limit), labels)
 
     def batch(self, examples: Sequence[Encoded]) -> Batch:
         """A batch to train on."""

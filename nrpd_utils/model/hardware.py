@@ -4,11 +4,10 @@ import ctypes
 import os
 import platform
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator
-from accelerate.state import AcceleratorState
 
 from nrpd_utils.core.errors import SettingsError
 
@@ -17,9 +16,8 @@ DTYPES = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 @dataclass(frozen=True)
 class Hardware:
-    """accelerate shares its device and precision within a process, so we keep our own, and ask it for neither."""
+    """A device, and the precision in which the encoder runs on it."""
 
-    accelerator: Accelerator
     device: torch.device
     precision: str
 
@@ -27,10 +25,15 @@ class Hardware:
     def dtype(self) -> torch.dtype | None:
         return DTYPES[self.precision]
 
-    @property
+    @cached_property
     def scaler(self) -> torch.amp.GradScaler:
         """fp16's loss scaler. In any other precision, one that is switched off."""
-        return self.accelerator.scaler or torch.amp.GradScaler("cpu", enabled=False)
+        return torch.amp.GradScaler("cuda", enabled=self.precision == "fp16")
+
+    @property
+    def gpu_memory(self) -> int | None:
+        """The bytes that a CUDA device has, or None on any other."""
+        return torch.cuda.get_device_properties(self.device).total_memory if self.device.type == "cuda" else None
 
     def describe(self) -> dict[str, str | int]:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else processor_name()
@@ -88,9 +91,9 @@ def choose_hardware(device: str = "auto", precision: str = "auto", threads: int 
     if threads:
         torch.set_num_threads(threads)
     reuse_freed_memory()
-    # accelerate keeps one state for the process, and refuses another precision until that is reset.
-    AcceleratorState._reset_state(reset_partial_state=True)
-    # It is told of fp16 alone, for the loss scaler: the generator itself decides which parts run in half precision.
-    scaling = "fp16" if precision == "fp16" else "no"
-    accelerator = Accelerator(cpu=device == "cpu", mixed_precision=scaling, device_placement=False)
-    return Hardware(accelerator, accelerator.device, precision)
+    if device == "cuda":
+        # What stays in fp32 beside a half-precision encoder may use the tensor cores too.
+        torch.backends.cuda.matmul.allow_tf32 = precision != "fp32"
+        # cuDNN's attention plans anew for each length of batch, and nearly every batch has another.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    return Hardware(torch.device(device), precision)

@@ -9,7 +9,13 @@ Weights = dict[str, Tensor]
 
 
 def weights_digest(weights: Weights) -> str:
-    """A hash of the tensors themselves, whatever file they came from."""
+    """Return a hash of the tensors' values, whatever they are called and whatever file they came from."""
+    each = sorted(hashlib.sha256(tensor.contiguous().numpy().tobytes()).digest() for tensor in weights.values())
+    return hashlib.sha256(b"".join(each)).hexdigest()[:16]
+
+
+def digest_with_names(weights: Weights) -> str:
+    """Return the hash that models stored in format 2 have of their base."""
     digest = hashlib.sha256()
     for name in sorted(weights):
         digest.update(name.encode() + weights[name].contiguous().numpy().tobytes())

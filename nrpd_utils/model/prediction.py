@@ -11,8 +11,7 @@ from nrpd_utils.core.score import Verdict, judge, rounded
 from nrpd_utils.model.encoding import Encoded
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
-
-BATCH_SIZE = 16
+from nrpd_utils.model.memory import prediction_batch_size
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,10 @@ def predict(
     model.to(hardware.device).eval()
     encoded = model.encode(examples, labels=False)
     new = sorted((e for e in dict.fromkeys(encoded) if e not in known), key=lambda e: len(e.ids))
+    size = prediction_batch_size(model, hardware)
     with progress(None, "predicting", total=len(new), unit=" examples", leave=False) as bar:
-        for start in range(0, len(new), BATCH_SIZE):
-            group = new[start : start + BATCH_SIZE]
+        for start in range(0, len(new), size):
+            group = new[start : start + size]
             known.update(zip(group, model.write(group, hardware), strict=True))
             bar.update(len(group))
     return [known[e] for e in encoded]

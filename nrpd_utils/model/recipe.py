@@ -21,7 +21,7 @@ class Recipe:
     freeze_embeddings: bool = False
     dropout: float | None = None  # None keeps the model's own rate.
     attention_dropout: float | None = None
-    tokens_per_pass: int = 8192  # A batch with more is split, and its gradients are added up.
+    tokens_per_pass: int | None = None  # A batch with more is split. None fits the device.
     dev_checks: int = 1
     seed: int = 0
     # Train to convergence: stop when this many dev checks in a row set no record. The end is then not known in

@@ -7,7 +7,9 @@ from nrpd_utils.core.errors import DataError, MissingInputError, StorageError
 from nrpd_utils.core.files import file_digest, read_json, write_json
 from nrpd_utils.core.formats import ModelConfig, read_stored
 
-FORMAT = 2  # Format 1 has no checksums of the tokenizer, and its `row_text: full` is what is now called `full_v1`.
+# Format 1 has no checksums of the tokenizer, and its `row_text: full` is what is now called `full_v1`.
+# Format 2 has no revision of its base, whose hash takes in the tensors' names.
+FORMAT = 3
 # Without tokenizer_config.json a tokenizer still loads, but with other options, and so splits text another way.
 _TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
 TOKENIZER_FILES = {"generator": _TOKENIZER, "whole_page": _TOKENIZER, "guided": _TOKENIZER[:1]}

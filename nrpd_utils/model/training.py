@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from nrpd_utils.core.errors import TrainingError
 from nrpd_utils.core.example import Example
@@ -18,6 +19,7 @@ from nrpd_utils.model.encoder import FP32_ONLY, set_dropout
 from nrpd_utils.model.encoding import Encoded, decisions
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
+from nrpd_utils.model.memory import tokens_per_pass
 from nrpd_utils.model.packing import Weights
 from nrpd_utils.model.prediction import evaluate
 from nrpd_utils.model.recipe import Recipe, check_steps, has_converged, rate_factor, schedule
@@ -57,7 +59,6 @@ def make_optimizer(model: ProgramGenerator, recipe: Recipe, hardware: Hardware) 
             "lr": recipe.decoder_lr,
         },
     ]
-    # accelerate's wrapper is not used: it and the accelerator would keep a finished model's weights in memory.
     return torch.optim.Adam(groups, fused=hardware.device.type in ("cpu", "cuda"))
 
 
@@ -77,7 +78,7 @@ def train_step(
 ) -> Tensor:
     """One update. The mean loss is returned on the device: reading it here would make a GPU wait."""
     count, losses, scaler = sum(map(decisions, examples)), [], hardware.scaler
-    for group in passes(examples, recipe.tokens_per_pass):
+    for group in passes(examples, recipe.tokens_per_pass or tokens_per_pass(model, hardware)):
         loss = model(model.batch(group).to(hardware.device), hardware.dtype) / count
         scaler.scale(loss).backward()
         losses.append(loss.detach())
@@ -93,9 +94,8 @@ def train_step(
 @torch.no_grad()
 def _follow(average: ProgramGenerator, model: ProgramGenerator, weight: float) -> None:
     """Move an exponential moving average of the weights towards the model's."""
-    for mean, parameter in zip(average.parameters(), model.parameters(), strict=True):
-        if parameter.requires_grad:
-            mean.lerp_(parameter, weight)
+    means, trained = ([p for p in each.parameters() if p.requires_grad] for each in (average, model))
+    get_ema_multi_avg_fn(decay=1 - weight)(means, trained, None)
 
 
 def _save(to: Checkpoints, weights: dict[str, Weights], optimizer: Any, scaler: Any, history: History) -> None:
@@ -202,7 +202,7 @@ def train(
                 started = time.perf_counter()
                 accuracy = evaluate(checked, dev, hardware).program_accuracy
                 if all(accuracy >= earlier for _, earlier in history.dev):
-                    best = {name: value.to("cpu", copy=True) for name, value in checked.state_dict().items()}
+                    best = {name: value.clone() for name, value in checked.state_dict().items()}
                 history.dev.append((history.examples, accuracy))
                 history.dev_seconds += time.perf_counter() - started
                 if has_converged([accuracy for _, accuracy in history.dev], recipe.patience):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Any, Literal, NamedTuple
@@ -15,7 +16,7 @@ from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import content_stems
 from nrpd_utils.data.finqa import Record, in_finqa_style, row_numbers, spaced
 
-Retrieval = Literal["lexical", "official"]
+Retrieval = Literal["lexical", "learned", "official"]
 # `full` is FinQA's own text. `full_v1` has no corner cell and all prose first: models stored in format 1 read that.
 RowText = Literal["full", "compact", "full_v1"]
 SHARE_WORDS = content_stems("percent percentage portion proportion share fraction total")
@@ -137,18 +138,45 @@ def with_rows(example: Example, count: int = 3) -> Example:
     return replace(example, table=styled, rows=tuple(sorted({*retrieved, *named})))
 
 
-def with_context(record: Record, retrieval: Retrieval, count: int = 3) -> Example:
-    """The example with the facts that the model will see. The gold program plays no part."""
+def _lexical_context(example: Example, count: int, needed: Collection[int]) -> Example:
+    ranked = (row for n in range(1, count + 1) for row in lexical_rows(example.question, example.table, n))
+    spare = [row for row in dict.fromkeys(ranked) if row not in needed][: max(0, count - len(needed))]
+    return replace(example, rows=tuple(sorted({*needed, *spare})))
+
+
+def _learned_context(page: Example, count: int, needed: Collection[int]) -> Example:
+    from nrpd_utils.paper.retriever import ranked_facts  # Only here, since it imports torch.
+
+    others = [fact for fact in ranked_facts(page) if not (fact.is_row and fact.place in needed)]
+    spare = others[: max(0, count - len(needed))]
+    rows = {*needed, *(fact.place for fact in spare if fact.is_row)}
+    sentences = sorted(fact.place for fact in spare if not fact.is_row)
+    first_after = len(page.prose) - page.prose_after
+    return replace(
+        page,
+        rows=tuple(sorted(rows)),
+        prose=tuple(page.prose[place] for place in sentences),
+        prose_after=sum(place >= first_after for place in sentences),
+    )
+
+
+def with_context(record: Record, retrieval: Retrieval, count: int = 3, needed: Collection[int] = ()) -> Example:
+    """The example with the facts that the model will see: the `needed` rows, and the best of the rest.
+
+    The gold program plays no part.
+    """
     example = record.example
     if retrieval == "lexical":
-        return replace(example, rows=lexical_rows(example.question, example.table, count))
+        return _lexical_context(example, count, needed)
+    if retrieval == "learned":
+        return _learned_context(record.page, count, needed)
     if record.retrieved is None:
         raise DataError(
             f"FinQA example {example.id} has no qa.model_input, which retrieval=official needs. "
-            "Use the official FinQA files, or set retrieval=lexical."
+            "Use the official FinQA files, or set retrieval=learned."
         )
     # Only the rows' numbers are kept, so that every row is turned into text by one function.
-    rows = row_numbers([fact for fact, _ in record.retrieved])
+    rows = tuple(sorted({*needed, *row_numbers([fact for fact, _ in record.retrieved])}))
     prose = tuple(" ".join(text.split()) for fact, text in record.retrieved if not fact.startswith("table_"))
     from_table_on = dropwhile(lambda fact: not fact.startswith("table_"), (fact for fact, _ in record.retrieved))
     after = sum(not fact.startswith("table_") for fact in from_table_on)

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example
+from nrpd_utils.core.files import read_json
 from nrpd_utils.core.formulas import SIGNS
 from nrpd_utils.core.program import CONSTANTS, Program
 from nrpd_utils.core.table import Table, cells_holding
 from nrpd_utils.core.words import content_stems
 from nrpd_utils.data.finqa import Record, is_table_only, read_finqa
-from nrpd_utils.paper.context import Retrieval, lexical_rows, with_context
+from nrpd_utils.paper.context import Retrieval, with_context
+
+BLIND = Path(__file__).with_name("blind_descriptions.json")
 
 
 def locate(program: Program, table: Table, question: str = "", gold_rows: Collection[int] = ()) -> dict[str, int]:
@@ -53,25 +56,31 @@ def describe(program: Program, table: Table, question: str = "", gold_rows: Coll
     return infix(program, {literal: table.name(row) for literal, row in rows.items()})
 
 
+def operand_rows(record: Record) -> tuple[int, ...]:
+    """Return the rows that a record's gold program reads."""
+    program, table = record.example.gold, record.example.table
+    rows = set(locate(program, table, record.example.question, record.gold_rows).values())
+    rows |= {row for header in program.row_headers if (row := table.find(header)) is not None}
+    return tuple(sorted(rows))
+
+
 def described(record: Record, retrieval: Retrieval, training: bool, count: int = 3) -> Example:
     """A table-only example with its context and description. In training, the context has the operands' rows."""
-    example = with_context(record, retrieval, count)
-    program, table = example.gold, example.table
-    needed = set(locate(program, table, example.question, record.gold_rows).values())
-    needed |= {row for header in program.row_headers if (row := table.find(header)) is not None}
-    rows = set(example.rows)
-    if training:
-        ranked = (row for n in range(1, count + 1) for row in lexical_rows(example.question, table, n))
-        spare = [row for row in dict.fromkeys(ranked) if row not in needed][: max(0, count - len(needed))]
-        rows = needed | (set(spare) if retrieval == "lexical" else rows)
-    description = describe(program, table, example.question, record.gold_rows)
-    return replace(example, description=description, rows=tuple(sorted(rows)), operand_rows=tuple(sorted(needed)))
+    needed = operand_rows(record)
+    example = with_context(record, retrieval, count, needed if training else ())
+    description = describe(example.gold, example.table, example.question, record.gold_rows)
+    return replace(example, description=description, operand_rows=needed)
 
 
 def with_description(record: Record) -> Example:
     """A record's whole page, described."""
     e = record.page
     return replace(e, description=describe(e.gold, e.table, e.question, record.gold_rows))
+
+
+def blind_descriptions() -> dict[str, str]:
+    """Return a model-written description for the id of each table-only dev and test question of FinQA."""
+    return dict(read_json(BLIND))
 
 
 def table_only(path: Path, retrieval: Retrieval, training: bool, count: int = 3) -> list[Example]:

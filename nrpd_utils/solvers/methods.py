@@ -52,7 +52,7 @@ def whole_page(name: str, pretrained_by: str | None = None) -> Method:
         pretrained_on="pages" if pretrained_by else None,
         pretrained_by=pretrained_by or "",
         trained_on=(("finqa_full", "10%"), ("finqa_full", "100%")),
-        always_tested_on=("finqa",),
+        always_tested_on=("finqa", "finqa_blind"),
         tested_on=PAGE_TESTS,
         exhibit="whole_page",
     )

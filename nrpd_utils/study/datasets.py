@@ -15,9 +15,9 @@ from nrpd_utils.data.download import HITAB_FILE, TATQA_FILE, ensure_finqa, ensur
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest, input_files
-from nrpd_utils.paper.anonymization import TRAINING_IDS, at_random
+from nrpd_utils.paper.anonymization import at_random
 from nrpd_utils.study.sample import write_sample_finqa, write_sample_hitab, write_sample_tatqa
-from nrpd_utils.study.sets import MADE_BY, SETS, token_pool
+from nrpd_utils.study.sets import MADE_BY, SETS, words_for_training
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.store import locked, make_once, read_manifest
 from nrpd_utils.study.variation import Variation, load_variation
@@ -28,7 +28,7 @@ VERSIONS = {
     "01_ingest_sec": 2,
     "02_synthesize": 2,
     "03_describe_finqa": 1,
-    "04_anonymize": 1,
+    "04_anonymize": 2,
     "09_beyond_the_paper": 1,
 }
 
@@ -165,7 +165,7 @@ class Datasets:
 
     def anonymizer(self, seed: int) -> Callable[[Example, int], Example]:
         """Training's anonymization: other tokens for each example in each epoch, and for a share of them, dates too."""
-        s, pool = self.settings, token_pool(self.settings.encoder, TRAINING_IDS)
+        s, pool = self.settings, words_for_training(self.settings)
 
         def anonymize(example: Example, epoch: int) -> Example:
             draw = f"train {seed} {epoch} {example.id}"

@@ -28,7 +28,7 @@ class Method:
     also_set_by: tuple[str, ...] = ()  # The settings that `make` reads besides those of its stage.
     version: int | None = None  # Joins its runs' keys, in place of the generator's TRAINING_VERSION.
     reported_as: str | None = None  # Its name in results.csv, if that is another.
-    always_tested_on: tuple[str, ...] = ("finqa",)  # Whatever the exhibits ask of its runs.
+    always_tested_on: tuple[str, ...] = ("finqa", "finqa_blind")  # Whatever the exhibits ask of its runs.
     # A method beyond the paper brings its own rows: each (set, size) that it is trained on, and its test sets.
     trained_on: tuple[tuple[str, str], ...] = ()
     tested_on: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from typing import Any
 from nrpd_utils.core.files import digest, file_digest
 from nrpd_utils.study.folders import PACKAGE
 
-LIBRARIES = ("torch", "transformers", "tokenizers", "accelerate", "safetensors", "numpy", "pandas", "snowballstemmer")
+LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors", "numpy", "pandas", "snowballstemmer")
 # The folders whose code can change a data set, and those whose code can change a run.
 DATA_CODE = ("core", "data", "paper", "study")
 RUN_CODE = (*DATA_CODE, "model", "tables", "solvers")

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -16,11 +17,13 @@ from nrpd_utils.core.diagnosis import cause
 from nrpd_utils.core.errors import DataError, MissingInputError, SettingsError, StorageError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic, read_json, remove_leftovers
+from nrpd_utils.core.formats import RunRecord, read_stored
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import notice
 from nrpd_utils.core.score import judge
 from nrpd_utils.data.finqa import training_sample
 from nrpd_utils.model.checkpoints import Checkpoints
+from nrpd_utils.model.encoder import hub_revision
 from nrpd_utils.model.encoding import Encoded
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
@@ -29,6 +32,7 @@ from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.storing import shipped_models
 from nrpd_utils.model.training import train
 from nrpd_utils.paper.context import within_reach
+from nrpd_utils.study import records
 from nrpd_utils.study.methods import ALL_METHODS
 from nrpd_utils.study.provenance import code_version, library_versions, made_by_other_code
 from nrpd_utils.study.records import Result, read_result, write_result
@@ -37,7 +41,7 @@ from nrpd_utils.study.sets import LABELLED
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.showcase import SHOWCASE
 from nrpd_utils.study.store import locked
-from nrpd_utils.study.study import Study, run_settings
+from nrpd_utils.study.study import GENERATOR_SETTINGS, Study, run_settings
 
 RETRAINED = "The pretrained checkpoint was gone or damaged, and was trained again."
 SUMMARIES = {
@@ -70,10 +74,13 @@ def recipe_for(run: Run, settings: Settings) -> Recipe:
     return Recipe(**{field.name: values[field.name] for field in fields(Recipe) if field.name in values})
 
 
+def generator_config(settings: Settings, descriptions: bool = True) -> GeneratorConfig:
+    return GeneratorConfig(descriptions, **{name: getattr(settings, name) for name in GENERATOR_SETTINGS})
+
+
 def new_generator(settings: Settings, descriptions: bool = True, seed: int = 0) -> ProgramGenerator:
-    s = settings
-    config = GeneratorConfig(descriptions, s.row_text, s.max_tokens, s.scaled_scores)
-    return ProgramGenerator.from_encoder(s.encoder, config, s.encoder_layers, s.encoder_width, seed)
+    s, config = settings, generator_config(settings, descriptions)
+    return ProgramGenerator.from_encoder(s.encoder, config, s.encoder_layers, s.encoder_width, seed, s.encoder_revision)
 
 
 def trained_generator(settings: Settings, kind: type[ProgramGenerator] | None = None) -> tuple[ProgramGenerator, str]:
@@ -95,6 +102,28 @@ def load_generator(study: Study, folder: str | Path) -> ProgramGenerator:
 
 def hardware_for(settings: Settings) -> Hardware:
     return choose_hardware(settings.device, settings.precision, settings.threads)
+
+
+def encoder_revision(study: Study, run: Run) -> str | None:
+    """Return the hub's commit of the study's encoder, or None if that is a folder or the run has no use for it."""
+    s = study.settings
+    return hub_revision(s.encoder, s.encoder_revision) if "encoder" in run_settings(run, study.method) else None
+
+
+def check_revision(study: Study, run: Run) -> None:
+    """Refuse to go on with a study whose encoder has changed on the hub since its earlier runs."""
+    if study.settings.encoder_revision or not (revision := encoder_revision(study, run)):
+        return
+    for path in study.folder.glob("runs/*.json"):
+        with suppress(DataError):  # A damaged record is reported when its run is asked for.
+            record = read_stored(path, RunRecord, records.FORMAT)
+            settings, earlier = record["settings"], record.get("encoder_revision")
+            is_alike = settings.get("encoder") == study.method["encoder"] and not settings.get("encoder_revision")
+            if is_alike and earlier not in (None, revision):
+                raise SettingsError(
+                    f"{study.settings.encoder} is now at commit {revision}, and {path.stem} was made with {earlier}. "
+                    "Give the study another name, or set encoder_revision to one of them to make all its runs with it."
+                )
 
 
 def finished(study: Study, run: Run) -> Result | None:
@@ -208,6 +237,7 @@ def write_up(study: Study, run: Run, started: float, outcomes: dict[str, Outcome
         "profile": study.settings.profile,
         "code": code_version(),
         "libraries": library_versions(),
+        "encoder_revision": encoder_revision(study, run),
         "hardware": hardware_for(study.settings).describe(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.perf_counter() - started, 1),
@@ -230,7 +260,7 @@ def pack(study: Study, run: Run, model: ProgramGenerator, dev: Sequence[Example]
     folder = packed_folder(study, run)
     remove_leftovers(folder)
     with atomic(folder) as scratch:
-        model.save_pretrained(scratch, base=study.settings.encoder)
+        model.save_pretrained(scratch, base=study.settings.encoder, revision=study.settings.encoder_revision)
     packed = model.from_pretrained(folder, study.data.variation.own_model if model.is_changed else None)
     accuracy = evaluate(packed, dev, hardware_for(study.settings)).program_accuracy
     return {"weights": read_json(folder / "config.json")["weights_digest"], "dev_program_accuracy": accuracy}
@@ -306,6 +336,7 @@ def carry_out(study: Study, run: Run, make: Make = make) -> Result:
     study.claim_folder()
     with locked(study.settings, study.run_folder(run).name):
         if (result := finished(study, run)) is None:
+            check_revision(study, run)
             return make(study, run, [])
         if note := made_by_other_code(result.record["code"]):
             notice(f"Reusing {run.name}, {note}.")

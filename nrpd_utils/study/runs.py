@@ -13,7 +13,8 @@ DOMAINS = ("finance", "mechanical", "biology")
 DOMAIN_TESTS = (*DOMAINS, "anonymized")
 # What a study holds. Edition 1 has neither the years-kept test sets nor the jargon controls, and other generated data.
 # It has no whole-page runs or HiTab either.
-EDITION = 2
+# Edition 2 anonymizes with other words, offensive ones among them, and has no blind descriptions.
+EDITION = 3
 YEARS_KEPT = {name: f"{name}_years_kept" for name in ("anonymized", "finqa_anonymized", "descjargon_anonymized")}
 CURVE_SIZES = ("SIPP", "5%", "10%", "25%", "50%", "100%")
 
@@ -141,7 +142,8 @@ def tested_on(run: Run, settings: Settings) -> list[str]:
     if run.stage == "further" and not settings.further_tests:
         return []
     sets = [row.test_set for row in rows(settings.seed, settings.repeats) if row.run == run]
-    return [name for name in dict.fromkeys([*sets, *run.definition.always_tested_on]) if name != "average"]
+    absent = ("average",) if settings.finqa_source == "real" else ("average", "finqa_blind")
+    return [name for name in dict.fromkeys([*sets, *run.definition.always_tested_on]) if name not in absent]
 
 
 def matches(run: Run, patterns: tuple[str, ...]) -> bool:

@@ -6,17 +6,20 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import digest, file_digest
 from nrpd_utils.data import finqa, hitab, tatqa
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper import anonymization
-from nrpd_utils.paper.descriptions import described, table_only, with_description
+from nrpd_utils.paper.descriptions import BLIND, blind_descriptions, described, table_only, with_description
+from nrpd_utils.paper.facts import RETRIEVER_WEIGHTS
 from nrpd_utils.paper.generation.generate import Kind, drawing_from, generate, split_by_company
 from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
 from nrpd_utils.paper.generation.pages import over_pages
 from nrpd_utils.paper.lexicons import LEXICONS
 from nrpd_utils.study.rewording import REWRITERS, rewritten
+from nrpd_utils.study.settings import Settings
 
 if TYPE_CHECKING:
     from nrpd_utils.study.datasets import Datasets
@@ -38,11 +41,25 @@ class DataSet:
 
 
 @cache
-def token_pool(tokenizer: str, ids: range) -> list[str]:
+def token_pool(tokenizer: str, ids: range, revision: str | None = None) -> list[str]:
     """The words that anonymization may draw from a tokenizer's ids."""
     from nrpd_utils.model.encoder import load_tokenizer  # Only here, since it imports torch.
 
-    return anonymization.token_pool(load_tokenizer(tokenizer), ids)
+    return anonymization.token_pool(load_tokenizer(tokenizer, revision=revision), ids)
+
+
+def words_for_tests(settings: Settings) -> list[str]:
+    """Return the words that dev and test sets are anonymized with."""
+    if settings.renaming_tokenizer:
+        return token_pool(settings.renaming_tokenizer, anonymization.TEST_IDS)
+    return token_pool(settings.encoder, anonymization.TEST_IDS, settings.encoder_revision)
+
+
+def words_for_training(settings: Settings) -> list[str]:
+    """Return the words that training data is anonymized with. None is a test word, whatever its id."""
+    held_out = set(words_for_tests(settings))
+    pool = token_pool(settings.encoder, anonymization.TRAINING_IDS, settings.encoder_revision)
+    return [word for word in pool if word not in held_out]
 
 
 def model_identity(name: str) -> str:
@@ -85,7 +102,8 @@ def _finqa() -> DataSet:
     def inputs(data: "Datasets") -> list[Any]:
         s = data.settings
         flags = _flags(page_order=s.retrieval == "official", test_on_dev=s.test_on_dev)
-        return [data.finqa_content, s.retrieval, s.context_rows, *flags]
+        retriever = [file_digest(RETRIEVER_WEIGHTS)] if s.retrieval == "learned" else []
+        return [data.finqa_content, s.retrieval, s.context_rows, *flags, *retriever]
 
     def build(data: "Datasets") -> Splits:
         s, files = data.settings, {split: data.finqa_file(_drawn_from(data, split)) for split in SPLITS}
@@ -93,6 +111,21 @@ def _finqa() -> DataSet:
         return _described(data, splits)
 
     return DataSet("03_describe_finqa", None, inputs, build, _download_finqa, labelled=True)
+
+
+def _blind() -> DataSet:
+    """FinQA's table-only questions, with descriptions that were written with no sight of the answer."""
+
+    def build(data: "Datasets") -> Splits:
+        if data.settings.finqa_source != "real":
+            raise SettingsError("finqa_blind describes FinQA's real questions. Set finqa_source=real.")
+        written = blind_descriptions()
+        return {
+            split: [replace(e, description=written[e.id]) for e in data.load("finqa", split) if e.id in written]
+            for split in SPLITS[1:]
+        }
+
+    return DataSet("03_describe_finqa", "finqa", lambda data: [file_digest(BLIND)], build, labelled=True)
 
 
 def _generated(kind: Kind) -> DataSet:
@@ -160,12 +193,12 @@ def _anonymized(source: str, years_kept: bool = False, only_shiftable: bool = Fa
 
     def inputs(data: "Datasets") -> list[Any]:
         s, (years, dates) = data.settings, reach(data)
-        return [s.data_seed, years, model_identity(s.renaming_tokenizer or s.encoder), *_flags(dates=dates)]
+        tokenizer = model_identity(s.renaming_tokenizer or s.encoder)
+        return [s.data_seed, years, tokenizer, s.encoder_revision, *_flags(dates=dates)]
 
     def anonymize(data: "Datasets", example: Example) -> Example:
         s = data.settings
-        pool = token_pool(s.renaming_tokenizer or s.encoder, anonymization.TEST_IDS)
-        draws = anonymization.at_random(pool, f"test {s.data_seed} {example.id}")
+        draws = anonymization.at_random(words_for_tests(s), f"test {s.data_seed} {example.id}")
         return data.variation.rename(example, draws, *reach(data))
 
     def build(data: "Datasets") -> Splits:
@@ -272,6 +305,7 @@ SETS = {
     "financial_jargon": _jargon(spelt_out=False),
     "financial_jargon_spelt_out": _jargon(spelt_out=True),
     "finqa": _finqa(),
+    "finqa_blind": _blind(),
     "finance": _domain(None),
     **{name: _domain(lexicon) for name, lexicon in LEXICONS.items()},
     "anonymized": _anonymized("finqa", only_shiftable=True),

@@ -49,7 +49,7 @@ class Method(BaseModel):
     sample_sizes: Sizes = (1200, 150, 200)
     data_seed: Seed = 0
     test_on_dev: bool = False
-    retrieval: Literal["official", "lexical"] = "official"
+    retrieval: Literal["official", "learned", "lexical"] = "official"
     context_rows: Count = 3
     numreason_sizes: Sizes = (70_000, 20_000, 10_000)
     descjargon_sizes: Sizes = (74_480, 14_896, 7_448)
@@ -62,11 +62,18 @@ class Method(BaseModel):
     variation: str | None = None
 
     encoder: Annotated[str, Field(min_length=1)] = "FacebookAI/roberta-large"
+    encoder_revision: Annotated[str, Field(min_length=1)] | None = None
     encoder_layers: Count | None = None
     encoder_width: Annotated[Count, Field(multiple_of=2)] | None = None
     row_text: Literal["full", "compact"] = "full"
     max_tokens: Annotated[Count, Field(ge=16)] = 512
     scaled_scores: bool = False
+    scaled_attention: bool = False
+    pointer: Literal["number", "before"] = "number"
+    word_by_word: bool = False
+    latest_result_only: bool = False
+    first_occurrence: bool = False
+    grammar_in_training: bool = True
 
     seed: Seed = 0
     batch_size: Count = 16
@@ -137,7 +144,7 @@ class Settings(Method):
 
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     threads: Count | None = None
-    tokens_per_pass: Count = 3072
+    tokens_per_pass: Count | None = None
     checkpoint_seconds: Positive = 240
     scheduler: str | None = None
 

@@ -3,6 +3,7 @@
 import ast
 import shutil
 import sys
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import atomic, digest
 from nrpd_utils.core.progress import notice
+from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.storing import model_folder, read_config
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.methods import ALL_METHODS, GENERATOR_STAGES
@@ -21,6 +23,7 @@ from nrpd_utils.study.settings import Method, Settings, load_settings
 from nrpd_utils.study.store import locked
 
 DEFAULTS = Method().model_dump(mode="json")
+GENERATOR_SETTINGS = tuple(field.name for field in fields(GeneratorConfig) if field.name in DEFAULTS)
 TRAINING_VERSION = 1  # Raise it when the same settings and data would train or test another way.
 
 
@@ -89,7 +92,8 @@ class Study:
         """The hash of `pretrain_weights`, which must be of the model that the settings and the captions speak of."""
         s = self.settings
         stored = read_config(model_folder(s.pretrain_weights or ""), "generator")
-        theirs = {key: stored["generator"][key] for key in ("row_text", "max_tokens", "scaled_scores")}
+        config = GeneratorConfig(**stored["generator"])
+        theirs = {key: getattr(config, key) for key in GENERATOR_SETTINGS}
         theirs |= {"encoder": stored["base"]["name"]} if stored.get("base") else {}
         if s.encoder_layers:
             theirs["encoder_layers"] = stored["encoder"].get("num_hidden_layers")

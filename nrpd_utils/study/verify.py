@@ -8,7 +8,7 @@ from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.score import judge, read_predictions
 from nrpd_utils.data.sec.ingest import input_files
 from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import EDITION, matches, rows
+from nrpd_utils.study.runs import matches, rows
 from nrpd_utils.study.sets import LABELLED, with_sources
 from nrpd_utils.study.settings import Method, load_settings
 from nrpd_utils.study.study import Study
@@ -41,10 +41,13 @@ def _obstacle(study: Study, name: str) -> str:
     """Why a set cannot be made as the stored study had it, or nothing if it can.
 
     Since edition 1, generated data has changed, with the sample that is made of it, and so has official retrieval.
+    Since edition 2, so have the words that anonymization draws.
     """
     s, is_generated = study.settings, "statements" in with_sources([name])
-    has_changed = is_generated or s.finqa_source == "sample" or s.retrieval == "official"
-    if has_changed and read_study(study.folder)["edition"] != EDITION:
+    edition = read_study(study.folder)["edition"]
+    changed_since_1 = is_generated or s.finqa_source == "sample" or s.retrieval == "official"
+    changed_since_2 = "anonymized" in name and (is_generated or s.finqa_source == "sample")
+    if (edition == 1 and changed_since_1) or (edition == 2 and changed_since_2):
         return "only the release that made this set can rebuild it"
     if is_generated and s.sec_source == "real" and not input_files(s.data_folder):
         return "rebuilding this set needs the SEC filings, which 01_ingest_sec downloads"

@@ -16,8 +16,8 @@ from nrpd_utils.core.score import rounded
 from nrpd_utils.model.encoder import token_states
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
+from nrpd_utils.model.memory import prediction_batch_size
 from nrpd_utils.model.options import CLOSE, EOF, INDEX, RESERVED
-from nrpd_utils.model.prediction import BATCH_SIZE
 from nrpd_utils.solvers.interface import NO_ANSWER
 from nrpd_utils.solvers.whole_page.network import WIDTH, Features, PageBatch, PointingDecoder, page_batch
 from nrpd_utils.solvers.whole_page.page import TOKEN_FEATURES, Option, Page, page_of
@@ -38,7 +38,8 @@ class WholePage(ProgramGenerator):
     def __init__(self, encoder: Any, tokenizer: Any, config: GeneratorConfig | None = None) -> None:
         super().__init__(encoder, tokenizer, config)
         width = encoder.config.hidden_size
-        self.retriever, self.structure = Retriever(), Features(TOKEN_FEATURES, width, 0.0)
+        embedded = encoder.get_input_embeddings().embedding_dim  # ELECTRA's and ALBERT's are narrower than the layers.
+        self.retriever, self.structure = Retriever(), Features(TOKEN_FEATURES, embedded, 0.0)
         self.project = nn.Sequential(nn.Linear(width, WIDTH), nn.LayerNorm(WIDTH), nn.Dropout(0.1))
         self.decoder: PointingDecoder = PointingDecoder()  # type: ignore[assignment]
         self._pieces = lru_cache(50_000)(lambda word: tokenizer(f" {word}", add_special_tokens=False).input_ids)
@@ -72,7 +73,8 @@ class WholePage(ProgramGenerator):
         hardware = hardware or choose_hardware(precision="fp32")
         self.to(hardware.device).eval()
         order, found = sorted(range(len(pages)), key=lambda k: len(pages[k].ids)), dict[int, list[Reading]]()
-        for group in (order[at : at + BATCH_SIZE] for at in range(0, len(order), BATCH_SIZE)):
+        size = prediction_batch_size(self, hardware)
+        for group in (order[at : at + size] for at in range(0, len(order), size)):
             batch = self.batch([pages[k] for k in group]).to(hardware.device)
             written, chances = (
                 part.tolist() for part in self.decoder.search(self.memory(batch, hardware.dtype), batch)

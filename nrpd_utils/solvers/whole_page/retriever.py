@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -77,14 +78,21 @@ def needed(example: Example, found: Sequence[Sentence], merit: Sequence[float]) 
 
 
 class Retriever(nn.Sequential):
-    """It is fitted in seconds before the rest is trained, and then left alone."""
+    """It is fitted in seconds before the rest is trained, and then left alone.
+
+    It computes on the CPU wherever the model is, since reading its chances would make a GPU wait for each example.
+    """
 
     def __init__(self) -> None:
         super().__init__(nn.Linear(FEATURES, 32), nn.GELU(), nn.Linear(32, 1), nn.Flatten(0))
         self.requires_grad_(False)
 
+    def _apply(self, *_: object, **__: object) -> Self:
+        """Stay as it is when the model is moved: this is torch's hook for `to`, `cuda` and `double`."""
+        return self
+
     def chances(self, features: Sequence[Sequence[float]]) -> list[float]:
-        given = torch.tensor(features, device=next(self.parameters()).device).view(-1, FEATURES)
+        given = torch.tensor(features).view(-1, FEATURES)
         return list(self(given.float()).sigmoid().tolist())
 
     def pick(self, example: Example, labels: bool = False) -> list[tuple[Sentence, float]]:
@@ -106,8 +114,8 @@ class Retriever(nn.Sequential):
             right += [k in wanted for k in range(len(found))]
         if not any(right):  # Tables with no text teach it nothing, and must not make it forget.
             return
-        x: Tensor = torch.tensor(rows, dtype=torch.float32, device=next(self.parameters()).device)
-        y = torch.tensor(right, dtype=torch.float32, device=x.device)
+        x: Tensor = torch.tensor(rows, dtype=torch.float32)
+        y = torch.tensor(right, dtype=torch.float32)
         optimizer = torch.optim.AdamW(self.requires_grad_().parameters(), 0.02, weight_decay=0.05)
         for _ in range(steps):
             nn.functional.binary_cross_entropy_with_logits(self(x), y).backward()

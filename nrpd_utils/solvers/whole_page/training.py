@@ -12,13 +12,13 @@ from nrpd_utils.model.hardware import Hardware
 from nrpd_utils.model.prediction import evaluate
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import Augment, train
-from nrpd_utils.paper.anonymization import TRAINING_IDS, at_random, rename
+from nrpd_utils.paper.anonymization import at_random, rename
 from nrpd_utils.solvers.whole_page.model import WholePage, best
 from nrpd_utils.study import runner
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.rewording import rewritten
 from nrpd_utils.study.runs import Run, matches, parent
-from nrpd_utils.study.sets import LABELLED, token_pool
+from nrpd_utils.study.sets import LABELLED, words_for_training
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.study import Study
 
@@ -72,9 +72,9 @@ def make(study: Study, run: Run, notes: list[str]) -> Result:
         model, pretraining = runner.weights_of(study, start, WholePage.from_pretrained, runner.make)
         notes = [*notes, *pretraining.record["notes"]]
     else:
-        model = WholePage.from_encoder(s.encoder, None, s.encoder_layers, s.encoder_width, run.seed)
+        model = WholePage.from_encoder(s.encoder, None, s.encoder_layers, s.encoder_width, run.seed, s.encoder_revision)
     started, (source, checked_on, *_) = time.perf_counter(), study.data_used(run)
-    augment = shown(run.seed, token_pool(s.encoder, TRAINING_IDS) if run.definition.anonymizes else ())
+    augment = shown(run.seed, words_for_training(s) if run.definition.anonymizes else ())
     if run.train_set in LABELLED:
         examples, dev = runner.training_examples(study, run), study.data.load(*checked_on)
     else:
