@@ -7,10 +7,8 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from io import BytesIO
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Self
-from zipfile import BadZipFile, ZipFile
 
 import orjson
 import requests
@@ -20,8 +18,9 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from nrpd_utils.core.errors import DataError, DownloadError, SettingsError, StorageError
-from nrpd_utils.core.files import atomic, remove_leftovers, write_bytes
+from nrpd_utils.core.files import atomic, read_bytes, remove_leftovers, write_bytes
 from nrpd_utils.core.progress import notice, progress
+from nrpd_utils.data import hitab_archive
 from nrpd_utils.data.sec.companies import MEMBERS_FILE, TICKERS_FILE, read_listings
 from nrpd_utils.data.sec.ingest import fact_files
 
@@ -34,10 +33,13 @@ FINQA_BLOB_IDS = {
 TATQA_URL = "https://raw.githubusercontent.com/NExTplusplus/TAT-QA/870accc41953/dataset_raw"
 TATQA_FILE = "tatqa_dataset_dev.json"
 TATQA_BLOB_IDS = {TATQA_FILE: "48075c812af3fe6698b1d5cb50d9dbf358d52784"}
-HITAB_URL = "https://raw.githubusercontent.com/microsoft/HiTab/469b5c7e32998b1eb2131ce2363778fadc207ac3/data"
-HITAB_FILE = "dev_samples.jsonl"
-HITAB_BLOB_IDS = {HITAB_FILE: "44b297a417a660d146c54b7996206ed013f28e36"}
-_HITAB_SOURCES = ("train_samples.jsonl", "tables.zip")
+# The first commit with the archive of tables.
+HITAB_URL = "https://raw.githubusercontent.com/microsoft/HiTab/ad7f390c01eb00188f1d21b2196f2a16d305b3ff/data"
+HITAB_FILE, HITAB_TRAINING, HITAB_ARCHIVE = "dev_samples.jsonl", "train_samples.jsonl", "tables.zip"
+HITAB_BLOB_IDS = {
+    HITAB_FILE: "44b297a417a660d146c54b7996206ed013f28e36",
+    HITAB_ARCHIVE: "73097271a90d9fa7e019737e3854b0260eb2b7ee",
+}
 MEMBERS_URL = (
     "https://raw.githubusercontent.com/datasets/s-and-p-500-companies/"
     "56509dd80619e4d8e1410c2260d68ddd3eab6068/data/constituents.csv"
@@ -77,23 +79,26 @@ def ensure_hitab(
     folder: Path, *, base_url: str = HITAB_URL, blob_ids: Mapping[str, str] = HITAB_BLOB_IDS, pause: float = PAUSE
 ) -> None:
     """The same for HiTab's dev split, its tables, and the training split's statistical tables, in `folder/hitab`."""
-    _ensure_files(folder := folder / "hitab", base_url, blob_ids, pause)
-    if (tables := folder / "tables" / "raw").exists():
+    folder = folder / "hitab"
+    tables = folder / "tables" / "raw"
+    _ensure_files(folder, base_url, {HITAB_FILE: blob_ids[HITAB_FILE]}, pause)
+    if any(tables.glob("*")):
         return
     with _only_downloader(folder), _session(pause) as session:
-        notice(f"Downloading {base_url}/tables.zip")
-        training, archive = (_get_required(session, f"{base_url}/{name}", pause, tables) for name in _HITAB_SOURCES)
+        if any(tables.glob("*")):  # The run that we waited for has fetched them.
+            return
+        archive = _get_checked(session, f"{base_url}/{HITAB_ARCHIVE}", blob_ids[HITAB_ARCHIVE], pause, tables)
+        training = _get_required(session, f"{base_url}/{HITAB_TRAINING}", pause, tables)
         try:
-            dev, train = (map(orjson.loads, f.splitlines()) for f in ((folder / HITAB_FILE).read_bytes(), training))
-            wanted = {sample["table_id"] for sample in (*dev, *(s for s in train if s["table_source"] != "totto"))}
-            with ZipFile(BytesIO(archive)) as zipped, atomic(tables) as scratch:
-                members = {
-                    path.stem: path for path in map(PurePosixPath, zipped.namelist()) if path.match("raw/*.json")
-                }
-                for name in wanted:
-                    write_bytes(scratch / members[name].name, zipped.read(str(members[name])))
-        except (BadZipFile, KeyError, ValueError) as error:
-            raise DownloadError(f"{base_url} does not hold HiTab ({error!r}). Put its tables in {tables}.") from error
+            wanted = hitab_archive.wanted_tables(read_bytes(folder / HITAB_FILE), training)
+            found = hitab_archive.raw_tables(archive, wanted)
+        except DataError as error:
+            raise DownloadError(f"HiTab cannot be unpacked. {error} Put its raw tables in {tables}.") from error
+        remove_leftovers(tables)
+        with atomic(tables) as scratch:
+            scratch.mkdir()
+            for name, content in found.items():
+                (scratch / f"{name}.json").write_bytes(content)
 
 
 def _ensure_files(folder: Path, base_url: str, blob_ids: Mapping[str, str], pause: float) -> None:
@@ -102,14 +107,7 @@ def _ensure_files(folder: Path, base_url: str, blob_ids: Mapping[str, str], paus
         return
     with _only_downloader(folder), _session(pause) as session:
         for path in (path for path in paths if not path.exists()):
-            url = f"{base_url}/{path.name}"
-            notice(f"Downloading {url}")
-            content = _get_required(session, url, pause, path)
-            if (found := git_blob_id(content)) != blob_ids[path.name]:
-                raise DownloadError(
-                    f"{url} has the checksum {found}, not {blob_ids[path.name]}, so it was not kept. "
-                    f"Check whether a proxy alters downloads, or put your own copy at {path}."
-                )
+            content = _get_checked(session, f"{base_url}/{path.name}", blob_ids[path.name], pause, path)
             remove_leftovers(path)
             write_bytes(path, content)
 
@@ -225,6 +223,18 @@ def _save_facts(session: requests.Session, url: str, pause: float, path: Path) -
     remove_leftovers(path)
     write_bytes(path, content)
     return True
+
+
+def _get_checked(session: requests.Session, url: str, blob_id: str, pause: float, path: Path) -> bytes:
+    """Return a body that has this git blob id. `path` is where a user's own copy would go."""
+    notice(f"Downloading {url}")
+    content = _get_required(session, url, pause, path)
+    if (found := git_blob_id(content)) != blob_id:
+        raise DownloadError(
+            f"{url} has the checksum {found}, not {blob_id}, so it was not kept. "
+            f"Check whether a proxy alters downloads, or put your own copy at {path}."
+        )
+    return content
 
 
 def _get_required(session: requests.Session, url: str, pause: float, path: Path) -> bytes:
