@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -86,7 +86,7 @@ def _heads_another(row: Row, header: Row) -> bool:
     return (row[0] in ("", header[0]) and len(cells) > 1) or all(period_of(cell) for cell in cells)
 
 
-def _with_sections(body: Sequence[Row]) -> list[Row]:
+def _with_sections(body: Sequence[Row], name_totals: bool) -> list[Row]:
     """Tell rows of one name apart by their sections, and name the unnamed total that closes a section."""
     repeats, section, rows = Counter(row[0].lower() for row in body if _texts(row)), "", []
     for number, row in enumerate(body):
@@ -94,15 +94,19 @@ def _with_sections(body: Sequence[Row]) -> list[Row]:
         if not _texts(row):
             section = name.rstrip(" :")
         elif not name and (number + 1 == len(body) or not _texts(body[number + 1])) and repeats.total() > 2:
-            name = f"total {section}".strip()
+            name = f"total {section}".strip() if name_totals else ""
         elif name and section and repeats[name.lower()] > 1 and not name.startswith(f"{section}: "):
             name = f"{section}: {name}"
         rows.append((name, *row[1:]))
     return rows
 
 
-def lay_out(grid: Sequence[Row]) -> Layout:
-    """Set titles and footnotes aside, drop blank rows and columns, join the header's rows, and read the sections."""
+def lay_out(grid: Sequence[Row], *, name_totals: bool = True, amount_rows: Collection[int] = ()) -> Layout:
+    """Set titles and footnotes aside, drop blank rows and columns, join the header's rows, and read the sections.
+
+    With `name_totals`, a nameless row that closes a section is called its total unchecked, as the data sets have it.
+    `amount_rows` are rows of the grid that hold amounts, however much they look like years.
+    """
     used = [c for c, column in enumerate(zip(*grid, strict=True)) if any(column)]
     lines = [(n, tuple(row[c] for c in used)) for n, row in enumerate(grid) if any(row)]
     if len(used) < 2:
@@ -127,7 +131,7 @@ def lay_out(grid: Sequence[Row]) -> Layout:
     for number, row in lines[at:end]:
         if row in header:  # Repeated at the top of a page.
             continue
-        heads = _heads_another(row, top)
+        heads = number not in amount_rows and _heads_another(row, top)
         # One date among empty cells only heads a section. In a table of one column it heads another table.
         if (heads and len(_texts(row)) >= min(2, len(top) - 1)) or (
             len(top) == 2 and row[0] == top[0] and row[1] and _could_head(row)
@@ -136,7 +140,7 @@ def lay_out(grid: Sequence[Row]) -> Layout:
         if heads:
             row = (" ".join(dict.fromkeys(filter(None, row))), *[""] * (len(row) - 1))
         body.append(row)
-    rows = [top, *_with_sections(body)]
+    rows = [top, *_with_sections(body, name_totals)]
     kept = [c for c, column in enumerate(zip(*rows, strict=True)) if any(column) or not c]
     footnotes = [row[0] for _, row in lines[end:]]
     return Layout(tuple(tuple(row[c] for c in kept) for row in rows), (*notes, *set_aside, *footnotes), tuple(seconds))

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.numbers import is_year
 from nrpd_utils.tables.units import PHYSICAL, SCALES, Marked
 
 _CURRENCY = re.compile(
@@ -13,7 +14,10 @@ _CURRENCY = re.compile(
     r"|(?<![^\W\d])(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)(?![^\W\d])"
 )
 _DIGIT = re.compile(r"\d")
-_FOOTNOTE = re.compile(r"(?<=[\d%)])\s*(?:[*†‡¹²³⁴⁵]+|\([a-z]\)|\[\w\])$|(?<=[\d%)])\s+\(\d\)$")
+_FOOTNOTE = re.compile(
+    r"(?<=[\d%)])\s*(?:[*†‡][*†‡¹²³⁴⁵]*|\([a-z]\)|(?:\[\w\]|\[\d\d\]|\[\^\w+\])+)$|(?<=[\d%)])\s+\(\d\)$"
+    r"|(?<=[\d%)])(?<!^10)(?<!^2)\s*[¹²³⁴⁵][*†‡¹²³⁴⁵]*$"  # `10³` may be a power.
+)
 _SIGNED = re.compile(
     r"(?P<before>[-+(]?)\s*(?P<digits>[\d.,][\d.,' ]*?(?:[eE][-+]?\d{1,3})?)\s*(?P<after>%?\s*[-)]?\s*%?)", re.ASCII
 )
@@ -51,7 +55,7 @@ class Amount(NamedTuple):
         digits = re.sub(rf"[^\d{mark}eE+-]", "", self.digits).replace(",", ".").lower().removesuffix(".")
         digits = digits if self.scale == 1 else f"{(Decimal(digits) * self.scale).normalize():f}"
         number = f"{'-' if self.negative else ''}{digits}{'%' if self.percent else ''}"
-        if self.unit:
+        if self.unit or (is_year(number) and number != self.digits):
             number = Marked(number)
             number.unit = self.unit
         return number

@@ -23,7 +23,7 @@ from nrpd_utils.tables.periods import (
     stated_length,
     with_lengths,
 )
-from nrpd_utils.tables.units import FRACTION, MONEY, NO_UNIT, Unit, unit_in
+from nrpd_utils.tables.units import FRACTION, MONEY, NO_UNIT, Unit, currency_of, unit_in
 from nrpd_utils.tables.words import LISTS, has, has_word, stems, word_list
 
 ROWS, COLUMNS = 0, 1
@@ -332,8 +332,18 @@ class Facts:
         texts = (self.table.rows[0][column], *(labels[k] for k in self._measures))
         key = (*texts, mark := getattr(cell, "unit", "$" if "$" in cell else ""))
         if key not in self._units:
-            self._units[key] = self._unit(texts, mark)
+            self._units[key] = self._in_own_currency(self._unit(texts, mark), mark)
         return Fact(place, number, labels, period, self._units[key])
+
+    def _in_own_currency(self, unit: Unit, mark: str) -> Unit:
+        """Where cells are marked with several currencies, no header makes them one, and `C$` is not `$`."""
+        currency = currency_of(mark)
+        return unit._replace(kind=currency) if currency and len(self._currencies) > 1 else unit
+
+    @cached_property
+    def _currencies(self) -> set[str]:
+        marks = {getattr(cell, "unit", "") for row in self.table.rows for cell in row}
+        return set(map(currency_of, marks)) - {""}
 
     @cached_property
     def _measures(self) -> list[int]:

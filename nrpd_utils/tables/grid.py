@@ -7,7 +7,11 @@ from itertools import pairwise
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.layout import Layout, Row, lay_out
+from nrpd_utils.core.numbers import is_year
 from nrpd_utils.core.periods import period_of
+from nrpd_utils.tables.nameless import with_totals_named
+from nrpd_utils.tables.number_formats import Typed
+from nrpd_utils.tables.units import Marked
 from nrpd_utils.tables.words import normal
 
 _OPENS, _CLOSES = {"$", "€", "£", "¥", "(", "$("}, {")", "%", ")%", "%)"}
@@ -56,20 +60,56 @@ def _is_date(cell: str) -> bool:
     return not cell.isdigit() and period_of(cell) is not None
 
 
-def quick_lay_out(grid: Sequence[Row]) -> Layout:
-    """As `lay_out`, which in a long table need only see the two ends and any row that is not a name with amounts."""
-    if len(grid) > MOST_LINES:
-        middle, gap = grid[100:-100], ("\0", *grid[100][1:])
-        odd = [row for row in middle if not (row[0] and any(map(_PLAIN_AMOUNT.fullmatch, reversed(row[1:]))))]
-        rows, notes, second_headers = lay_out([*grid[:100], gap, *odd, *grid[-100:]])
-        if gap in rows and not second_headers and all(any(row[1:]) for row in rows):
-            start = rows.index(gap)
-            if list(rows[start + 1 : (stop := start + 1 + len(odd))]) == odd:
-                return Layout((*rows[:start], *middle, *rows[stop:]), notes, ())
-    layout = lay_out(grid)
+def _long_layout(grid: Sequence[Row]) -> Layout | None:
+    """Return a long table's layout from its two ends and any row that is not a name with amounts, if those tell it."""
+    middle, gap = grid[100:-100], ("\0", *grid[100][1:])
+    odd = [row for row in middle if not (row[0] and any(map(_PLAIN_AMOUNT.fullmatch, reversed(row[1:]))))]
+    rows, notes, second_headers = lay_out([*grid[:100], gap, *odd, *grid[-100:]], name_totals=False)
+    if gap in rows and not second_headers and all(any(row[1:]) for row in rows):
+        start = rows.index(gap)
+        if list(rows[start + 1 : (stop := start + 1 + len(odd))]) == odd:
+            return Layout((*rows[:start], *middle, *rows[stop:]), notes, ())
+    return None
+
+
+def _was_printed_as_amount(cell: str) -> bool:
+    """Return whether a cell was `$2009` or `2,009` in its file."""
+    if isinstance(cell, Typed):
+        return bool(cell.shown_as.unit) or cell.shown_as.is_grouped
+    return isinstance(cell, Marked)
+
+
+def _holds_amounts(grid: Sequence[Row], at: int, header: Row) -> bool:
+    """Return whether a row such as `Wages, 2009, 2010` is data, since nothing but its figures suggests a header."""
+    name, *cells = filter(None, grid[at])
+    if not cells or not all(map(is_year, cells)):
+        return False
+    if any(map(_was_printed_as_amount, cells)):
+        return True
+    if is_year(name) or name == header[0] or not any(grid[at - 1]):
+        return False
+    periods = filter(None, map(period_of, header[1:]))
+    if any(abs(period.year - int(cell)) <= 1 for period in periods for cell in cells):
+        return False
+    column = grid[at].index(name)
+    names_above = {row[column] for row in grid[:at]} - {""}
+    return not any(row[column] in names_above for row in grid[at + 1 : at + 2])
+
+
+def _full_layout(grid: Sequence[Row]) -> Layout:
+    layout = lay_out(grid, name_totals=False)
+    if amount_rows := {at for at in layout.second_headers if _holds_amounts(grid, at, layout.rows[0])}:
+        layout = lay_out(grid, name_totals=False, amount_rows=amount_rows)
     # One text over all the columns, such as `percent`, heads a section and no other table.
     seconds = (row for row in layout.second_headers if len(set(grid[row][1:]) - {""}) > 1 or len(grid[row]) < 3)
     return layout._replace(second_headers=tuple(seconds))
+
+
+def quick_lay_out(grid: Sequence[Row]) -> Layout:
+    """Return the layout of a person's table. Unlike `lay_out`, it calls a nameless row a total only if it is one."""
+    layout = _long_layout(grid) if len(grid) > MOST_LINES else None
+    layout = layout or _full_layout(grid)
+    return layout._replace(rows=with_totals_named(layout.rows))
 
 
 def _is_serial(cell: str) -> bool:

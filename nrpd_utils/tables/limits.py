@@ -1,7 +1,9 @@
 """How large a table may be. Each limit is checked before the work that it guards."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 
 MAX_BYTES, MAX_UNZIPPED_BYTES, MAX_CELLS, MAX_CELL_LENGTH = 50 * 2**20, 200 * 2**20, 1_000_000, 2000
@@ -17,3 +19,13 @@ def check_file(path: Path) -> None:
 def check_cells(count: int, what: object) -> None:
     if count > MAX_CELLS:
         raise DataError(f"{what} has more than {MAX_CELLS:,} cells, which is the limit. Cut it down.")
+
+
+def within_limit(lines: Iterable[Line], what: object) -> list[Line]:
+    """Return the lines, unless they would fill a grid of too many cells."""
+    kept, widest = [], 1
+    for line in lines:
+        kept.append(line)
+        widest = max(widest, len(line[1]))
+        check_cells(len(kept) * widest, what)
+    return kept

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.tables.tables import cleaned, file_lines
+from nrpd_utils.tables.tables import cleaned, read_file
 
 FAULT = "FAULT"  # The key under which a record says what is wrong with its line. Headers are lower case.
 
 
 def read_rows(path: Path, needed: Sequence[str]) -> tuple[list[str], list[Line], str]:
     """The header that has the needed columns and the lines below it, both as they are written, and the delimiter."""
-    lines, delimiter = file_lines(path, None, None)
-    lines = [(number, fields) for number, fields in lines if any(map(str.strip, fields))]
+    sheet = read_file(path)
+    lines = [(number, fields) for number, fields in sheet.lines if any(map(str.strip, fields))]
     for at, (_, fields) in enumerate(lines):
         if set(needed) <= {cleaned(cell).lower() for cell in fields}:
-            return fields, lines[at + 1 :], delimiter
+            return fields, lines[at + 1 :], sheet.delimiter
     raise DataError(f"{path} needs a header row with the columns {', '.join(needed)}.")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
@@ -9,15 +10,18 @@ from typing import Any, Literal
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.layout import is_amount
-from nrpd_utils.core.numbers import cell_value
+from nrpd_utils.core.numbers import cell_value, is_year
 from nrpd_utils.core.periods import NUMERIC_DATE, mentions, period_of
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.amounts import Amount, amount_in, amount_with_suffix, decimal_mark
 from nrpd_utils.tables.grid import join_split_cells, mark_missing_values, quick_lay_out, spell_serial_dates
+from nrpd_utils.tables.hidden import SKIP_ADVICE, with_other_reading
 from nrpd_utils.tables.limits import MAX_CELL_LENGTH, check_cells, check_file
+from nrpd_utils.tables.number_formats import Typed, as_text, with_formats_applied
+from nrpd_utils.tables.printed import on_one_line
 from nrpd_utils.tables.row_names import with_row_names
-from nrpd_utils.tables.text import read_text, text_lines
-from nrpd_utils.tables.workbook import Typed, as_text, read_sheet
+from nrpd_utils.tables.sheet import Sheet
+from nrpd_utils.tables.text import read_text, text_sheet
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".md", ".html", ".htm")
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
@@ -39,26 +43,25 @@ def _frame_lines(frame: Any) -> list[Line]:
     return [(number, list(map(as_text, row))) for number, row in enumerate(rows, 1)]
 
 
-def _read_file(path: Path, sheet: str | int | None, encoding: str | None) -> tuple[list[Line], str, tuple[str, ...]]:
-    """A file's lines, its delimiter, and any note on how it was read."""
+def read_file(path: Path, sheet: str | int | None = None, encoding: str | None = None) -> Sheet:
+    """Return the lines of a workbook or a text file."""
     check_file(path)
     with path.open("rb") as file:
-        if file.read(4) == b"PK\x03\x04":
-            return read_sheet(path, sheet), "", ()
+        is_workbook = file.read(4) == b"PK\x03\x04"
+    if is_workbook:
+        from nrpd_utils.tables.workbook import read_sheet
+
+        return read_sheet(path, sheet)
     if sheet is not None:
         raise DataError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
     text, notes = read_text(path, encoding)
-    return *text_lines(text, path), notes
-
-
-def file_lines(path: Path, sheet: str | int | None, encoding: str | None) -> tuple[list[Line], str]:
-    return _read_file(path, sheet, encoding)[:2]
+    return text_sheet(text, path)._replace(notes=notes)
 
 
 def cleaned(cell: str) -> str:
     if isinstance(cell, Typed) or cell.isalnum():
         return cell
-    text = " ".join((cell if cell.isprintable() else _UNPRINTABLE.sub("", cell)).split())
+    text = " ".join(cell.split()) if cell.isprintable() else on_one_line(_UNPRINTABLE.sub("", cell))
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text  # How Excel is told to keep text.
 
 
@@ -148,25 +151,11 @@ def _with_iso_dates(cell: str, order: str) -> str:
     return re.sub(rf"(?<![\d/.-]){NUMERIC_DATE.pattern}(?!\d)", iso, cell)
 
 
-def read_table(
-    source: Any,
-    sheet: str | int | None = None,
-    *,
-    decimal: Literal[".", ","] | str | None = None,
-    dates: Literal["dmy", "mdy"] | str | None = None,
-    encoding: str | None = None,
-) -> Table:
-    """A CSV, TSV, xlsx, Markdown or HTML file, or a DataFrame. A message says when a keyword is needed."""
-    if decimal not in (None, ".", ",") or dates not in (None, "dmy", "mdy"):
-        raise DataError("decimal should be . or , and dates should be dmy or mdy.")
-    if isinstance(source, str | Path):
-        what, (lines, delimiter, notes) = str(source), _read_file(Path(source), sheet, encoding)
-    elif hasattr(source, "columns") and hasattr(source, "index"):
-        what, lines, delimiter, notes = "the DataFrame", _frame_lines(source), "", ()
-    else:
-        raise DataError(
-            f"A table comes from a path or a DataFrame, not {type(source).__name__}. For lists, use Table.from_rows."
-        )
+def _table(sheet: Sheet, what: str, decimal: str | None, dates: str | None) -> Table:
+    """Return the table in a sheet's `lines`."""
+    if sheet.fault:
+        raise DataError(sheet.fault)
+    lines, delimiter = sheet.lines, sheet.delimiter
     for number, fields in lines:
         if max(map(len, fields), default=0) > MAX_CELL_LENGTH:
             raise DataError(
@@ -183,7 +172,10 @@ def read_table(
     layout = quick_lay_out(grid)
     if layout.second_headers:
         line = lines[layout.second_headers[0]][0]
-        raise DataError(f"Another table seems to start on line {line} of {what}. Keep one table to a file or a sheet.")
+        advice = "Keep one table to a file or a sheet."
+        if any(map(is_year, grid[layout.second_headers[0]])):
+            advice += " If that line holds amounts and not years, write them as 2,009 or 2009.0."
+        raise DataError(f"Another table seems to start on line {line} of {what}. {advice}")
     if len(layout.rows) < 2 or not any(is_amount(cell) or cell.isdigit() for row in layout.rows[1:] for cell in row):
         raise DataError(f"There is no table in {what}. It needs a header row, a column of names, and numbers.")
     heads = layout.rows[0][1:]
@@ -197,5 +189,42 @@ def read_table(
     rows = with_row_names([list(row) for row in layout.rows])
     if dates:
         rows = [[_with_iso_dates(cell, dates) if NUMERIC_DATE.search(cell) else cell for cell in row] for row in rows]
-    cells = (tuple(str(cell) if isinstance(cell, Typed) else cell for cell in row) for row in rows)
-    return Table(tuple(cells), (*layout.notes, *notes))
+    return with_formats_applied(Table(tuple(map(tuple, rows)), (*layout.notes, *sheet.notes)))
+
+
+def read_table(
+    source: Any,
+    sheet: str | int | None = None,
+    *,
+    decimal: Literal[".", ","] | str | None = None,
+    dates: Literal["dmy", "mdy"] | str | None = None,
+    encoding: str | None = None,
+    hidden: Literal["include", "skip"] | str | None = None,
+) -> Table:
+    """A CSV, TSV, xlsx, Markdown or HTML file, or a DataFrame. A message says when a keyword is needed."""
+    if decimal not in (None, ".", ",") or dates not in (None, "dmy", "mdy"):
+        raise DataError("decimal should be . or , and dates should be dmy or mdy.")
+    if hidden not in (None, "include", "skip"):
+        raise DataError(f"hidden should be include or skip, not {hidden!r}.")
+    if isinstance(source, str | Path):
+        what, whole = str(source), read_file(Path(source), sheet, encoding)
+    elif hasattr(source, "columns") and hasattr(source, "index"):
+        what, whole = "the DataFrame", Sheet(_frame_lines(source))
+    else:
+        raise DataError(
+            f"A table comes from a path or a DataFrame, not {type(source).__name__}. For lists, use Table.from_rows."
+        )
+    read = partial(_table, what=what, decimal=decimal, dates=dates)
+    if whole.visible is None or hidden == "include":
+        return read(whole)
+    visible = Sheet(whole.visible, notes=whole.notes)
+    if hidden == "skip":
+        return read(visible)
+    try:
+        table = read(whole)
+    except DataError as error:
+        raise DataError(f"{error} {SKIP_ADVICE}") from error
+    try:
+        return with_other_reading(table, read(visible))
+    except DataError as error:
+        raise DataError(f"{error} That is without what it hides. To read it all, give --hidden include.") from error

@@ -1,31 +1,83 @@
-"""Totals that only their figures give away: a country among its regions, or one whole broken down in several ways."""
+"""Totals that only their figures give away: a country among its regions, or one whole broken down in several ways.
 
-from collections import defaultdict
+Each check takes time in proportion to the figures that it reads, so no table is too large for it.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product
-from math import isclose
+from math import isclose, isnan
 
-from nrpd_utils.tables.facts import Facts
+from nrpd_utils.core.numbers import cell_value
+from nrpd_utils.tables.facts import ROWS, Facts, role_of
 from nrpd_utils.tables.words import stems, word_list
 
-MOST_CELLS = 20_000  # A larger table is an export of records.
+FEW = 4  # So many figures can add up by chance.
+Line = dict[str, float]  # The sum of each label's figures, in one period and one column or row.
 
 
-@lru_cache(maxsize=8)
-def _sums(facts: Facts, number: int) -> list[dict[str, float]]:
-    """For each period and each column or row across a dimension, the sum of each label's figures."""
-    axis, sums = facts.dimensions[number].axis, defaultdict[object, dict[str, float]](lambda: defaultdict(float))
-    for fact in facts:
-        if fact.role == "part":
-            sums[fact.place[1 - axis], fact.period][fact.labels[number]] += fact.value
-    return list(sums.values())
+def _parts(facts: Facts, axis: int, places: Sequence[int]) -> list[int]:
+    """Return those of some rows or columns that are neither totals nor derived."""
+    labels = [dimension.label_at for dimension in facts.dimensions if dimension.axis == axis]
+    return [place for place in places if all(role_of(at.get(place, "")) == "part" for at in labels)]
 
 
-def _is_total(line: list[float], at: int) -> bool:
-    """Round figures such as 10, 20 and 30 add up by chance."""
-    least = min(map(abs, filter(None, line)))
-    return isclose(2 * line[at], sum(line), rel_tol=1e-3) and line[at] % least != 0
+def _lines(facts: Facts, number: int, labels: Sequence[str]) -> list[Line]:
+    """Return the figures of some labels of a dimension, for each period and each column or row across it."""
+    dimension, rows = facts.dimensions[number], facts.table.rows
+    axis = dimension.axis
+    own = _parts(facts, axis, [place for label in labels for place in dimension.places[label]])
+    across = _parts(facts, 1 - axis, facts.columns if axis == ROWS else facts.rows)
+    lines = defaultdict[object, Line](lambda: defaultdict(float))
+    for place in own:
+        label, period = dimension.label_at[place], facts.period_at[axis].get(place)
+        for other in across:
+            value = cell_value(rows[place][other] if axis == ROWS else rows[other][place])
+            if value and not isnan(value):
+                lines[other, period][label] += value
+    return [dict(line) for line in lines.values() if any(line.values())]
+
+
+def _totals_in(line: Line) -> list[str]:
+    """Return the labels whose figure is the sum of the others. Round ones, such as 10, 20 and 30, are by chance."""
+    whole = sum(line.values())
+    found = [label for label, value in line.items() if isclose(2 * value, whole, rel_tol=1e-3)]
+    if len(line) > FEW:
+        return found
+    least = min(abs(value) for value in line.values() if value)
+    return [label for label in found if line[label] % least]
+
+
+def _total(labels: Sequence[str], lines: list[Line]) -> str | None:
+    """Return the label that is the sum of the others in enough of the lines."""
+    if len(labels) < 3:
+        return None
+    fits = Counter(label for line in lines for label in _totals_in(line))
+    is_lone_and_long = len(lines) == 1 and len(labels) > FEW
+    needed = 0 if is_lone_and_long else max(1, len(lines) / 4)
+    return min((label for label, count in fits.items() if count > needed), default=None)
+
+
+def _version(labels: Sequence[str], lines: list[Line]) -> str | None:
+    """Return a label such as `Sales restated` that has figures beside those of another version of it."""
+    versions = word_list("revisions") | word_list("versions")
+    alike, marked = defaultdict(list), []
+    for label in labels:
+        own = frozenset(stems(label))
+        alike[own - versions].append(label)
+        if own & versions:
+            marked.append((label, own - versions))
+    for label, name in marked:
+        others = [other for other in alike[name] if other != label]
+        if any(label in line and other in line for other in others for line in lines):
+            return label
+    return None
+
+
+def _are_equal(labels: Sequence[str], lines: list[Line]) -> bool:
+    if len(lines) * len(labels) < 3 or any(len(line) < len(labels) for line in lines):
+        return False
+    return all(isclose(min(line.values()), max(line.values()), rel_tol=1e-3) for line in lines)
 
 
 def _have_own_members(facts: Facts, number: int, labels: Sequence[str]) -> bool:
@@ -38,21 +90,15 @@ def _have_own_members(facts: Facts, number: int, labels: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=8)
 def counted_twice(facts: Facts, number: int, taken: frozenset[str]) -> str:
-    """A sentence that says why these labels of a dimension are no separate parts, or nothing."""
-    if not 1 < len(taken) < 300 or len(facts.rows) * len(facts.columns) > MOST_CELLS or facts.is_ledger:
+    """Return a sentence that says why these labels of a dimension are no separate parts, or nothing."""
+    if len(taken) < 2:
         return ""
     labels = sorted(taken)
-    lines = [line for sums in _sums(facts, number) if any(line := [sums.get(label, 0) for label in labels])]
-    versions = word_list("revisions") | word_list("versions")
-    own = [frozenset(stems(label)) for label in labels]
-    for a, b in product((at for at, words in enumerate(own) if words & versions), range(len(labels))):
-        if a != b and own[a] - versions == own[b] - versions and any(line[a] and line[b] for line in lines):
-            return f"{labels[a]!r} is one of several versions of a figure. Name one, or pin the cells."
-    for at, label in enumerate(labels) if len(labels) > 2 else ():
-        fitting = sum(_is_total(line, at) for line in lines)
-        if fitting > max(1, len(lines) / 4) or (fitting == len(lines) == 1 and len(labels) > 4):
-            return f"{label!r} is the sum of the others. If it is their total, start its name with `Total`."
-    are_equal = len(lines) * len(labels) > 2 and all(isclose(min(line), max(line), rel_tol=1e-3) for line in lines)
-    if are_equal and _have_own_members(facts, number, labels):
+    lines = _lines(facts, number, labels)
+    if (version := _version(labels, lines)) is not None:
+        return f"{version!r} is one of several versions of a figure. Name one, or pin the cells."
+    if (total := _total(labels, lines)) is not None:
+        return f"{total!r} is the sum of the others. If it is their total, start its name with `Total`."
+    if _are_equal(labels, lines) and _have_own_members(facts, number, labels):
         return f"{labels[0]!r} and {labels[1]!r} add up to the same, as breakdowns of one whole do. Name one."
     return ""

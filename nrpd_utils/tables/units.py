@@ -8,6 +8,9 @@ from nrpd_utils.tables.words import LISTS, normal
 
 CURRENCIES = {name: sign for sign, names in LISTS["currencies"].items() for name in names.split()}
 SCALES = {name: scale for names, scale in LISTS["scales"].items() for name in names.split()}
+# Marks that `CURRENCIES` lacks, or takes for another currency's. Any other mark stands for itself.
+_CODES = {"US$": "$", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "NZ$": "NZD", "HK$": "HKD", "zł": "PLN"}
+_CODES |= {"CNY": "CNY", "SEK": "SEK", "NOK": "NOK", "DKK": "DKK"}
 _SCALE_NAMES = {scale: names.split()[0] for names, scale in LISTS["scales"].items()}
 
 
@@ -82,7 +85,14 @@ def unit_in(header: str) -> Unit | None:
     return Unit(currency, scale) if found else None
 
 
+def currency_of(mark: str) -> str:
+    """Return one name for each currency that a cell can be marked with, or '' for a mark such as `kg`."""
+    if mark == "x" or mark.lower() in PHYSICAL:
+        return ""
+    return _CODES.get(mark) or CURRENCIES.get(mark.lower(), mark)
+
+
 class Marked(str):
-    """A cell's plain number, which remembers the unit that the file printed with it."""
+    """A cell's plain number, which remembers that the file printed it as an amount, and in what unit if any."""
 
     unit = ""

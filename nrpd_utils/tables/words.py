@@ -63,7 +63,7 @@ def words(text: str) -> tuple[Word, ...]:
     return tuple(found)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=250_000)  # A sum checks every label of a long table several times.
 def stems(text: str) -> tuple[str, ...]:
     """The stems of any text, without its minor words unless it has no others."""
     found = words(normal(text))

@@ -1,41 +1,28 @@
-"""Excel workbooks, and the typed values that they share with DataFrames."""
+"""Excel workbooks."""
 
-import datetime
-import math
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from decimal import Decimal
-from numbers import Real
 from pathlib import Path
 from typing import Any
+
+from openpyxl import load_workbook
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
+from openpyxl.xml.functions import fromstring
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.tables.limits import MAX_UNZIPPED_BYTES, check_cells
-from nrpd_utils.tables.text import may_span
+from nrpd_utils.tables.number_formats import Typed, as_text
+from nrpd_utils.tables.printed import Run, plain_text
+from nrpd_utils.tables.saved_results import Formula, check_calculated, first_dependent, partial_totals
+from nrpd_utils.tables.sheet import Sheet, may_span
 
-
-class Typed(str):
-    """A value that was stored as a number or a date, so that no locale has a say in reading it."""
-
-
-def as_text(value: Any, number_format: str = "") -> str:
-    if isinstance(value, datetime.date):
-        if value != value:
-            return ""
-        shows_day = not number_format or "d" in re.sub(r'\[.*?\]|".*?"', "", number_format).lower()
-        return Typed(value.strftime("%Y-%m-%d" if shows_day else "%Y-%m"))
-    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
-        if not math.isfinite(value):
-            return ""
-        is_percent = "%" in re.sub(r'".*?"|\\.', "", number_format)
-        number = (Decimal(f"{float(value):.15g}") if isinstance(value, float) else Decimal(str(value))) * (
-            100 if is_percent else 1
-        )
-        return Typed(f"{number.normalize():f}" + ("%" if is_percent else ""))
-    return "" if value is None else str(value)
+_HIDDEN = re.compile(rb"""<(?:\w+:)?(row|col)\s([^>]*?(?:hidden=["'](?:1|true)|\b(?:ht|width)=["']0["'])[^>]*)>""")
+_ATTRIBUTE = re.compile(rb"""(\w+)=["'](\d+)["']""")
+PARTIAL_TOTAL = "a subtotal that omits hidden rows"
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[tuple[Any, ...]]:
@@ -68,8 +55,6 @@ def _filled_cells(xml: bytes) -> int:
 
 def _fill_merged(lines: list[Line], xml: bytes) -> None:
     """A merged header is true of each column under it, and a merged name of each row beside it."""
-    from openpyxl.utils import range_boundaries
-
     first = min((at for _, fields in lines[:100] for at, cell in enumerate(fields) if cell), default=0)
     for reference in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
         left, top, right, bottom = range_boundaries(reference.decode())
@@ -80,42 +65,122 @@ def _fill_merged(lines: list[Line], xml: bytes) -> None:
                 fields[left - 1 : stop] = [text] * (stop - left + 1)
 
 
-def _lines(path: Path, file: Any, sheet: str | int | None) -> list[Line]:
-    from openpyxl import load_workbook
+def _run(part: str | TextBlock) -> Run:
+    if isinstance(part, str):
+        return Run(part)
+    if part.font.strike:
+        return Run(part.text, "struck")
+    return Run(part.text, "raised" if part.font.vertAlign == "superscript" else "plain")
 
+
+def _text(cell: Any) -> str:
+    if isinstance(cell.value, CellRichText):
+        return plain_text(map(_run, cell.value))
+    return as_text(cell.value, cell.number_format or "")
+
+
+def _reread_inline_text(lines: list[Line], xml: bytes) -> None:
+    """While it streams, openpyxl keeps the formatting of shared text, but not of text that stands in the sheet."""
+    if not re.search(rb"vertAlign|strike", xml):
+        return
+    for cell in fromstring(xml).iterfind(".//{*}c[@r]"):
+        if cell.find("{*}is/{*}r") is not None:
+            row, column = coordinate_to_tuple(cell.get("r"))
+            lines[row - 1][1][column - 1] = plain_text(map(_run, CellRichText.from_tree(cell.find("{*}is"))))
+
+
+def _formulas(path: Path, sheet: Any, lines: list[Line]) -> Iterator[Formula]:
+    for (number, fields), row in zip(lines, _rows(path, sheet), strict=False):
+        for at, cell in enumerate(row):
+            if cell.data_type == "f":
+                text = getattr(cell.value, "text", cell.value)  # An array formula is an object.
+                yield Formula(number, at + 1, str(text), "".join(fields[at : at + 1]))
+
+
+def _hidden(xml: bytes, width: int) -> tuple[set[int], set[int]]:
+    """Return the hidden rows and columns, counted from 1. openpyxl reports neither while it streams a sheet."""
+    rows, columns = set[int](), set[int]()
+    for tag, attributes in _HIDDEN.findall(xml):
+        numbers = {name: int(value) for name, value in _ATTRIBUTE.findall(attributes)}
+        if tag == b"row":
+            rows.add(numbers[b"r"])
+        else:
+            columns.update(range(numbers[b"min"], min(numbers[b"max"], width) + 1))
+    return rows, columns
+
+
+def _visible(lines: list[Line], rows: set[int], columns: set[int]) -> list[Line] | None:
+    """Return the lines without the hidden rows and columns, or None if those hold nothing."""
+    if not (rows or columns):
+        return None
+    visible = [
+        (number, [cell for at, cell in enumerate(fields, 1) if at not in columns])
+        for number, fields in lines
+        if number not in rows
+    ]
+    whole_count, visible_count = (sum(sum(map(bool, fields)) for _, fields in each) for each in (lines, visible))
+    return visible if visible_count < whole_count else None
+
+
+def _is_filtered(parts: zipfile.ZipFile, xml: bytes) -> bool:
+    tables = [parts.read(name) for name in parts.namelist() if name.startswith("xl/tables/")]
+    return any(re.search(rb"""filterColumn|filterMode=["'](?:1|true)""", part) for part in (xml, *tables))
+
+
+def _without(totals: list[Formula], lines: list[Line]) -> list[Line]:
+    """Return the lines with a remark in place of each of these totals. A row that has no other figure is dropped."""
+    for total in totals:
+        lines[total.row - 1][1][total.column - 1] = PARTIAL_TOTAL
+    rows = {total.row for total in totals}
+    return [
+        (number, fields)
+        for number, fields in lines
+        if number not in rows or any(isinstance(cell, Typed) for cell in fields)
+    ]
+
+
+def _sheet(path: Path, file: Any, sheet: str | int | None) -> Sheet:
     parts = zipfile.ZipFile(file)
     counts = [_filled_cells(parts.read(name)) for name in parts.namelist() if re.search(r"worksheets/[^/]+$", name)]
     if sheet is None:
         check_cells(max(counts, default=0), f"A sheet of {path}")
-    book = load_workbook(file, read_only=True, data_only=True)
+    book = load_workbook(file, read_only=True, data_only=True, rich_text=True)
     name = _chosen(path, book, sheet)
     xml = parts.read(book[name]._worksheet_path)
     check_cells(_filled_cells(xml), f"The sheet {name!r} of {path}")
-    rows = ([as_text(cell.value, cell.number_format or "") for cell in row] for row in _rows(path, book[name]))
-    lines = list(enumerate(rows, 1))
-    width = max((len(fields) for _, fields in lines), default=0)
-    if re.search(rb"[<:]f[ >]", xml) and any(len(fields) < width or not all(fields[1:]) for _, fields in lines):
-        for (_, fields), row in zip(lines, _rows(path, load_workbook(file, read_only=True)[name]), strict=False):
-            for at, cell in enumerate(row):
-                if cell.data_type == "f" and not "".join(fields[at : at + 1]) and '""' not in str(cell.value):
-                    raise DataError(
-                        f"Cell {cell.coordinate} of {path} is a formula with no saved result. "
-                        "Open the file in a spreadsheet and save it."
-                    )
+    lines = list(enumerate((list(map(_text, row)) for row in _rows(path, book[name])), 1))
+    _reread_inline_text(lines, xml)
+
+    formulas: list[Formula] = []
+    if re.search(rb"[<:]f[ >]", xml):
+        formulas += _formulas(path, load_workbook(file, read_only=True)[name], lines)
+        settings = b"".join(parts.read(part) for part in parts.namelist() if part.endswith("workbook.xml"))
+        check_calculated(formulas, settings, path)
+
+    width = max([len(fields) for _, fields in lines] + [formula.column for formula in formulas], default=0)
     for _, fields in lines:
         fields += [""] * (width - len(fields))
     _fill_merged(lines, xml)
-    return lines
+
+    hidden_rows, hidden_columns = _hidden(xml, width)
+    visible = _visible(lines, hidden_rows, hidden_columns)
+    if visible is None:
+        return Sheet(lines)
+    totals = partial_totals(formulas, hidden_rows, _is_filtered(parts, xml))
+    fault = ""
+    if dependent := first_dependent(formulas, totals):
+        fault = f"Cell {dependent.place} of {path} is calculated from {PARTIAL_TOTAL}. Show every row and save it."
+    return Sheet(_without(totals, lines), visible=visible, fault=fault)
 
 
-def read_sheet(path: Path, sheet: str | int | None = None) -> list[Line]:
+def read_sheet(path: Path, sheet: str | int | None = None) -> Sheet:
     """The saved values of a sheet, given by its name or its number from 0. No formula is evaluated."""
     try:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles and charts, which we do not read.
             if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_UNZIPPED_BYTES:
                 raise DataError(f"{path} unpacks to more than {MAX_UNZIPPED_BYTES // 2**20} MiB, which is the limit.")
-            return _lines(path, file, sheet)
+            return _sheet(path, file, sheet)
     except DataError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.

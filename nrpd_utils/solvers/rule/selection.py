@@ -9,9 +9,11 @@ from itertools import permutations
 
 from nrpd_utils.core.errors import NrpdError, QuestionError
 from nrpd_utils.core.numbers import spellings
+from nrpd_utils.core.table import UNNAMED
 from nrpd_utils.solvers.rule.calculation import Calculation, aggregate, cell, negated, operation
 from nrpd_utils.tables.covering import near, remainder, tiles, trailing_year, within
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, role_of
+from nrpd_utils.tables.nameless import stray_rows
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, LOOSE, PARTIAL, TIE, Mention, fit_of, needed_stems, synonyms
 from nrpd_utils.tables.periods import Period, merged
 from nrpd_utils.tables.totals import counted_twice
@@ -183,10 +185,7 @@ class Selector:
     def check_alike(self, facts: Sequence[Fact], selection: Selection) -> None:
         """Refuse to aggregate different measures, or a part with a total that may include it."""
         for number in self.differing(facts):
-            dimension, labels = (
-                self.facts.dimensions[number],
-                tuple(dict.fromkeys(f.labels[number] for f in facts))[:200],
-            )
+            dimension, labels = self.facts.dimensions[number], tuple(dict.fromkeys(f.labels[number] for f in facts))
             is_listed = any(m.dimension == number and m.fit >= EXACT for m in selection.mentions)
             are_records = dimension.axis == ROWS and len(self.facts.columns) > 1 and not self.facts.period_at[COLUMNS]
             if not (dimension.is_section or is_listed or are_records or _can_be_added(dimension.heading, labels)):
@@ -243,8 +242,9 @@ class Selector:
             labels = _most(labels, lambda label: len(hints.intersection(stems(label))))
         if wanted := self.wants_unit:
             labels = _most(labels, lambda label: unit_of.get(label, Unit()).kind == wanted.kind)
+        labels = _most(labels, lambda label: role_of(label) != "derived")
         if len(labels) < 2000:
-            labels = _most(labels, lambda label: (role_of(label) != "derived", not has_word(label, "restated")))
+            labels = _most(labels, lambda label: not has_word(label, "restated"))
         if self.wants_count and not mentions and self.facts.dimensions[number].axis == COLUMNS:
             labels = _most(labels, lambda label: needed_stems(label) <= word_list("counts") | {"sold"} and bool(label))
         if mentions and (fits := mentions[0].fits) and mentions[0].fit > BUT_FOR_FILLERS:
@@ -399,6 +399,9 @@ class Selector:
                     f"The cell for {table.name(row)!r} and {table.rows[0][column]!r} "
                     f"{holds}. If it means zero, write 0."
                 )
+            if fact.place[0] in stray_rows(self.facts) and self.said.isdisjoint(stems(UNNAMED)):
+                above = self.facts.table.name(fact.place[0] - 1)
+                self.doubt(f"The row below {above!r} has no name, and was not found to be a sum of others. Name it.")
             if (pair := PAIRED.search(" ".join(fact.labels))) and not self.said.isdisjoint(stems(pair[1])):
                 self.doubt(f"Of a cell that holds {pair[0]!r}, only the first figure is read. Give each a column.")
             if self.as_amounts and self.facts.is_negative_cost(fact):
@@ -416,7 +419,7 @@ class Selector:
         """Facts that nothing tells apart are entries of a ledger, if they are to be added up."""
         rows = {fact.place[0] for fact in facts}
         # Rows of one name with a heading or a total between them belong to different parts of the table.
-        between = () if self.facts.is_ledger else self.facts.table.rows[min(rows) : max(rows)][:2000]
+        between = () if self.facts.is_ledger else self.facts.table.rows[min(rows) : max(rows)]
         are_rows = len(rows) == len(facts) and all(any(row[1:]) and role_of(row[0]) != "total" for row in between)
         is_total = are_rows and (is_total or self.pools or self.facts.is_ledger)
         if len(facts) > 1 and not (is_total and self.facts.nature(facts[0]) != "rate"):
@@ -443,10 +446,10 @@ class Selector:
 
     def _may_add(self, groups: list[list[Fact]], selection: Selection) -> bool:
         firsts, dimensions = [group[0] for group in groups], self.facts.dimensions
-        if any(self.facts.nature(fact) == "rate" for fact in firsts[:200]):
+        if any(self.facts.nature(fact) == "rate" for fact in firsts):
             return False
         for number in self.differing(firsts):
-            dimension, labels = dimensions[number], tuple(dict.fromkeys(fact.labels[number] for fact in firsts))[:200]
+            dimension, labels = dimensions[number], tuple(dict.fromkeys(fact.labels[number] for fact in firsts))
             is_named = any(mention.dimension == number for mention in selection.mentions)
             # In a long table, a key that the question leaves out is meant to be added over.
             is_key = (

@@ -21,6 +21,7 @@ from nrpd_utils.solvers.rule.recognition import recognise
 from nrpd_utils.solvers.rule.selection import Selector
 from nrpd_utils.tables.covering import within
 from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, facts_of
+from nrpd_utils.tables.hidden import check_readings
 from nrpd_utils.tables.words import listed
 
 MAX_QUESTION = 1000
@@ -35,6 +36,10 @@ class RuleSolver:
     proposer: Proposer | None = None
 
     def solve(self, question: str, table: Table, description: str | None = None, *, guess: bool = False) -> Solution:
+        check_readings(table, lambda each: self._solve(question, each, description, guess).program.execute(each))
+        return self._solve(question, table, description, guess)
+
+    def _solve(self, question: str, table: Table, description: str | None, guess: bool) -> Solution:
         if len(question) > MAX_QUESTION:
             raise QuestionError(f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION:,}.")
         facts = facts_of(table)

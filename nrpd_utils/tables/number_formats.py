@@ -1,0 +1,143 @@
+"""Stored numbers and dates, and what a workbook's number format says of them: a currency, a scale or a unit."""
+
+import datetime
+import math
+import operator
+import re
+from decimal import Decimal
+from functools import lru_cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+from nrpd_utils.core.table import Table
+from nrpd_utils.tables.amounts import amount_in, amount_with_suffix
+from nrpd_utils.tables.facts import Facts
+from nrpd_utils.tables.units import SCALES, Marked, Unit
+
+_SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+|(?<![^;])(?=;)')
+_TOKEN = re.compile(
+    r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(?P<code>.)'
+)
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
+_COMPARE = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+
+
+class Format(NamedTuple):
+    """What one section of a number format does to a number."""
+
+    divisor: int = 1  # A comma after the digits shows thousands.
+    scale: int = 1  # That of a suffix, such as the M of 1.2M.
+    unit: str = ""
+    percent_factor: int = 0  # 100 for a percent sign, and 1 for one in quotes, which is only text.
+    is_grouped: bool = False
+
+    @property
+    def is_scaled(self) -> bool:
+        return (self.divisor != 1 or self.scale != 1) and not self.percent_factor
+
+
+class Typed(str):
+    """A value that was stored as a number or a date, so that no locale has a say in reading it."""
+
+    shown_as = Format()
+
+
+def _section(number_format: str, value: Decimal) -> str:
+    """Return the section of a format that applies to a value."""
+    sections = _SECTION.findall(number_format)[:3] or [""]
+    if not _CONDITION.search(number_format):
+        return sections[1] if value < 0 and sections[1:] else sections[0]
+    for section in sections:
+        condition = _CONDITION.search(section)
+        if not condition or _COMPARE[condition[1]](value, Decimal(condition[2])):
+            return section
+    return ""
+
+
+@lru_cache(maxsize=1000)
+def _format(section: str) -> Format:
+    codes, before, after, currency = "", "", "", ""
+    for token in _TOKEN.finditer(re.sub("(?i)general", "0", section)):
+        code = token["code"] or ""
+        currency = token["currency"] or currency
+        if code and code in "0#?.,%":
+            codes += code
+        elif codes:
+            after += token["quoted"] or token["escaped"] or code
+        else:
+            before += token["quoted"] or token["escaped"] or code
+    divisor = 1000 ** len("".join(re.findall(r"(?<=[0#?]),+(?![,0#?])", codes)))
+    percent_factor = 100 if "%" in codes else int(after.strip(" )") == "%")
+    # What is printed round the digits means what it would in a text file.
+    sample = re.sub(r"[-+()]", "", f"{before}1{after}").strip()
+    amount = amount_in(sample) or amount_with_suffix(sample)
+    unit, scale = (amount.unit, amount.scale) if amount else ("", 1)
+    if (divisor > 1 or currency) and (suffix := after.strip(" )").lower()) in SCALES:
+        scale = int(SCALES[suffix])
+    return Format(divisor, scale, currency or unit, percent_factor, is_grouped="#,#" in codes)
+
+
+def _plain(number: Decimal) -> str:
+    return f"{number.normalize():f}"
+
+
+def _number_text(value: Real | Decimal, number_format: str) -> Typed:
+    number = Decimal(f"{value:.15g}" if isinstance(value, float) else str(value))
+    if number_format in ("", "General"):
+        return Typed(_plain(number))
+    own = _format(_section(number_format, number))
+    text = Typed(_plain(number * own.percent_factor) + "%" if own.percent_factor else _plain(number))
+    text.shown_as = own
+    return text
+
+
+def as_text(value: Any, number_format: str = "") -> str:
+    """Return a stored value as a cell's text."""
+    if isinstance(value, datetime.date):
+        if value != value:
+            return ""
+        shows_day = not number_format or "d" in re.sub(r'\[.*?\]|".*?"', "", number_format).lower()
+        return Typed(value.strftime("%Y-%m-%d" if shows_day else "%Y-%m"))
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        return _number_text(value, number_format) if math.isfinite(value) else ""
+    return "" if value is None else str(value)
+
+
+def _rescaled(cell: Typed, stated: Unit) -> str:
+    """Return a scaled figure in the scale that its headers state. They speak of what is shown, not what is stored."""
+    stated_scale = 1 if stated.symbol or stated.kind == "%" else stated.scale
+    shown = Decimal(cell) / cell.shown_as.divisor
+    if cell.shown_as.scale != 1:
+        return _plain(shown * cell.shown_as.scale / Decimal(str(stated_scale)))
+    return str(cell) if stated_scale == 1 else _plain(shown)
+
+
+def _marked(text: str, own: Format) -> str:
+    if not (own.unit or own.is_grouped):
+        return str(text)
+    marked = Marked(text)
+    marked.unit = own.unit
+    return marked
+
+
+def with_formats_applied(table: Table) -> Table:
+    """Return a table whose stored figures have their formats' units, and agree in scale with its title and headers."""
+    rows, scaled = [list(row) for row in table.rows], []
+    for r, row in enumerate(table.rows):
+        for c, cell in enumerate(row):
+            if isinstance(cell, Typed):
+                rows[r][c] = _marked(cell, cell.shown_as)
+                if cell.shown_as.is_scaled:
+                    scaled.append((r, c, cell))
+    if scaled:
+        facts = Facts(Table(tuple(map(tuple, rows)), table.notes))
+        for r, c, cell in scaled:
+            rows[r][c] = _marked(_rescaled(cell, facts.fact(r, c).unit), cell.shown_as)
+    return Table(tuple(map(tuple, rows)), table.notes)
