@@ -13,7 +13,9 @@ import urllib3
 from nrpd_utils.core.errors import DownloadError, SettingsError, StorageError
 from nrpd_utils.data import download
 from nrpd_utils.data.download import UNFINISHED, ensure_finqa, ensure_sec, git_blob_id
+from nrpd_utils.data.hitab_archive import raw_tables, wanted_tables
 from nrpd_utils.data.sec.ingest import ingest
+from nrpd_utils.study.sample import write_sample_finqa, write_sample_hitab, write_sample_tatqa
 
 AGENT = "Test Suite tests@example.com"
 MEMBERS = b"Symbol,Security,CIK\nZZA.A,Invented A,11\nZZA.B,Invented A,11\nZZB,Invented B,22\nZZC,Invented C,33\n"
@@ -265,35 +267,85 @@ def test_a_complete_folder_is_left_alone(real_data, site):
     assert {path: path.stat().st_mtime_ns for path in real_data.rglob("*")} == before
 
 
-def hitab_files(*tables):
+# We have not seen inside HiTab's archive, so these are layouts that it might have. None is known to be the real one.
+LAYOUTS = ["tables/raw/{}.json", "data/tables/raw/{}.json", "{}.json", "tables\\raw\\{}.json", "a/b/{}.json"]
+
+
+def raw_table(name):
+    return json.dumps({"title": name, "texts": [["a"]], "merged_regions": []})
+
+
+def hitab_archive(names, layout=LAYOUTS[0]):
     with ZipFile(archive := BytesIO(), "w") as zipped:
-        for name in tables:
-            zipped.writestr(f"tables/raw/{name}.json", name)
-            zipped.writestr(f"tables/hmt/{name}.json", "another format")
-    return {
-        "dev_samples.jsonl": b'{"table_id": "d", "table_source": "totto"}\n',
+        for name in names:
+            zipped.writestr(f"before/{name}.json", '{"title": "another form"}')
+            zipped.writestr(layout.format(name), raw_table(name))
+            zipped.writestr(f"after/{name}.json", b"\x00\x05")
+    return archive.getvalue()
+
+
+def get_hitab(folder, site, archive):
+    site.files |= {
+        "dev_samples.jsonl": b'{"table_id": "d.1", "table_source": "totto"}\n',
         "train_samples.jsonl": b'{"table_id": "s", "table_source": "nsf"}\n'
         b'{"table_id": "w", "table_source": "totto"}\n',
-        "tables.zip": archive.getvalue(),
+        "tables.zip": archive,
     }
+    ids = {name: git_blob_id(site.files[name]) for name in download.HITAB_BLOB_IDS}
+    download.ensure_hitab(folder, base_url=site.url, blob_ids=ids)
 
 
-def test_hitab_keeps_its_dev_tables_and_the_statistical_training_ones_and_no_test_table(site, tmp_path):
-    site.files |= hitab_files("d", "s", "w", "test")
-    ids = {"dev_samples.jsonl": git_blob_id(site.files["dev_samples.jsonl"])}
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_hitab_keeps_its_dev_tables_and_the_statistical_training_ones_and_no_test_table(site, tmp_path, layout):
+    (tmp_path / "hitab" / "tables" / "raw").mkdir(parents=True)
     for _ in range(2):
-        download.ensure_hitab(tmp_path, base_url=site.url, blob_ids=ids)
-    assert {path.name: path.read_text() for path in tmp_path.glob("hitab/tables/raw/*")} == {
-        "d.json": "d",
-        "s.json": "s",
-    }
+        get_hitab(tmp_path, site, hitab_archive(["d.1", "s", "w", "test"], layout))
+    kept = {path.name: path.read_text() for path in tmp_path.glob("hitab/tables/raw/*")}
+    assert kept == {"d.1.json": raw_table("d.1"), "s.json": raw_table("s")}
     assert len(site.requests) == 3
 
 
-@pytest.mark.parametrize("archive", [b"<html>", hitab_files("d")["tables.zip"]], ids=["no zip", "incomplete"])
-def test_a_bad_hitab_archive_leaves_no_tables(site, tmp_path, archive):
-    site.files |= hitab_files() | {"tables.zip": archive}
-    ids = {"dev_samples.jsonl": git_blob_id(site.files["dev_samples.jsonl"])}
-    with pytest.raises(DownloadError, match="does not hold HiTab"):
-        download.ensure_hitab(tmp_path, base_url=site.url, blob_ids=ids)
+@pytest.mark.parametrize(
+    ("archive", "faults", "cause"),
+    [
+        (b"<html>", [], "not a zip file"),
+        (hitab_archive(["d.1"]), [], "lacks 1 of the 2 tables, such as s.json"),
+        (hitab_archive(["d.1", "s"]), [(200, {}, b"altered")], "checksum"),
+        (hitab_archive(["d.1", "s"]), [(404, {}, b"")], "404"),
+    ],
+    ids=["no zip", "incomplete", "altered", "absent"],
+)
+def test_a_bad_hitab_archive_leaves_no_tables(site, tmp_path, archive, faults, cause):
+    site.faults["tables.zip"] = list(faults)
+    with pytest.raises(DownloadError, match=cause):
+        get_hitab(tmp_path, site, archive)
     assert not (tmp_path / "hitab" / "tables" / "raw").exists()
+
+
+def test_every_real_hitab_table_is_found_by_its_content(real_data):
+    tables = {path.stem: path.read_bytes() for path in real_data.glob("hitab/tables/raw/*.json")}
+    with ZipFile(archive := BytesIO(), "w") as zipped:
+        for name, content in tables.items():
+            zipped.writestr(f"anywhere/{name}.json", content)
+    assert raw_tables(archive.getvalue(), tables) == tables
+    dev = (real_data / "hitab" / download.HITAB_FILE).read_bytes()
+    assert set() < wanted_tables(dev, b"") <= tables.keys()
+    assert git_blob_id(dev) == download.HITAB_BLOB_IDS[download.HITAB_FILE]
+
+
+@pytest.mark.parametrize("name", ["tatqa", "hitab"])
+def test_a_run_finds_a_failing_download_before_its_first_notebook(cli, site, tmp_path, monkeypatch, name):
+    data, started = tmp_path / "data", []
+    write_sample_finqa(data, (20, 8, 8))
+    if name == "hitab":
+        write_sample_tatqa(data, data / "finqa" / "test.json")
+    else:
+        write_sample_hitab(data, data / "finqa" / "test.json")
+    site.faults = {file: [(404, {}, b"")] for file in (download.TATQA_FILE, download.HITAB_FILE)}
+    for ensure in (ensure_finqa, download.ensure_tatqa, download.ensure_hitab):
+        monkeypatch.setitem(ensure.__kwdefaults__, "base_url", site.url)
+    monkeypatch.setattr("papermill.execute_notebook", lambda path, *_, **__: started.append(path))
+    status, _, err = cli("run", "--set", "finqa_source=real")
+    assert (status, started) == (2, [])
+    assert "404" in err.splitlines()[-1]
+    assert str(data / name) in err.splitlines()[-1]

@@ -2,6 +2,8 @@
 
 import math
 import random
+import tempfile
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
@@ -12,7 +14,8 @@ from nrpd_utils.ask.labelled_questions import Labelled, read_own
 from nrpd_utils.ask.reasoner import Reasoner
 from nrpd_utils.core.errors import DataError, NrpdError, SettingsError, StorageError
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.files import atomic, write_json
+from nrpd_utils.core.files import write_json
+from nrpd_utils.core.outputs import added_to, check_new_folder
 from nrpd_utils.core.progress import notice
 from nrpd_utils.core.table import Table
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
@@ -110,6 +113,26 @@ def _whole_page(
     yield Reasoner(whole_page=model)
 
 
+def _write_model(reasoner: Reasoner, report: OwnReport, folder: Path) -> None:
+    with added_to(folder) as scratch:
+        if model := reasoner.guided or reasoner.generator or reasoner.whole_page:
+            model.save_pretrained(scratch)
+        write_json(scratch / "report.json", report.to_dict())
+
+
+def _keep_model(reasoner: Reasoner, report: OwnReport, out: Path) -> None:
+    """Write the model to `out`. If that can no longer be done, write it elsewhere, and say where in an error."""
+    try:
+        _write_model(reasoner, report, out)
+    except StorageError as error:
+        spare = Path(tempfile.gettempdir()) / f"nrpd-model-{uuid.uuid4().hex[:8]}"
+        try:
+            _write_model(reasoner, report, spare)
+        except StorageError:
+            raise error from None
+        raise StorageError(f"{error} The trained model is in {spare}: move it to a lasting place.") from error
+
+
 def train_on_own(
     tables: str | Path,
     questions: str | Path,
@@ -130,8 +153,7 @@ def train_on_own(
         )
     if len(out.name.encode()) > MAX_NAME:
         raise StorageError(f"The name of {out} is too long. Choose one of at most {MAX_NAME} bytes.")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise StorageError(f"{out} exists already, and nothing is overwritten. Name a new folder.")
+    check_new_folder(out)
     own_tables, labelled = read_own(Path(tables), Path(questions), reading or {})
     # A repeated question would be trained on and then tested.
     labelled = list({(item.table, item.question.lower()): item for item in labelled}.values())
@@ -144,19 +166,15 @@ def train_on_own(
     test, training = labelled[:cut], [item.example for item in labelled[cut:]]
     accuracy: dict[str, dict[str, float]] = {}
     refused: dict[str, dict[str, float]] = {}
-    with atomic(out) as scratch:  # Opened first, so that a folder that cannot be written costs no training.
-        scratch.mkdir()
-        trained = trainers[method](own_tables, training, generated, seed, encoder)
-        for stage, reasoner in zip(STAGES, chain([Reasoner()], trained), strict=True):
-            notice(f"Testing: {STAGES[stage]}.")
-            outcomes = {
-                how: [_outcome(reasoner, item, how == "with_description") for item in test]
-                for how in ("with_description", "without")
-            }
-            accuracy[stage] = {how: 100 * found.count(True) / cut for how, found in outcomes.items()}
-            refused[stage] = {how: 100 * found.count(None) / cut for how, found in outcomes.items()}
-        report = OwnReport(method, len(own_tables), generated, len(training), cut, accuracy, refused)
-        if model := reasoner.guided or reasoner.generator or reasoner.whole_page:
-            model.save_pretrained(scratch)
-        write_json(scratch / "report.json", report.to_dict())
+    trained = trainers[method](own_tables, training, generated, seed, encoder)
+    for stage, reasoner in zip(STAGES, chain([Reasoner()], trained), strict=True):
+        notice(f"Testing: {STAGES[stage]}.")
+        outcomes = {
+            how: [_outcome(reasoner, item, how == "with_description") for item in test]
+            for how in ("with_description", "without")
+        }
+        accuracy[stage] = {how: 100 * found.count(True) / cut for how, found in outcomes.items()}
+        refused[stage] = {how: 100 * found.count(None) / cut for how, found in outcomes.items()}
+    report = OwnReport(method, len(own_tables), generated, len(training), cut, accuracy, refused)
+    _keep_model(reasoner, report, out)
     return report

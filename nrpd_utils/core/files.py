@@ -1,20 +1,41 @@
 """Reading files with clear errors, and writing them whole or not at all."""
 
+import codecs
+import errno
 import glob
 import gzip
 import hashlib
 import os
+import re
 import shutil
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from nrpd_utils.core.errors import DataError, StorageError
+
+OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+FORBIDDEN = (errno.EACCES, errno.EPERM, errno.EROFS)
+
+
+def write_error(path: Path, error: Exception, alternative: str = "choose another path") -> StorageError:
+    """Return the error to raise for a failed write, with the remedy that fits its cause."""
+    number = getattr(error, "errno", None)
+    if in_text := re.search(r"\(os error (\d+)\)", str(error)):  # As safetensors reports it.
+        number = int(in_text[1])
+    if number in OUT_OF_SPACE:
+        remedy = f"Free some space or {alternative}"
+    elif number in FORBIDDEN:
+        remedy = f"Get permission to write there or {alternative}"
+    else:
+        remedy = alternative[0].upper() + alternative[1:]
+    cause = getattr(error, "strerror", None) or error
+    return StorageError(f"Cannot write {path}: {cause}. {remedy}, then run again.")
 
 
 def remove(path: Path) -> None:
@@ -30,6 +51,17 @@ def _scratch_prefix(path: Path) -> str:
     return f".{path.name if len(os.fsencode(path.name)) <= 200 else digest(ascii(path.name))}"
 
 
+def _copy_permissions(old: Path, new: Path) -> None:
+    """Give a file the mode, group and owner of the one that it replaces, as far as the system allows."""
+    status = old.stat()
+    with suppress(OSError):
+        shutil.copymode(old, new)
+    if hasattr(os, "chown"):  # Windows has none.
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path, for a file or a folder, that takes the place of `path` if the block succeeds."""
@@ -43,15 +75,16 @@ def atomic(path: Path) -> Iterator[Path]:
                     os.fsync(written.fileno())
         if scratch.is_dir():
             remove(path)
+        elif path.is_file():
+            _copy_permissions(path, scratch)
         scratch.replace(path)
     except OSError as error:
         if error.errno is None:  # Not the file system's: network errors are OSErrors too.
             raise
-        raise StorageError(
-            f"Cannot write {path}: {error.strerror}. Free some space or choose another folder, then run again."
-        ) from error
+        raise write_error(path, error) from error
     finally:
-        remove(scratch)
+        with suppress(OSError):  # In a folder that we may not enter, even looking for the scratch file fails.
+            remove(scratch)
 
 
 def remove_leftovers(path: Path) -> None:
@@ -67,15 +100,34 @@ def read_bytes(path: Path) -> bytes:
         return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
     except FileNotFoundError:
         raise DataError(f"{path} does not exist. Check the path.") from None
-    except (OSError, EOFError, zlib.error) as error:
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"{path} cannot be read ({error}). Replace it with a whole copy.") from error
+    except OSError as error:
+        remedy = "Get permission to read it" if error.errno in FORBIDDEN else "Check the path"
+        raise DataError(f"{path} cannot be read ({error.strerror}). {remedy}.") from error
+
+
+def _is_json_lines(content: bytes) -> bool:
+    try:
+        values = [orjson.loads(line) for line in content.splitlines() if line.strip()]
+    except orjson.JSONDecodeError:
+        return False
+    return len(values) > 1
 
 
 def read_json(path: Path) -> Any:
+    """Return the one JSON value that a file holds."""
+    content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:
-        return orjson.loads(read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
+        return orjson.loads(content)
     except orjson.JSONDecodeError as error:
-        raise DataError(f"{path} is not valid JSON ({error}). Replace it with a whole copy.") from error
+        if _is_json_lines(content):
+            fault = "is JSON Lines, and plain JSON is needed. Put its records in one list, as `jq --slurp .` does"
+        elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            fault = "is in UTF-16. Save it as UTF-8"
+        else:
+            fault = f"is not valid JSON ({error}). Mend it there or, if it was cut short, replace it with a whole copy"
+        raise DataError(f"{path} {fault}.") from error
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -12,11 +12,13 @@ from typing import Any
 
 from nrpd_utils.core import errors
 from nrpd_utils.core.errors import NrpdError, SettingsError, StorageError
-from nrpd_utils.core.files import write_bytes, write_json
+from nrpd_utils.core.files import write_bytes, write_error, write_json
+from nrpd_utils.core.outputs import added_to
 from nrpd_utils.core.progress import notice
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.study.folders import shipped
+from nrpd_utils.study.sets import SETS
 from nrpd_utils.study.study import Study
 
 COPIED = ("notebooks", "params", "examples")
@@ -53,12 +55,24 @@ def own_kernel(**variables: str) -> Iterator[None]:
             os.environ.update({"JUPYTER_PATH": before} if before else {})
 
 
+def _download_early(study: Study) -> None:
+    """Fetch and read what 09_beyond_the_paper needs, since it comes only after all the paper's training."""
+    for name in study.needs("09_beyond_the_paper"):
+        entry = SETS[name]
+        if entry.source is None:
+            study.data.make(name)
+        elif entry.download:
+            entry.download(study.data)
+
+
 def _check_early(study: Study, numbers: set[str]) -> None:
-    """Find now what would otherwise stop a later notebook, minutes in."""
+    """Find now what would otherwise stop a later notebook, minutes or days in."""
     s = study.settings
     if s.finqa_source == "real" and "03" in numbers:
         for split in SPLITS:
             table_only(study.data.finqa_file(split, download=True), s.retrieval, False)
+    if s.finqa_source == "real" and "09" in numbers and numbers & {"06", "07"}:
+        _download_early(study)
     if numbers & {"06", "07"} and numbers & {"01", "02"}:
         from nrpd_utils.model.encoder import load_config, load_tokenizer
 
@@ -99,9 +113,7 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
                     raise ours(error.evalue) from None
                 raise
             except OSError as error:
-                raise StorageError(
-                    f"Cannot write in {executed}: {error.strerror}. Free some space, then run again."
-                ) from error
+                raise write_error(executed, error, "set NRPD_WORK") from error
             except DeadKernelError:
                 raise NrpdError(
                     f"The kernel of {path.stem} died, perhaps for want of memory. Run again to go on."
@@ -138,13 +150,21 @@ def _execute(path: Path, executed: Path, parameters: dict[str, Any]) -> None:
                 write_bytes(executed, own.read_bytes())
 
 
+def _copy_visible(source: Path, destination: Path) -> None:
+    """Copy a folder without its hidden files, and without its modes: an installed package may be read-only."""
+    destination.mkdir()
+    for path in source.glob("[!.]*"):
+        if path.is_dir():
+            _copy_visible(path, destination / path.name)
+        else:
+            shutil.copyfile(path, destination / path.name)
+
+
 def copy_out(folder: Path) -> None:
-    """Copy notebooks/, params/ and examples/ into a folder. Nothing there is overwritten."""
+    """Copy notebooks/, params/ and examples/ into a folder, all or none. Nothing there is overwritten."""
     for name in COPIED:
-        if (folder / name).exists():
+        if os.path.lexists(folder / name):
             raise StorageError(f"{folder / name} exists already. Name another folder.")
-    try:
+    with added_to(folder) as scratch:
         for name in COPIED:
-            shutil.copytree(shipped(name), folder / name, ignore=shutil.ignore_patterns(".*"))
-    except OSError as error:
-        raise StorageError(f"Cannot write in {folder}: {error}. Name another folder.") from error
+            _copy_visible(shipped(name), scratch / name)

@@ -8,8 +8,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from nrpd_utils.core.errors import DataError, StorageError
-from nrpd_utils.core.files import atomic, file_digest, remove_leftovers, write_json
+from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.files import atomic, file_digest, remove_leftovers, write_error, write_json
 from nrpd_utils.core.formats import Manifest, read_stored
 from nrpd_utils.core.progress import notice
 from nrpd_utils.study.provenance import code_version, made_by_other_code
@@ -31,7 +31,7 @@ def locked(settings: Settings, name: str) -> Iterator[None]:
             notice(f"Waiting for another process, which is working on {name}.")
             lock.acquire()
     except OSError as error:
-        raise StorageError(f"Cannot write in {folder}: {error.strerror}. Free some space, or set NRPD_WORK.") from error
+        raise write_error(folder, error, "set NRPD_SCRATCH" if settings.scratch_folder else "set NRPD_WORK") from error
     try:
         yield
     finally:
