@@ -43,6 +43,12 @@ def _figures() -> Path:
     return Path(os.environ.get("NRPD_FIGURES") or "figures").resolve()
 
 
+def _data_folder() -> Path:
+    from nrpd_utils.study.folders import home
+
+    return Path(os.path.expanduser(os.environ.get("NRPD_DATA") or home() / "data"))  # noqa: PTH111 (Path's own raises)
+
+
 def _study_folder(name: str) -> Path:
     from nrpd_utils.study.folders import home
 
@@ -97,19 +103,19 @@ def ask(
     ] = None,
 ) -> None:
     """Answer a question about a table, or a file of questions."""
-    from nrpd_utils.ask.batch import answer_file
+    from nrpd_utils.ask.batch import ANSWERS_FILE, answer_file
     from nrpd_utils.ask.reasoner import Reasoner
+    from nrpd_utils.core.outputs import Output
     from nrpd_utils.tables.tables import read_table
     from nrpd_utils.tables.text import decoded
 
     if (question is None) == (questions is None) or (questions and description) or (out and not questions):
         raise SettingsError("Give a question, with --description if need be, or else --questions FILE and --out FILE.")
-    if out and out.resolve() in (path.resolve() for path in (table, questions, glossary, text) if path):
-        raise SettingsError(f"--out {out} would overwrite an input. Choose another name.")
+    output = Output(out, ANSWERS_FILE, _data_folder(), (table, questions, glossary, text)) if out else None
     read = read_table(table, sheet, decimal=decimal, dates=dates, encoding=encoding)
     prose, reasoner = decoded(text, encoding) if text else "", Reasoner.load(model, glossary, proposer)
     if questions:
-        answer_file(reasoner, read, questions, out, as_json, prose)
+        answer_file(reasoner, read, questions, output, as_json, prose)
     else:
         answer = reasoner.ask(read, question or "", description, text=prose)
         print(json.dumps(answer.to_dict(), indent=2) if as_json else answer)
@@ -137,22 +143,25 @@ def train(
     print(json.dumps(report.to_dict(), indent=2) if as_json else report)
 
 
-def _gold(path: Path, table_only: bool) -> tuple[list["Record"], set[str], int]:
+def _gold(path: Path, table_only: bool, needs_questions: bool) -> tuple[list["Record"], set[str], int]:
     """A FinQA file's records, the ids of those left out, and how many of these are bad."""
     from nrpd_utils.data.finqa import is_table_only, read_records
 
-    records, bad_ids = read_records(path)
+    records, bad_ids = read_records(path, needs_questions)
     kept = [record for record in records if not table_only or is_table_only(record.example)]
     if table_only and not kept:
         raise DataError(f"No record of {path} has a gold program that reads the table alone. Drop --table-only.")
     return kept, {*bad_ids, *(r.example.id for r in records)} - {r.example.id for r in kept}, len(bad_ids)
 
 
-def _print_score(predicted: Mapping[str, Any], records: list["Record"], bad: int, as_json: bool) -> None:
+def _score(predicted: Mapping[str, Any], records: list["Record"]) -> dict[str, Any]:
     from nrpd_utils.core import score as scoring
 
-    figures = scoring.score(predicted, [record.example for record in records]).to_dict()
-    _print(figures | ({"bad_gold_records": bad} if bad else {}), as_json)
+    return scoring.score(predicted, [record.example for record in records]).to_dict()
+
+
+def _bad_records(count: int) -> dict[str, int]:
+    return {"bad_gold_records": count} if count else {}
 
 
 @app.command()
@@ -162,9 +171,9 @@ def score(predictions: Path, gold: Path, as_json: AsJson = False, table_only: Ta
     from nrpd_utils.core.score import read_predictions
     from nrpd_utils.data.finqa import is_table_only
 
-    records, left_out, bad = _gold(gold, table_only)
+    records, left_out, bad = _gold(gold, table_only, needs_questions=False)
     predicted = {key: program for key, program in read_predictions(predictions).items() if key not in left_out}
-    _print_score(predicted, records, bad, as_json)
+    _print(_score(predicted, records) | _bad_records(bad), as_json)
     from_table = {record.example.id for record in records if is_table_only(record.example)}
     if len(from_table) < len(records) and predicted.keys() == from_table:
         notice("These are predictions for the table-only questions. --table-only scores them on those alone.")
@@ -174,7 +183,9 @@ def score(predictions: Path, gold: Path, as_json: AsJson = False, table_only: Ta
 def evaluate(
     model: Annotated[str, typer.Argument(help="A trained folder, a shipped model's name, or rule.")],
     file: Annotated[Path, typer.Argument(help="Questions in FinQA's format.")],
-    descriptions: Annotated[bool, typer.Option("--descriptions", help="Give it the gold programs' outlines.")] = False,
+    descriptions: Annotated[
+        bool, typer.Option("--descriptions", help="Give it the file's descriptions, or else the gold programs'.")
+    ] = False,
     table_only: TableOnly = False,
     retrieval: Annotated[Literal["lexical", "official"], typer.Option(help="How rows are chosen.")] = "lexical",
     out: Annotated[Path | None, typer.Option(help="Write the predictions here, in FinQA's format.")] = None,
@@ -182,36 +193,38 @@ def evaluate(
 ) -> None:
     """Run a model on a file in FinQA's format, and score it. With --out, the file needs no labels."""
     from nrpd_utils.ask.evaluation import predict_records
-    from nrpd_utils.core.score import write_predictions
+    from nrpd_utils.core.outputs import Output
+    from nrpd_utils.core.score import PREDICTIONS_FILE, write_predictions
 
-    if out and out.resolve() == file.resolve():
-        raise SettingsError(f"--out {out} would overwrite an input. Choose another name.")
-    records, _, bad = _gold(file, table_only)
+    output = Output(out, PREDICTIONS_FILE, _data_folder(), (file,)) if out else None
+    records, _, bad = _gold(file, table_only, needs_questions=True)
     unlabelled = sum(record.example.program is None or record.example.answer is None for record in records)
     if unlabelled and not out:
         raise DataError(f"{unlabelled} records of {file} have no labels to score by. Give --out for the predictions.")
     predicted = predict_records(model, records, descriptions, retrieval)
-    if out:
-        write_predictions(out, predicted)
+    if output:
+        write_predictions(output.checked(), predicted.programs)
     if unlabelled:
-        _print({"n": len(records), "unlabelled": unlabelled, "predictions": str(out)}, as_json)
+        figures: dict[str, Any] = {"n": len(records), "unlabelled": unlabelled, "predictions": str(out)}
     else:
-        _print_score(predicted, records, bad, as_json)
+        figures = _score(predicted.programs, records)
+    _print(figures | _bad_records(bad) | predicted.facts(), as_json)
 
 
 @app.command()
 def export(
     name: Annotated[str, typer.Argument(metavar="SET", help="Such as NumReason-500, DescJargon-500 or biology.")],
     out: Annotated[Path, typer.Option(help="A .jsonl or .parquet file, or .json for FinQA's format.")],
-    split: Annotated[str | None, typer.Option(help="train, dev or test. Without it, every split.")] = None,
+    split: Annotated[str | None, typer.Option(help="train, dev or test. Without it, a file for each.")] = None,
     profile: Annotated[str, typer.Option(envvar="NRPD_PROFILE", help="Whose data to write.")] = "laptop",
     changes: Changes = None,
 ) -> None:
-    """Write a data set to one file, with a data card beside it."""
+    """Write a data set, one split to a file, with a data card beside it."""
     from nrpd_utils.study import export as exporting
     from nrpd_utils.study.study import open_study
 
-    print(f"Wrote {out} and {exporting.export(open_study(profile, **_changes(changes)), name, out, split)}.")
+    *files, card = exporting.export(open_study(profile, **_changes(changes)), name, out, split)
+    print(f"Wrote {', '.join(map(str, files))} and {card}.")
 
 
 @app.command()

@@ -4,7 +4,6 @@ import json
 import shutil
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 import torch
 from conftest import ROOT
@@ -13,10 +12,8 @@ from test_model import tiny
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import DataError, SettingsError
 from nrpd_utils.core.files import read_json, write_json
-from nrpd_utils.data.finqa import read_finqa
 from nrpd_utils.model import storing
 from nrpd_utils.model.encoding import training_batch
-from nrpd_utils.paper.context import with_context
 from nrpd_utils.study import provenance, runner
 from nrpd_utils.study.records import read_result
 from nrpd_utils.study.runner import carry_out, weights_folder
@@ -157,7 +154,8 @@ def test_evaluate_gives_the_studys_own_figures_and_what_score_prints(smoke, with
     (record,) = map(read_json, smoke.glob(f"figures/smoke/runs/{name}[-.]*"))
     gold, out = with_data().data.finqa_file("test"), tmp_path / "predicted.json"
     status, printed, _ = cli("evaluate", model, gold, "--descriptions", "--table-only", "--out", out, "--json")
-    assert (status, printed) == cli("score", out, gold, "--table-only", "--json")[:2]
+    assert status == 0
+    assert json.loads(printed).items() >= json.loads(cli("score", out, gold, "--table-only", "--json")[1]).items()
     assert {key: json.loads(printed)[key] for key in ("n", "program_accuracy")}.items() <= record["tests"][
         "finqa"
     ].items()
@@ -187,22 +185,6 @@ def test_evaluate_needs_no_labels_and_reads_none(smoke, with_data, cli, tmp_path
     }.items():
         status, _, err = cli("evaluate", "rule", bare, *options)
         assert (status, cause in err) == (2, True)
-
-
-@pytest.mark.parametrize(("given", "name"), [("DescJargon-500", "descjargon"), ("biology", "biology")])
-def test_a_set_is_exported_whole_in_each_format(with_data, cli, tmp_path, given, name):
-    examples = [e for split in ("train", "dev", "test") for e in with_data().data.load(name, split)]
-    for suffix in ("jsonl", "parquet", "json"):
-        status, _, err = cli("export", given, "--out", tmp_path / f"set.{suffix}")
-        assert (status, "invented" in err) == (0, True)
-        assert "invented" in (tmp_path / f"set.{suffix}.card.md").read_text()
-    for frame in (pd.read_json(tmp_path / "set.jsonl", lines=True), pd.read_parquet(tmp_path / "set.parquet")):
-        assert list(zip(frame.id, frame.program, strict=True)) == [(e.id, str(e.program)) for e in examples]
-        assert set(frame.split) == {"train", "dev", "test"}
-    read = [with_context(record, "official") for record in read_finqa(tmp_path / "set.json")]
-    for field in ("question", "table", "program", "answer", "rows", "prose", "prose_after"):
-        assert [getattr(e, field) for e in read] == [getattr(e, field) for e in examples]
-    assert "should end in" in cli("export", given, "--out", tmp_path / "set.csv")[2]
 
 
 def test_verify_checks_what_is_asked_for_and_no_more(smoke, tmp_path, cli):

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+import nrpd_utils as nrpd
 from nrpd_utils.core.score import judge, read_predictions
 from nrpd_utils.data.finqa import SPLITS, read_finqa
 
@@ -33,6 +34,7 @@ def test_the_two_measures_differ(score):
     assert result == {
         "n": 2,
         "missing": 0,
+        "unparsable": 0,
         "execution_correct": 2,
         "program_correct": 1,
         "execution_accuracy": 100,
@@ -57,6 +59,28 @@ def test_a_faulty_prediction_is_one_wrong_answer(score):
     ]
     result = score([*faulty, predicted(8, "add", "3", "4")], [gold(n) for n in range(9)])
     assert (result["execution_correct"], result["program_correct"], result["missing"]) == (1, 1, 0)
+    assert result["unparsable"] == 6
+
+
+@pytest.mark.parametrize(
+    ("op", "answer"),
+    [
+        ("add", "4"),
+        ("add", " 4.0 "),
+        ("divide", "0.33333"),
+        ("divide", "33.333%"),
+        ("divide", 1 / 3),
+        ("greater", "No"),
+    ],
+)
+def test_an_answer_is_read_however_it_is_stored(score, op, answer):
+    assert score([predicted(0, op, "1", "3")], [gold(0, f"{op}(1, 3)", answer)])["execution_correct"] == 1
+    assert score([predicted(0, "add", "3", "3")], [gold(0, f"{op}(1, 3)", answer)])["execution_correct"] == 0
+
+
+def test_an_example_made_by_hand_may_have_its_answer_as_text():
+    example = nrpd.Example("x", "?", nrpd.Table.from_rows([["a"]]), nrpd.Program.parse("add(3, 4)"), "7")
+    assert judge("add(4, 3)", example).execution_correct
 
 
 def test_a_right_program_with_a_badly_rounded_gold_answer(score):
@@ -80,6 +104,8 @@ def test_a_bracketed_row_is_wrong_as_officially_unless_the_gold_program_reads_on
         ("[{", [gold(0)], "not valid JSON"),
         ([], [gold(0), gold(0)], "two records"),
         ([], [{"id": "q0", "qa": {}}], "Record 0"),
+        ([], [gold(0, answer="seven")], "'seven' is not a number"),
+        ([], [gold(0, answer=True)], "True is not a number"),
         ([], [], "no gold examples"),
     ],
 )

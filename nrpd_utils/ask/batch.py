@@ -1,5 +1,6 @@
 """A file of questions in, a file of answers out."""
 
+import codecs
 import csv
 import io
 import json
@@ -9,8 +10,9 @@ from typing import Any
 from nrpd_utils.ask.reasoner import Reasoner
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError, NrpdError, QuestionError, SettingsError
-from nrpd_utils.core.files import write_bytes
+from nrpd_utils.core.files import read_bytes, read_json, write_bytes
 from nrpd_utils.core.markup import csv_text
+from nrpd_utils.core.outputs import FileKind, Output
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.records import FAULT, as_records, read_rows
 from nrpd_utils.tables.tables import cleaned
@@ -18,6 +20,16 @@ from nrpd_utils.tables.text import decoded
 
 COLUMNS = ("line", "question", "value", "program", "cells", "confidence", "description", "method", "notes", "refused")
 ADDED_COLUMNS = ("answer", "working")
+
+
+def _holds_answers(path: Path) -> bool:
+    if read_bytes(path).removeprefix(codecs.BOM_UTF8).startswith(",".join(COLUMNS).encode()):
+        return True
+    entries = read_json(path)
+    return isinstance(entries, list) and all(isinstance(e, dict) and e.keys() >= set(COLUMNS) for e in entries)
+
+
+ANSWERS_FILE = FileKind("a file of answers", _holds_answers)
 
 
 def _questions(path: Path) -> tuple[list[str], list[Line], str]:
@@ -74,16 +86,16 @@ def as_csv(entries: list[dict[str, Any]]) -> str:
 
 
 def answer_file(
-    reasoner: Reasoner, table: Table, questions: Path, out: Path | None, as_json: bool = False, text: str = ""
+    reasoner: Reasoner, table: Table, questions: Path, out: Output | None, as_json: bool = False, text: str = ""
 ) -> None:
     """Write or print every answer, and only then raise if any question was refused."""
-    if out and out.suffix.lower() not in (".csv", ".json"):
-        raise SettingsError(f"Answers are written as CSV or JSON, so {out} should end in .csv or .json.")
+    if out and out.suffix not in (".csv", ".json"):
+        raise SettingsError(f"Answers are written as CSV or JSON, so {out.path} should end in .csv or .json.")
     entries = answer_all(reasoner, table, questions, text)
-    as_json = out.suffix.lower() == ".json" if out else as_json
+    as_json = out.suffix == ".json" if out else as_json
     written = json.dumps(entries, indent=2) + "\n" if as_json else as_csv(entries)
     if out:
-        write_bytes(out, written.encode())
+        write_bytes(out.checked(), written.encode())
     else:
         print(written, end="")
     if refused := [str(entry["line"]) for entry in entries if entry["refused"]]:

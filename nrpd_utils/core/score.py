@@ -8,6 +8,8 @@ from typing import NamedTuple
 from nrpd_utils.core.errors import DataError, ProgramError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import read_json, write_json
+from nrpd_utils.core.numbers import is_number, operand_value
+from nrpd_utils.core.outputs import FileKind
 from nrpd_utils.core.program import Answer, Program
 
 Prediction = Program | Sequence[str] | str | None
@@ -20,10 +22,11 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    """Accuracies are in percent of `n`, the number of gold examples: a missing prediction is a wrong one."""
+    """Accuracies are in percent of `n`, the number of gold examples: a missing or unparsable prediction is wrong."""
 
     n: int
     missing: int
+    unparsable: int
     execution_correct: int
     program_correct: int
     execution_accuracy: float
@@ -38,21 +41,42 @@ def rounded(answer: Answer) -> Answer:
     return answer if isinstance(answer, str) else round(answer, 5)
 
 
+def gold_answer(given: object) -> Answer | None:
+    """Return a label as FinQA stores it, whether it was given as a number or as text, or None if there is none."""
+    if given is None:
+        return None
+    text = str(given).strip().lower()
+    if text in ("yes", "no"):
+        return text
+    if is_number(text):
+        return rounded(operand_value(text))
+    if text:
+        raise DataError(f"The answer {given!r} is not a number, yes or no.")
+    return None
+
+
+def _parsed(prediction: Prediction) -> Program | None:
+    """Return the program that a text or a list of tokens spells, or None if it spells none."""
+    if isinstance(prediction, Program):
+        return prediction
+    try:
+        if isinstance(prediction, str):
+            return Program.parse(prediction)
+        return Program.from_tokens(prediction if isinstance(prediction, list | tuple) else ())
+    except ProgramError:
+        return None
+
+
 def _reads_bracketed_row(program: Program) -> bool:
     return any("(" in header or ")" in header for header in program.row_headers)
 
 
 def judge(prediction: Prediction, example: Example) -> Verdict:
     """Judge a program, its text or its tokens. One that does not parse is wrong on both measures."""
-    try:
-        if isinstance(prediction, str):
-            prediction = Program.parse(prediction)
-        elif not isinstance(prediction, Program):
-            prediction = Program.from_tokens(prediction if isinstance(prediction, list | tuple) else ())
-    except ProgramError:
+    if (prediction := _parsed(prediction)) is None:
         return Verdict(False, False)
     try:
-        executes = rounded(prediction.execute(example.table)) == example.answer
+        executes = rounded(prediction.execute(example.table)) == gold_answer(example.answer)
     except ProgramError:
         executes = False
     # FinQA's scorer cannot run a table step whose row header has a bracket, and calls it wrong. So do we, to keep
@@ -75,9 +99,26 @@ def score(predictions: Mapping[str, Prediction], examples: Sequence[Example]) ->
         raise DataError(
             f"{len(strangers)} predictions, such as {strangers[0]!r}, have no gold record. Is this the right split?"
         )
-    verdicts = [judge(predictions.get(e.id), e) for e in examples]
+    parsed = {key: _parsed(prediction) for key, prediction in predictions.items()}
+    verdicts = [judge(parsed.get(e.id), e) for e in examples]
     n, (executions, programs) = len(examples), map(sum, zip(*verdicts, strict=True))
-    return Score(n, n - len(predictions), executions, programs, 100 * executions / n, 100 * programs / n)
+    return Score(
+        n=n,
+        missing=n - len(predictions),
+        unparsable=sum(program is None for program in parsed.values()),
+        execution_correct=executions,
+        program_correct=programs,
+        execution_accuracy=100 * executions / n,
+        program_accuracy=100 * programs / n,
+    )
+
+
+def _holds_predictions(path: Path) -> bool:
+    records = read_json(path)
+    return isinstance(records, list) and all(isinstance(r, dict) and r.keys() == {"id", "predicted"} for r in records)
+
+
+PREDICTIONS_FILE = FileKind("a predictions file", _holds_predictions)
 
 
 def write_predictions(path: Path, programs: Mapping[str, Program]) -> None:

@@ -13,20 +13,24 @@ from nrpd_utils.core.files import digest, read_json
 from nrpd_utils.core.numbers import cell_number, numbers_in
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import notice
+from nrpd_utils.core.score import gold_answer
 from nrpd_utils.core.table import Table, cells_holding
 from nrpd_utils.core.words import split_sentences
 
 SPLITS = ("train", "dev", "test")
+RECORD_KEYS = ("id", "table", "qa", "pre_text", "post_text")
+QA_KEYS = ("question", "description", "program", "exe_ans", "gold_inds", "model_input")
 
 
 @dataclass(frozen=True)
 class Record:
-    """An example as FinQA gives it, before it has a description or a context."""
+    """An example as FinQA gives it, before it is given a description or a context."""
 
     example: Example
     gold_rows: tuple[int, ...]
     retrieved: tuple[tuple[str, str], ...] | None  # The official retriever's (fact id, text) pairs.
     text: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # The sentences before the table, and after it.
+    description: str = ""  # The file's own `qa.description`. FinQA's files have none.
 
     @property
     def page(self) -> Example:
@@ -42,20 +46,44 @@ def _sentences(text: str | list[str]) -> tuple[str, ...]:
     return tuple(" ".join(sentence.split()) for sentence in (split_sentences(text) if isinstance(text, str) else text))
 
 
-def _record(raw: dict[str, Any]) -> Record:
+def _letters(key: str) -> str:
+    return "".join(filter(str.isalpha, key.lower()))
+
+
+def _check_spelling(given: dict[str, Any], keys: Sequence[str]) -> None:
+    """Refuse a key such as `Question` or `preText`, whose content would otherwise be passed over."""
+    absent = {_letters(key): key for key in keys if key not in given}
+    for key in given:
+        if meant := absent.get(_letters(key)):
+            raise DataError(f"its key {key!r} should be {meant!r}")
+
+
+def _text(qa: dict[str, Any], key: str) -> str:
+    text = qa.get(key)
+    if not isinstance(text, str | None):
+        raise DataError(f"qa.{key} is not text")
+    return " ".join((text or "").split())
+
+
+def _record(raw: dict[str, Any], needs_question: bool) -> Record:
+    _check_spelling(raw, RECORD_KEYS)
     qa = raw["qa"]
+    _check_spelling(qa, QA_KEYS)
+    question, description = _text(qa, "question"), _text(qa, "description")
+    if needs_question and not question:
+        raise DataError("it has no qa.question")
     example = Example(
         id=str(raw["id"]),
-        question=" ".join(qa.get("question", "").split()),
+        question=question,
         table=Table.from_rows(raw["table"] or [[""]]),
         program=Program.parse(qa["program"]) if qa.get("program") else None,
-        answer=qa.get("exe_ans"),
+        answer=gold_answer(qa.get("exe_ans")),
     )
     retrieved = tuple((fact, text) for fact, text in qa["model_input"]) if "model_input" in qa else None
     if any(not 0 <= row < len(example.table.rows) for row in row_numbers([fact for fact, _ in retrieved or ()])):
         raise DataError("qa.model_input names a row that the table lacks")
     before, after = (_sentences(raw.get(key) or []) for key in ("pre_text", "post_text"))
-    return Record(example, row_numbers(list(qa.get("gold_inds") or ())), retrieved, (before, after))
+    return Record(example, row_numbers(list(qa.get("gold_inds") or ())), retrieved, (before, after), description)
 
 
 def read_finqa(path: Path) -> list[Record]:
@@ -63,7 +91,7 @@ def read_finqa(path: Path) -> list[Record]:
     return read_records(path)[0]
 
 
-def read_records(path: Path) -> tuple[list[Record], list[str]]:
+def read_records(path: Path, needs_questions: bool = True) -> tuple[list[Record], list[str]]:
     """The good records, and the ids of the bad ones. A file in which half or more are bad is refused."""
     raws = read_json(path)
     if not isinstance(raws, list):
@@ -72,7 +100,7 @@ def read_records(path: Path) -> tuple[list[Record], list[str]]:
     bad_ids, faults = [], []
     for position, raw in enumerate(raws):
         try:
-            record = _record(raw)
+            record = _record(raw, needs_questions)
         except (KeyError, TypeError, ValueError, AttributeError, NrpdError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
             bad_ids.append(str(raw["id"]) if isinstance(raw, dict) and "id" in raw else "no id")
