@@ -129,6 +129,12 @@ def test_currencies_that_formats_give_are_not_added(book, heading, first, second
     check(path, "What was the total rent?", expected)
 
 
+@pytest.mark.parametrize(("row", "expected"), [(["Total", 2_010_000], "scale is unclear"), (["Per share", 2.5], 2010)])
+def test_a_figure_that_lacks_its_columns_scale(book, row, expected):
+    path = book([["Costs ($ in thousands)"], ["Item", 2023], ["Rent", 2_010_000], row], {"B3": "#,##0,"})
+    check(path, RENT, expected)
+
+
 def test_a_raised_mark_in_a_workbook_is_no_digit(book):
     marked = CellRichText("201", TextBlock(InlineFont(vertAlign="superscript"), "1"))
     check(book([["Item", 2023], ["Rent", marked]]), RENT, 201)
@@ -264,6 +270,11 @@ def test_a_hidden_row_of_a_page_is_like_a_workbooks(file):
     assert [value(nrpd.read_table(path, hidden=choice), TOTAL) for choice in ("include", "skip")] == [258, 251]
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_markdown_with_other_line_endings(file, ending):
+    check(file(ending.join(["| Item | 2023 |", "|---|---|", "| Rent | ~~180~~ 201 |"])), RENT, 201)
+
+
 def test_two_lines_of_a_csv_cell_are_not_one_number(file):
     check(file('Item,"Dec 31\n2023",2022\nRent,"180\n201",125\nWages,5,6\n'), RENT, "'180 | 201'")
 
@@ -311,6 +322,11 @@ def test_a_nameless_row_is_the_total_only_if_it_is_the_sum(file, last, question,
 def test_a_nameless_row_that_is_too_costly_to_check_is_refused(monkeypatch):
     monkeypatch.setattr(nameless, "MOST_CELLS_ADDED", 10)
     check(stores(7, "")[0], TOTAL, "has no name")
+
+
+@pytest.mark.parametrize(("last", "expected"), [("251,165,", 251), ("9,8,", "has no name"), ("2010,2009,Tax", 2261)])
+def test_the_same_with_the_names_last(file, last, expected):
+    check(file(f"2023,2022,Item\n201,125,Rent\n50,40,Wages\n{last}\n"), TOTAL, expected)
 
 
 def test_the_last_row_of_a_group_is_no_total(file):

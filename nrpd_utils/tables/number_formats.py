@@ -9,6 +9,7 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
+from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.amounts import amount_in, amount_with_suffix
 from nrpd_utils.tables.facts import Facts
@@ -127,6 +128,22 @@ def _marked(text: str, own: Format) -> str:
     return marked
 
 
+def _check_one_scale(facts: Facts, divided: set[tuple[int, int]]) -> None:
+    """Refuse a figure that is as large as those that are stored beside it, but lacks the format that scales them."""
+    least: dict[tuple[int, Unit], float] = {}
+    for r, c in divided:
+        fact = facts.fact(r, c)
+        if fact.value and fact.unit.scale > 1:
+            least[c, fact.unit] = min(abs(fact.value), least.get((c, fact.unit), math.inf))
+    for fact in facts:
+        row, column = fact.place
+        if fact.place not in divided and abs(fact.value) >= least.get((column, fact.unit), math.inf):
+            raise DataError(
+                f"The figure for {facts.table.name(row)!r} and {facts.table.rows[0][column]!r} lacks the number format "
+                "that scales the rest of its column, so its scale is unclear. Store and format them alike."
+            )
+
+
 def with_formats_applied(table: Table) -> Table:
     """Return a table whose stored figures have their formats' units, and agree in scale with its title and headers."""
     rows, scaled = [list(row) for row in table.rows], []
@@ -138,6 +155,7 @@ def with_formats_applied(table: Table) -> Table:
                     scaled.append((r, c, cell))
     if scaled:
         facts = Facts(Table(tuple(map(tuple, rows)), table.notes))
+        _check_one_scale(facts, {(r, c) for r, c, cell in scaled if cell.shown_as.divisor > 1})
         for r, c, cell in scaled:
             rows[r][c] = _marked(_rescaled(cell, facts.fact(r, c).unit), cell.shown_as)
     return Table(tuple(map(tuple, rows)), table.notes)

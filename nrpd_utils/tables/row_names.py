@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from nrpd_utils.core.layout import BLANK, is_amount
-from nrpd_utils.core.numbers import cell_value
+from nrpd_utils.core.numbers import cell_value, is_year
 from nrpd_utils.core.periods import period_of
 from nrpd_utils.tables.amounts import amount_in
 from nrpd_utils.tables.limits import check_cells
@@ -18,15 +18,19 @@ def _is_counter(rows: list[list[str]]) -> bool:
     return all(map(str.isdecimal, cells)) and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
 
 
+def _names_each_row(cells: list[str]) -> bool:
+    """Return whether a column gives each row a name of its own. The last, which may be a total, can lack one."""
+    names = cells if cells[-1] or len(cells) < 3 else cells[:-1]
+    return all(names) and len(set(names)) == len(names) and not any(map(is_amount, names))
+
+
 def _names_first(rows: list[list[str]]) -> list[list[str]]:
     """If the table starts with amounts, its column of names is moved to the front."""
-    if not is_amount(rows[1][0]):
+    first = [row[0] for row in rows[1:] if row[0]]
+    if not is_amount(rows[1][0]) or not all(is_amount(cell) or is_year(cell) for cell in first):
         return rows
-    columns = [[cell for cell in column if cell] for column in zip(*rows[1:], strict=True)]
-    named = [
-        c for c, cells in enumerate(columns) if len(set(cells)) == len(rows) - 1 and not any(map(is_amount, cells))
-    ]
-    if columns[0] and all(map(is_amount, columns[0])) and named and (named[0] > 1 or not _is_counter(rows)):
+    named = [c for c in range(len(rows[0])) if _names_each_row([row[c] for row in rows[1:]])]
+    if named and (named[0] > 1 or not _is_counter(rows)):
         return [[row[named[0]], *row[: named[0]], *row[named[0] + 1 :]] for row in rows]
     return rows
 

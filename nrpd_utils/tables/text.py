@@ -9,7 +9,7 @@ from nrpd_utils.tables.limits import check_file, within_limit
 from nrpd_utils.tables.sheet import Sheet
 
 READ_AS = "Read as"  # How a note on the way that a file was read starts.
-_MARKDOWN_RULE = re.compile(r"^ *\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *\r?$", re.M)
+_MARKDOWN_RULE = re.compile(r"^ *\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *$", re.M)
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, ...]]:
@@ -32,7 +32,7 @@ def decoded(path: Path, encoding: str | None = None) -> str:
 
 def text_sheet(text: str, what: object) -> Sheet:
     """Return the lines of a text in whichever of the formats it is."""
-    if _MARKDOWN_RULE.search(text[:100_000]):
+    if _MARKDOWN_RULE.search(text[:100_000].replace("\r", "\n")):
         from nrpd_utils.tables.markdown import read_markdown
 
         return read_markdown(text, what)
