@@ -29,6 +29,7 @@ GlossaryFile = Annotated[Path | None, typer.Option(help="Your own terms: a YAML,
 DecimalMark = Annotated[str | None, typer.Option(help="The decimal mark, . or , where the table leaves it unclear.")]
 DateOrder = Annotated[str | None, typer.Option(help="dmy or mdy, where the table leaves it unclear.")]
 Encoding = Annotated[str | None, typer.Option(help="Such as cp1250, where the guess is wrong.")]
+Hidden = Annotated[str | None, typer.Option(help="include or skip, where hidden rows or columns change the answer.")]
 StudyName = Annotated[str, typer.Argument(help="A study in figures/, or the path of its folder.")]
 
 
@@ -97,6 +98,7 @@ def ask(
     decimal: DecimalMark = None,
     dates: DateOrder = None,
     encoding: Encoding = None,
+    hidden: Hidden = None,
     as_json: AsJson = False,
     text: Annotated[
         Path | None, typer.Option(help="A text file of the prose around the table, for whole_page.")
@@ -112,7 +114,7 @@ def ask(
     if (question is None) == (questions is None) or (questions and description) or (out and not questions):
         raise SettingsError("Give a question, with --description if need be, or else --questions FILE and --out FILE.")
     output = Output(out, ANSWERS_FILE, _data_folder(), (table, questions, glossary, text)) if out else None
-    read = read_table(table, sheet, decimal=decimal, dates=dates, encoding=encoding)
+    read = read_table(table, sheet, decimal=decimal, dates=dates, encoding=encoding, hidden=hidden)
     prose, reasoner = decoded(text, encoding) if text else "", Reasoner.load(model, glossary, proposer)
     if questions:
         answer_file(reasoner, read, questions, output, as_json, prose)
@@ -133,12 +135,13 @@ def train(
     decimal: DecimalMark = None,
     dates: DateOrder = None,
     encoding: Encoding = None,
+    hidden: Hidden = None,
     as_json: AsJson = False,
 ) -> None:
     """Pretrain on your tables, train on your questions, and report held-out accuracy before and after."""
     from nrpd_utils.ask.training import train_on_own
 
-    reading = {"decimal": decimal, "dates": dates, "encoding": encoding}
+    reading = {"decimal": decimal, "dates": dates, "encoding": encoding, "hidden": hidden}
     report = train_on_own(tables, questions, out, method, generated, held_out, seed, reading=reading)
     print(json.dumps(report.to_dict(), indent=2) if as_json else report)
 
@@ -187,7 +190,9 @@ def evaluate(
         bool, typer.Option("--descriptions", help="Give it the file's descriptions, or else the gold programs'.")
     ] = False,
     table_only: TableOnly = False,
-    retrieval: Annotated[Literal["lexical", "official"], typer.Option(help="How rows are chosen.")] = "lexical",
+    retrieval: Annotated[
+        Literal["learned", "lexical", "official"], typer.Option(help="How facts are chosen.")
+    ] = "learned",
     out: Annotated[Path | None, typer.Option(help="Write the predictions here, in FinQA's format.")] = None,
     as_json: AsJson = False,
 ) -> None:

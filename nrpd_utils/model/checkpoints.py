@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from nrpd_utils.core.errors import StorageError
-from nrpd_utils.core.files import atomic, remove
+from nrpd_utils.core.files import atomic, remove, write_error
 from nrpd_utils.core.progress import notice
 
 FORMAT = 1
@@ -63,7 +63,7 @@ class Checkpoints:
                     tensors, scratch, {"nrpd_format": str(FORMAT), "note": text, "checksum": _checksum(tensors, text)}
                 )
             except SafetensorError as error:
-                raise StorageError(f"Cannot write {path}: {error}. Free some space, then run again.") from error
+                raise write_error(path, error) from error
         for old in sorted(self.folder.glob(PATTERN))[:-2]:
             remove(old)
         self.saved_at = time.monotonic()

@@ -14,7 +14,7 @@ from transformers import AutoConfig
 
 from nrpd_utils.core.errors import SettingsError, StorageError
 from nrpd_utils.core.example import Example
-from nrpd_utils.core.files import atomic
+from nrpd_utils.core.files import atomic, write_error
 from nrpd_utils.core.program import Program
 from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.decoder import Decoder
@@ -120,7 +120,7 @@ class ProgramGenerator(nn.Module):
                     save_model(self, str(weights))
                 self.tokenizer.save_pretrained(folder)
             except SafetensorError as error:
-                raise StorageError(f"Cannot write {folder}: {error}. Free some space, then run again.") from error
+                raise write_error(folder, error) from error
         encoder = json.loads(self.encoder.config.to_json_string(use_diff=False))
         encoder.pop("_name_or_path", None)
         more: dict[str, Any] = {}

@@ -21,8 +21,9 @@ def shipped_models() -> dict[str, Path]:
 
 
 def model_folder(name: str | Path) -> Path:
-    """The folder of that name if there is one, and otherwise the shipped model's."""
-    return Path(name) if Path(name).is_dir() else shipped_models().get(str(name), Path(name))
+    """The folder of that name if it holds any part of a model, and otherwise the shipped model's."""
+    holds_model = any((Path(name) / part).is_file() for part in ("config.json", "model.safetensors"))
+    return Path(name) if holds_model else shipped_models().get(str(name), Path(name))
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:

@@ -69,14 +69,15 @@ def _check_early(study: Study, numbers: set[str]) -> None:
     """Find now what would otherwise stop a later notebook, minutes or days in."""
     s = study.settings
     if s.finqa_source == "real" and "03" in numbers:
+        retrieval = "lexical" if s.retrieval == "learned" else s.retrieval  # Neither can fail, and this is quicker.
         for split in SPLITS:
-            table_only(study.data.finqa_file(split, download=True), s.retrieval, False)
+            table_only(study.data.finqa_file(split, download=True), retrieval, False)
     if s.finqa_source == "real" and "09" in numbers and numbers & {"06", "07"}:
         _download_early(study)
     if numbers & {"06", "07"} and numbers & {"01", "02"}:
         from nrpd_utils.model.encoder import load_config, load_tokenizer
 
-        load_config(s.encoder, s.encoder_layers)
+        load_config(s.encoder, s.encoder_layers, revision=s.encoder_revision)
         load_tokenizer(s.renaming_tokenizer or s.encoder)
 
 

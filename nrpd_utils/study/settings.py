@@ -10,11 +10,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import digest
+from nrpd_utils.core.strict_yaml import read_yaml
+from nrpd_utils.model.storing import model_folder
 from nrpd_utils.study.folders import home, shipped
 
 
@@ -166,15 +167,7 @@ def profile_names() -> list[str]:
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        values = yaml.safe_load(path.read_bytes())
-    except (
-        OSError,
-        yaml.YAMLError,
-        ValueError,
-        RecursionError,
-    ) as error:  # A date such as 2024-13-45 is a ValueError.
-        raise SettingsError(f"The profile {path} cannot be read: {' '.join(str(error).split())}") from error
+    values = read_yaml(path, error=SettingsError)
     if not isinstance(values, dict):
         raise SettingsError(f"The profile {path} should hold lines such as `seed: 1`.")
     return {str(key): value for key, value in values.items()}
@@ -243,5 +236,5 @@ def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
                 raise SettingsError(f"{key} cannot be {str(path)!r}: {error} Write the path in full.") from error
     if settings.pretrain_weights:  # A notebook's kernel or a worker may start in another folder.
         given = Path(os.path.expanduser(settings.pretrain_weights))  # noqa: PTH111 (Path's own raises)
-        update |= {"pretrain_weights": str(given.resolve())} if given.is_dir() else {}
+        update |= {"pretrain_weights": str(given.resolve())} if given.is_dir() and model_folder(given) == given else {}
     return settings.model_copy(update=update)
