@@ -65,7 +65,8 @@ def _print(values: dict[str, Any], as_json: bool) -> None:
 @app.command()
 def run(
     profile: Annotated[
-        str | None, typer.Option(help="smoke, demo (the default), quick, laptop, colab, paper, or a YAML file.")
+        str | None,
+        typer.Option(help="A name from params/, such as laptop, or a YAML file. By default, demo."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The study's folder in figures/.")] = None,
     only: Annotated[
@@ -73,6 +74,7 @@ def run(
     ] = None,
     exhibit: Annotated[list[str] | None, typer.Option(help="Make just the runs of this exhibit. Repeatable.")] = None,
     changes: Changes = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Only print the runs, examples, hours and storage.")] = False,
 ) -> None:
     """Run the notebooks. Finished stages and runs are reused, and an unfinished run goes on."""
     from nrpd_utils.study.notebooks import run_notebooks
@@ -81,7 +83,13 @@ def run(
 
     os.environ["NRPD_FIGURES"] = str(_figures())
     options = {key: value for key, value in {"name": name, "exhibits": exhibit}.items() if value}
-    run_notebooks(Study(load_settings(profile, **_changes(changes) | options)), only or ())
+    study = Study(load_settings(profile, **_changes(changes) | options))
+    if plan:
+        from nrpd_utils.study.plan import print_whole_plan
+
+        print_whole_plan(study)
+    else:
+        run_notebooks(study, only or ())
 
 
 @app.command()

@@ -1,4 +1,4 @@
-# Table 3's first block with RoBERTa-base on a CPU: `laptop` with a larger encoder, lower rates and a shorter pretraining.
+# Table 3's first block on a CPU: `laptop` with RoBERTa-base, lower rates and a shorter pretraining.
 profile: roberta
 exhibits: [table3]
 runs: ["*-finance-10"]

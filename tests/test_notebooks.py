@@ -134,6 +134,7 @@ def test_on_colab_it_installs_once_and_keeps_results_on_drive(on_colab, calls, t
     assert s.profile == "colab"
     assert all(folder.is_relative_to(tmp_path / "drive") for folder in (s.data_folder, s.work_folder, s.figures_folder))
     assert s.scratch_folder.is_relative_to(tmp_path / "local")
+    assert s.small_work_folder
 
 
 def test_on_colab_it_needs_a_source_and_a_drive(on_colab, calls):

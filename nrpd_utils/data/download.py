@@ -173,10 +173,11 @@ def _checked_user_agent(user_agent: str | None, sec: Path) -> str:
 @contextmanager
 def _only_downloader(folder: Path) -> Iterator[None]:
     """A second run waits for the first, since together they would double the rate of requests."""
+    lock_folder = Path(os.environ.get("NRPD_SCRATCH") or folder).expanduser()  # Drive has no locks.
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder / ".download.lock"))
+            stack.enter_context(FileLock(lock_folder / ".download.lock"))
         except OSError as error:
             raise StorageError(
                 f"Cannot download into {folder}: {error.strerror}. Point NRPD_DATA at a folder that you can write to."

@@ -18,6 +18,8 @@ def use_drive(drive: Path = Path("/content/drive/MyDrive"), local: Path = Path("
         "NRPD_WORK": drive / "nrpd" / "work",
         "NRPD_FIGURES": drive / "nrpd" / "figures",
         "NRPD_SCRATCH": local / "nrpd_scratch",
+        # What is deleted from Drive stays in its bin, so hourly checkpoints would fill it.
+        "NRPD_SMALL_WORK_FOLDER": "true",
     }
     for variable, value in defaults.items():
         os.environ.setdefault(variable, str(value))

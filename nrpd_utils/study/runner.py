@@ -1,5 +1,6 @@
 """Carrying out one run: reuse it if it is finished, otherwise train, test and record it."""
 
+import math
 import shutil
 import time
 from collections.abc import Callable, Sequence
@@ -142,9 +143,23 @@ def finished(study: Study, run: Run) -> Result | None:
     return None
 
 
+def keeps_weights(run: Run, settings: Settings) -> bool:
+    """Return whether a generator's weights are saved: because they were asked for, or another run starts from them."""
+    is_parent = any(parent(row.run, settings) == run for row in rows(settings.seed))
+    return is_parent or run.is_pretraining or matches(run, settings.keep_weights)
+
+
+def weights_last(run: Run, settings: Settings) -> bool:
+    """Return whether a run's saved weights go to the work folder, and not to the scratch folder."""
+    return not settings.small_work_folder or run.is_pretraining or matches(run, settings.keep_weights)
+
+
 def weights_folder(study: Study, run: Run) -> Path:
     """Where `ProgramGenerator.from_pretrained` finds a run's weights, if they were kept."""
-    return study.run_folder(run) / "model"
+    s, lasting = study.settings, study.run_folder(run) / "model"
+    if s.scratch_folder and not weights_last(run, s) and not lasting.exists():
+        return s.scratch_folder / "models" / lasting.parent.name
+    return lasting
 
 
 def packed_folder(study: Study, run: Run) -> Path:
@@ -269,7 +284,8 @@ def pack(study: Study, run: Run, model: ProgramGenerator, dev: Sequence[Example]
 def checkpoints_of(study: Study, run: Run) -> Checkpoints:
     s, lasting = study.settings, study.run_folder(run) / "checkpoints"
     if s.scratch_folder:
-        return Checkpoints(s.scratch_folder / "checkpoints" / lasting.parent.name, s.checkpoint_seconds, lasting)
+        fast = s.scratch_folder / "checkpoints" / lasting.parent.name
+        return Checkpoints(fast, s.checkpoint_seconds, lasting, math.inf if s.small_work_folder else 3600)
     return Checkpoints(lasting, s.checkpoint_seconds)
 
 
@@ -294,7 +310,7 @@ def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Res
     history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
     outcomes = test_generator(study, run, model, view)
     shown = predict(model, [variation.describe(example) for example in SHOWCASE], hardware)
-    if matches(run, s.keep_weights) or any(parent(row.run, s) == run for row in rows(s.seed)) or run.is_pretraining:
+    if keeps_weights(run, s):
         keep_weights(study, run, model)
     facts = {
         "notes": notes,

@@ -141,6 +141,7 @@ class Settings(Method):
     work_folder: Path
     figures_folder: Path
     scratch_folder: Path | None = None
+    small_work_folder: bool = False
     sec_user_agent: str | None = None
 
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
@@ -158,6 +159,7 @@ ENVIRONMENT = {
     "work_folder": "NRPD_WORK",
     "figures_folder": "NRPD_FIGURES",
     "scratch_folder": "NRPD_SCRATCH",
+    "small_work_folder": "NRPD_SMALL_WORK_FOLDER",
     "sec_user_agent": "NRPD_SEC_USER_AGENT",
 }
 
@@ -219,6 +221,8 @@ def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
     name = overrides.pop("name", None)
     settings = _checked({**base, **overrides, "name": name or base["name"]})
 
+    if settings.small_work_folder and not settings.scratch_folder:
+        raise SettingsError("small_work_folder needs somewhere else to keep checkpoints. Set scratch_folder too.")
     if settings.pack_weights and settings.encoder_width:
         raise SettingsError("pack_weights keeps differences from the hub's encoder, which encoder_width replaces.")
 
