@@ -1,5 +1,6 @@
 """The public names. Each is imported when it is first used."""
 
+from .ask.prediction import evaluate, predict
 from .ask.reasoner import Reasoner
 from .ask.training import train_on_own
 from .core.errors import NrpdError
@@ -8,7 +9,6 @@ from .core.program import Program
 from .core.table import Table
 from .data.sec.facts import read_statements
 from .model.generator import ProgramGenerator
-from .model.prediction import evaluate, predict
 from .model.recipe import Recipe
 from .model.training import train
 from .paper.descriptions import describe

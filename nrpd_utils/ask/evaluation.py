@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from nrpd_utils.ask.prediction import with_paper_notation
 from nrpd_utils.ask.reasoner import Reasoner
 from nrpd_utils.core.errors import DataError, SettingsError
 from nrpd_utils.core.example import Example
@@ -105,6 +106,7 @@ def predict_records(
             raise SettingsError(f"{model} was trained without descriptions, and cannot read them. Drop --descriptions.")
         if reasoner.generator and network.config.descriptions and not descriptions:
             notice(f"{model} was trained with descriptions, and does far worse without --descriptions.")
+        examples = with_paper_notation(examples)
         cut_inputs = _count_cut(network, examples)
         programs = predict(network, examples, choose_hardware(precision="fp32"))
     else:
