@@ -10,6 +10,7 @@ PAGE_VERSION = 1
 RETESTED = "retested_"
 
 NEW_TESTS = ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong", "tatqa", "tatqa_plain", "hitab")
+GENERATOR_TESTS = (*NEW_TESTS, "finqa_reworded_normalized")  # The others read any notation.
 PAGE_TESTS = (
     "finqa_full",
     *NEW_TESTS,
@@ -39,7 +40,7 @@ def retested(name: str, *trained_on: tuple[str, str]) -> Method:
         make="nrpd_utils.study.runner:retest",
         reported_as=name,
         trained_on=trained_on,
-        tested_on=NEW_TESTS,
+        tested_on=GENERATOR_TESTS,
     )
 
 
@@ -92,7 +93,7 @@ BEYOND_METHODS = (
         pretrained_on=DESCJARGON,
         view="nrpd_utils.solvers.generator:named_rows",
         trained_on=(A_TENTH, ALL_LABELS),
-        tested_on=NEW_TESTS,
+        tested_on=GENERATOR_TESTS,
     ),
     retested("nrpd", A_TENTH, ALL_LABELS),
     Method(
@@ -100,7 +101,7 @@ BEYOND_METHODS = (
         descriptions=False,
         view="nrpd_utils.solvers.generator:whole_table",
         trained_on=(ALL_LABELS,),
-        tested_on=NEW_TESTS,
+        tested_on=GENERATOR_TESTS,
     ),
     retested("baseline", ALL_LABELS),
     retested("nrpd_no_description", FINANCE),

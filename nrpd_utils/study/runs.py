@@ -15,6 +15,7 @@ DOMAIN_TESTS = (*DOMAINS, "anonymized")
 # It has no whole-page runs or HiTab either.
 # Edition 2 anonymizes with other words, offensive ones among them, and has no blind descriptions.
 EDITION = 3
+FIRST_EDITION_WITH = {"hitab": 2, "finqa_reworded_normalized": 3}
 YEARS_KEPT = {name: f"{name}_years_kept" for name in ("anonymized", "finqa_anonymized", "descjargon_anonymized")}
 CURVE_SIZES = ("SIPP", "5%", "10%", "25%", "50%", "100%")
 
@@ -109,7 +110,7 @@ def rows(seed: int = 0, repeats: int = 1, edition: int = EDITION) -> list[Row]:
     for training in dict.fromkeys(training for record in ALL_METHODS.values() for training in record.trained_on):
         for record in ALL_METHODS.values():
             if training in record.trained_on and (edition > 1 or record.exhibit == "beyond"):
-                tests = tuple(name for name in record.tested_on if edition > 1 or name != "hitab")
+                tests = tuple(name for name in record.tested_on if edition >= FIRST_EDITION_WITH.get(name, 1))
                 declare(record.exhibit, record.name, *training, tests)
     return declared
 

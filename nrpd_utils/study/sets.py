@@ -18,6 +18,7 @@ from nrpd_utils.paper.generation.generate import Kind, drawing_from, generate, s
 from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
 from nrpd_utils.paper.generation.pages import over_pages
 from nrpd_utils.paper.lexicons import LEXICONS
+from nrpd_utils.paper.notation import in_paper_notation
 from nrpd_utils.study.rewording import REWRITERS, rewritten
 from nrpd_utils.study.settings import Settings
 
@@ -216,6 +217,16 @@ def _reworded(name: str) -> DataSet:
     return DataSet("09_beyond_the_paper", "finqa", lambda data: [data.settings.data_seed], build, labelled=True)
 
 
+def _normalized() -> DataSet:
+    """The reworded descriptions as `nrpd.predict` hands them to a generator: in the paper's notation again."""
+
+    def build(data: "Datasets") -> Splits:
+        reworded = data.load("finqa_reworded", "test")
+        return {"test": [replace(e, description=in_paper_notation(e.description, e.table)) for e in reworded]}
+
+    return DataSet("09_beyond_the_paper", "finqa_reworded", lambda data: [], build, labelled=True)
+
+
 def _tatqa(keep: Callable[[Example], bool] | None) -> DataSet:
     def build(data: "Datasets") -> Splits:
         examples, _ = read_tatqa(data.tatqa_file(), data.settings.context_rows)
@@ -315,6 +326,7 @@ SETS = {
     "descjargon_anonymized": _anonymized("descjargon"),
     "descjargon_anonymized_years_kept": _anonymized("descjargon", years_kept=True),
     **{name: _reworded(name) for name in REWRITERS},
+    "finqa_reworded_normalized": _normalized(),
     "tatqa": _tatqa(None),
     "tatqa_plain": _tatqa(tatqa.is_plain),
     "hitab": _hitab(),
