@@ -1,12 +1,10 @@
 # The whole paper on a CPU, in a day or two: real FinQA, real filings and a 22M-parameter encoder.
 profile: laptop
 encoder: sentence-transformers/all-MiniLM-L6-v2
-retrieval: learned
+retrieval: lexical
 anonymize_dates: true
 row_text: compact
-pointer: before
 scaled_scores: true
-scaled_attention: true
 freeze_embeddings: true
 attention_dropout: 0.0
 precision: auto

@@ -5,12 +5,10 @@ descjargon_sizes: [16000, 500, 500]
 exhibits: [table3]
 runs: ["*-finance-10"]
 encoder: sentence-transformers/all-MiniLM-L6-v2
-retrieval: learned
+retrieval: lexical
 anonymize_dates: true
 row_text: compact
-pointer: before
 scaled_scores: true
-scaled_attention: true
 freeze_embeddings: true
 attention_dropout: 0.0
 precision: auto
