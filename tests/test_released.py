@@ -17,6 +17,7 @@ from released import observe
 import nrpd_utils as nrpd
 from nrpd_utils.solvers.guided.model import Guided
 from nrpd_utils.solvers.guided.solver import GuidedSolver
+from nrpd_utils.study import SHOWCASE
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.store import read_manifest
 from nrpd_utils.study.study import DEFAULTS
@@ -105,6 +106,17 @@ def test_the_guided_solver_answers_and_refuses_as_ask_did(stored, expected):
 @pytest.mark.parametrize("name", ["generator_full", "generator_compact"])
 def test_a_generators_folder_reads_the_same_text_and_writes_the_same_programs(stored, expected, name):
     assert_same(observe.generator_answers(stored, name), expected[name])
+
+
+@pytest.mark.parametrize("name", ["full", "packed"])
+def test_a_generator_of_format_2_computes_as_it_was_trained_to(tmp_path, monkeypatch, name):
+    with tarfile.open(FILES / "format2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)  # The packed one names its base by a relative path.
+    model = nrpd.ProgramGenerator.from_pretrained(name)
+    loss, programs = model(model.batch(model.encode(SHOWCASE))).item(), nrpd.predict(model, SHOWCASE)
+    expected = json.loads((tmp_path / "expected.json").read_text())[name]
+    assert_same({"loss": loss, "programs": list(map(str, programs))}, expected)
 
 
 @pytest.mark.parametrize("name", ["guided", "generator_full"])
