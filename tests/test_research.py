@@ -19,7 +19,6 @@ from nrpd_utils.study.records import read_result
 from nrpd_utils.study.runner import carry_out, weights_folder
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.showcase import SHOWCASE
-from nrpd_utils.study.variation import load_variation
 
 SSL, NRPD = Run("ssl", "descjargon_anonymized"), Run("nrpd", "finance", "10%")
 BASELINE = Run("baseline", "finance", "10%")
@@ -78,35 +77,6 @@ def test_a_variation_changes_the_model_whose_weights_then_need_it(varied):
     assert runner.load_generator(study, weights_folder(study, BASELINE)).project[1].weight.item() != 0.5
     with pytest.raises(SettingsError, match="variation that changes the model"):
         nrpd.ProgramGenerator.from_pretrained(weights_folder(study, BASELINE))
-
-
-def test_a_variations_imports_and_side_files_count_as_its_source(tmp_path):
-    files = {
-        "variation.py": "def describe(example):\n    from own_words import WORD\n    return WORD\n",
-        "own_words.py": "from pathlib import Path\nWORD = (Path(__file__).parent / 'word.txt').read_text()\n",
-        "word.txt": "one",
-    }
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    seen = [load_variation(str(tmp_path / "variation.py")).source]
-    for name, text in files.items():
-        (tmp_path / name).write_text(text + "#")
-        seen.append((variation := load_variation(str(tmp_path / "variation.py"))).source)
-    assert len(set(seen)) == 4
-    assert variation.describe(SHOWCASE[0]).description == "one#"
-
-
-@pytest.mark.parametrize(
-    ("source", "cause"),
-    [
-        ("def describe(example): return ''\ndef los(scores, right): return scores", "los, which is no hook"),
-        ("def loss(scores): return scores", r"loss\(scores, right\)"),
-    ],
-)
-def test_a_misspelt_hook_is_an_error(tmp_path, source, cause):
-    (tmp_path / "variation.py").write_text(source)
-    with pytest.raises(SettingsError, match=cause):
-        load_variation(str(tmp_path / "variation.py"))
 
 
 def test_a_study_starts_from_shipped_weights_with_no_filings(smoke, with_data, tmp_path, monkeypatch, cli):

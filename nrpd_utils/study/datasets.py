@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from nrpd_utils.core.errors import DataError, MissingInputError
+from nrpd_utils.core.errors import DataError, MissingInputError, SettingsError
 from nrpd_utils.core.example import Example, read_examples, write_examples
 from nrpd_utils.core.files import digest, file_digest
 from nrpd_utils.data.download import HITAB_FILE, TATQA_FILE, ensure_finqa, ensure_hitab, ensure_sec, ensure_tatqa
@@ -17,10 +17,11 @@ from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest, input_files
 from nrpd_utils.paper.anonymization import at_random
 from nrpd_utils.study.sample import write_sample_finqa, write_sample_hitab, write_sample_tatqa
-from nrpd_utils.study.sets import MADE_BY, SETS, words_for_training
+from nrpd_utils.study.sets import MADE_BY, SETS, Splits, words_for_training
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.store import locked, make_once, read_manifest
 from nrpd_utils.study.variation import Variation, load_variation
+from nrpd_utils.study.variation_trials import same_draws
 
 # Raise a notebook's version when the same inputs would give it other outputs.
 VERSIONS = {
@@ -31,6 +32,10 @@ VERSIONS = {
     "04_anonymize": 2,
     "09_beyond_the_paper": 1,
 }
+_REPEATABLE = (
+    "A variation's describe and rename must return the same for the same example in every process. "
+    "Sort any set that they go through, and seed any random generator of their own."
+)
 
 
 class Datasets:
@@ -38,8 +43,14 @@ class Datasets:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.variation: Variation = load_variation(settings.variation)
+        self.variation: Variation = load_variation(settings)
         self._samples: set[Path] = set()
+        self._hook_outputs: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def _plain(self) -> "Datasets":
+        """The same data with no variation."""
+        return Datasets(self.settings.model_copy(update={"variation": None}))
 
     def _stage(self, name: str, *inputs: Any) -> Path:
         return self.settings.work_folder / "stages" / f"{name}-{digest([name, *inputs])}"
@@ -116,21 +127,37 @@ class Datasets:
         return digest(list(map(file_digest, files)))
 
     def folder(self, name: str) -> Path:
-        """Where a set is, or will be. Its name holds a hash of everything that it is made from."""
+        """Where a set is, or will be. Its name holds a hash of everything that it is made from.
+
+        A variation's hook can read anything at all, so it is run on the set, and the hash is of what it returns.
+        """
         if name not in MADE_BY:
             raise DataError(f"There is no set {name!r}. The sets are {', '.join(MADE_BY)}.")
         if name == "statements":
             return self._stage(name, VERSIONS[MADE_BY[name]], self._sec_content)
         entry = SETS[name]
         source = [self.folder(entry.source).name] if entry.source else []
-        return self._stage(name, VERSIONS[entry.notebook], self.variation.source, *source, *entry.inputs(self))
+        return self._stage(name, VERSIONS[entry.notebook], self._hook_output(name), *source, *entry.inputs(self))
+
+    def _is_hooked(self, name: str) -> bool:
+        """Whether one of the variation's hooks is called on a set."""
+        is_described = SETS[name].described and self.variation.own_describe is not None
+        is_renamed = SETS[name].renamed and self.variation.own_rename is not None
+        return is_described or is_renamed
+
+    def _hook_output(self, name: str) -> dict[str, str] | None:
+        """Return a hash of each split as the variation's hooks now make it, or None if none is called on the set."""
+        if self._is_hooked(name) and name not in self._hook_outputs:
+            self._hook_outputs[name] = self._contents(name, self._splits(name))
+        return self._hook_outputs.get(name)
 
     def manifest(self, name: str) -> dict[str, Any]:
         if manifest := read_manifest(self.folder(name)):
             return manifest
+        hint = f" {_REPEATABLE}" if self.variation.changes_data else ""
         raise MissingInputError(
             f"The {name} data for these settings is missing or damaged in {self.settings.work_folder}. "
-            f"Run {MADE_BY[name]} with the same parameters first."
+            f"Run {MADE_BY[name]} with the same parameters first.{hint}"
         )
 
     def statements(self) -> pd.DataFrame:
@@ -148,6 +175,9 @@ class Datasets:
             self.sec_folder(download=True)
         elif name in SETS and (download := SETS[name].download):
             download(self)
+        if self.variation.changes_data:
+            self._plain.make(name)
+            self._hook_outputs.pop(name, None)
         return make_once(self.settings, self.folder(name), lambda out: self._build(name, out))
 
     def _build(self, name: str, out: Path) -> dict[str, Any]:
@@ -155,13 +185,44 @@ class Datasets:
             tables, report = ingest(self.sec_folder())
             tables.to_parquet(out / "statements.parquet")
             return {"report": report}
-        entry, splits = SETS[name], {}
-        for split, examples in entry.build(self).items():
+        entry, built, splits = SETS[name], self._splits(name), {}
+        contents = self._contents(name, built)
+        if self._is_hooked(name) and contents != self._hook_output(name):
+            raise SettingsError(f"The variation made {name} differently when it was run twice. {_REPEATABLE}")
+        for split, examples in built.items():
             if not examples:
                 raise DataError(f"The {split} split of {name} would be empty. Use more data.")
             write_examples(out / f"{split}.parquet", examples)
-            splits[split] = {"n": len(examples), "content": content_digest(examples)}
+            splits[split] = {"n": len(examples), "content": self._traced(name, split, contents[split])}
         return {"splits": splits, **(entry.facts(self) if entry.facts else {})}
+
+    def _splits(self, name: str) -> Splits:
+        """Return a set's examples. A variation describes those of the stored plain set, which may be slow to build."""
+        entry = SETS[name]
+        if not self._is_hooked(name):
+            return entry.build(self)
+        with same_draws():
+            if not entry.described:
+                return entry.build(self)
+            plain = {split: self._plain.load(name, split) for split in self._plain.manifest(name)["splits"]}
+            return {split: list(map(self.variation.describe, examples)) for split, examples in plain.items()}
+
+    def _contents(self, name: str, splits: Splits) -> dict[str, str]:
+        """Return a hash of each split. Where a variation renames it in pretraining, the hash covers one such epoch."""
+        contents = {split: content_digest(examples) for split, examples in splits.items()}
+        if self.variation.own_rename and SETS[name].renamed and not SETS[name].labelled:
+            anonymize = self.anonymizer(self.settings.data_seed)
+            with same_draws():
+                epoch = [anonymize(example, 0) for example in splits["train"][: self.settings.pretrain_examples]]
+            contents["train"] = digest([contents["train"], content_digest(epoch)])
+        return contents
+
+    def _traced(self, name: str, split: str, content: str) -> str:
+        """Return a split's hash, as `PLAIN+OWN` if a variation changed it, so that run records name the plain split."""
+        if not self.variation.changes_data:
+            return content
+        plain = self._plain.manifest(name)["splits"][split]["content"]
+        return content if content == plain else f"{plain}+{content}"
 
     def anonymizer(self, seed: int) -> Callable[[Example, int], Example]:
         """Training's anonymization: other tokens for each example in each epoch, and for a share of them, dates too."""
@@ -173,6 +234,11 @@ class Datasets:
             return self.variation.rename(example, at_random(pool, draw), s.rename_years, dates)
 
         return anonymize
+
+
+def plain_content(content: str) -> str:
+    """Return the hash that a split would have with no variation, given the one in a manifest or a run record."""
+    return content.partition("+")[0]
 
 
 def content_digest(examples: list[Example]) -> str:

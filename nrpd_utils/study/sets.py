@@ -38,6 +38,10 @@ class DataSet:
     download: Callable[["Datasets"], object] | None = None
     labelled: bool = False  # People labelled it. It is always tested whole, and runs keep their predictions for it.
     facts: Callable[["Datasets"], dict[str, Any]] | None = None  # More for its manifest.
+    described: bool = False  # A variation's `describe` replaces its descriptions.
+    renamed: bool = False  # Its training split goes through a variation's `rename`, in `build` or in pretraining.
+    # For a labelled set, the keys of `report.comparison.conditions` that decide its questions, tables and programs.
+    decided_by: tuple[str, ...] = ()
 
 
 @cache
@@ -90,10 +94,6 @@ def _flags(**flags: bool) -> list[str]:
     return [name for name, is_set in flags.items() if is_set]
 
 
-def _described(data: "Datasets", splits: Splits) -> Splits:
-    return {split: list(map(data.variation.describe, examples)) for split, examples in splits.items()}
-
-
 def _download_finqa(data: "Datasets") -> Path:
     return data.finqa_file("train", download=True)
 
@@ -107,10 +107,9 @@ def _finqa() -> DataSet:
 
     def build(data: "Datasets") -> Splits:
         s, files = data.settings, {split: data.finqa_file(_drawn_from(data, split)) for split in SPLITS}
-        splits = {split: table_only(files[split], s.retrieval, split == "train", s.context_rows) for split in SPLITS}
-        return _described(data, splits)
+        return {split: table_only(files[split], s.retrieval, split == "train", s.context_rows) for split in SPLITS}
 
-    return DataSet("03_describe_finqa", None, inputs, build, _download_finqa, labelled=True)
+    return DataSet("03_describe_finqa", None, inputs, build, _download_finqa, labelled=True, described=True)
 
 
 def _blind() -> DataSet:
@@ -142,13 +141,12 @@ def _generated(kind: Kind) -> DataSet:
     def build(data: "Datasets") -> Splits:
         s = data.settings
         tables = split_by_company(data.statements(), s.data_seed)
-        splits = {
+        return {
             split: generate(tables[_drawn_from(data, split)], kind, size, s.data_seed, split, s.max_words)
             for split, size in sizes(data).items()
         }
-        return _described(data, splits)
 
-    return DataSet("02_synthesize", "statements", inputs, build)
+    return DataSet("02_synthesize", "statements", inputs, build, described=True, renamed=kind != "numreason")
 
 
 def _jargon(spelt_out: bool) -> DataSet:
@@ -159,9 +157,9 @@ def _jargon(spelt_out: bool) -> DataSet:
         s = data.settings
         tables = split_by_company(data.statements(), s.data_seed)[_drawn_from(data, "test")]
         terms = unseen_terms(record.example.question for record in finqa.read_finqa(data.finqa_file("train")))
-        return _described(data, {"test": jargon_set(tables, terms, s.jargon_size, s.data_seed, spelt_out)})
+        return {"test": jargon_set(tables, terms, s.jargon_size, s.data_seed, spelt_out)}
 
-    return DataSet("02_synthesize", "statements", inputs, build, _download_finqa)
+    return DataSet("02_synthesize", "statements", inputs, build, _download_finqa, described=True)
 
 
 def _shiftable(data: "Datasets", split: str) -> list[Example]:
@@ -171,17 +169,22 @@ def _shiftable(data: "Datasets", split: str) -> list[Example]:
 def _domain(lexicon: Sequence[str] | None) -> DataSet:
     """The FinQA examples that can be renamed, in a lexicon's terms or as they are."""
 
-    def renamed(data: "Datasets", example: Example) -> Example:
+    def renamed(data: "Datasets", split: str) -> list[Example]:
+        examples = _shiftable(data, split)
         if lexicon is None:
-            return example
-        return data.variation.rename(example, anonymization.from_lexicon(lexicon), data.settings.rename_years)
+            return examples
+        rename = data.variation.rename if split == "train" else anonymization.rename
+        terms = anonymization.from_lexicon(lexicon)
+        return [rename(example, terms, data.settings.rename_years) for example in examples]
 
     return DataSet(
         "04_anonymize",
         "finqa",
         lambda data: [data.settings.data_seed, data.settings.rename_years],
-        lambda data: {split: [renamed(data, e) for e in _shiftable(data, split)] for split in SPLITS},
+        lambda data: {split: renamed(data, split) for split in SPLITS},
         labelled=True,
+        renamed=lexicon is not None,
+        decided_by=() if lexicon is None else ("rename_years", "early_variation"),
     )
 
 
@@ -199,13 +202,14 @@ def _anonymized(source: str, years_kept: bool = False, only_shiftable: bool = Fa
     def anonymize(data: "Datasets", example: Example) -> Example:
         s = data.settings
         draws = anonymization.at_random(words_for_tests(s), f"test {s.data_seed} {example.id}")
-        return data.variation.rename(example, draws, *reach(data))
+        return anonymization.rename(example, draws, *reach(data))
 
     def build(data: "Datasets") -> Splits:
         plain = {split: _shiftable(data, split) if only_shiftable else data.load(source, split) for split in SPLITS[1:]}
         return {split: [anonymize(data, example) for example in examples] for split, examples in plain.items()}
 
-    return DataSet("04_anonymize", source, inputs, build, labelled=source == "finqa")
+    decided_by = ("data_seed", "test_words", "early_variation", *(() if years_kept else ("dates_renamed",)))
+    return DataSet("04_anonymize", source, inputs, build, labelled=source == "finqa", decided_by=decided_by)
 
 
 def _reworded(name: str) -> DataSet:
@@ -213,13 +217,20 @@ def _reworded(name: str) -> DataSet:
         seed = data.settings.data_seed
         return {split: [rewritten(example, name, seed) for example in data.load("finqa", split)] for split in SPLITS}
 
-    return DataSet("09_beyond_the_paper", "finqa", lambda data: [data.settings.data_seed], build, labelled=True)
+    return DataSet(
+        "09_beyond_the_paper",
+        "finqa",
+        lambda data: [data.settings.data_seed],
+        build,
+        labelled=True,
+        decided_by=("data_seed",),  # These descriptions are the test's, not the method's.
+    )
 
 
 def _tatqa(keep: Callable[[Example], bool] | None) -> DataSet:
     def build(data: "Datasets") -> Splits:
         examples, _ = read_tatqa(data.tatqa_file(), data.settings.context_rows)
-        return _described(data, {"test": list(filter(keep, examples))})
+        return {"test": list(filter(keep, examples))}
 
     return DataSet(
         "09_beyond_the_paper",
@@ -229,6 +240,7 @@ def _tatqa(keep: Callable[[Example], bool] | None) -> DataSet:
         download=lambda data: data.tatqa_file(download=True),
         labelled=True,
         facts=lambda data: {"left_out": tatqa.read_questions(data.tatqa_file())[1]},
+        described=True,
     )
 
 
@@ -236,7 +248,7 @@ def _hitab() -> DataSet:
     def build(data: "Datasets") -> Splits:
         halves = {split: _drawn_from(data, split) == "dev" for split in SPLITS[1:]}
         read = {split: hitab.read_questions(data.hitab_folder(), for_tuning)[0] for split, for_tuning in halves.items()}
-        return _described(data, {split: _with_rows(read[split], data.settings.context_rows) for split in read})
+        return {split: _with_rows(read[split], data.settings.context_rows) for split in read}
 
     return DataSet(
         "09_beyond_the_paper",
@@ -246,6 +258,7 @@ def _hitab() -> DataSet:
         download=lambda data: data.hitab_folder(download=True),
         labelled=True,
         facts=lambda data: {"left_out": hitab.read_questions(data.hitab_folder(), False)[1]},
+        described=True,
     )
 
 
