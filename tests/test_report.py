@@ -282,9 +282,11 @@ def test_compare_lists_the_settings_that_differ_and_never_rounds_p_to_zero(study
 def test_compare_sets_like_against_like_across_editions(study, cli):
     kept = YEARS_KEPT["anonymized"]
     generated = {SSL: {"descjargon": {key: value for key, value in outcome(90).items() if key != "programs"}}}
-    old = study({NRPD: on_domains(60)} | generated, edition=1, name="old")
+    hashes = {f"{name}/test": name for name in DOMAIN_TESTS}
+    old = study({NRPD: on_domains(60)} | generated, edition=1, name="old", facts={NRPD: {"data": hashes}})
     renamed = on_domains(60, anonymized=outcome(20), **{kept: outcome(64)})
-    new = study({NRPD: renamed} | generated)
+    hashes |= {"anonymized/test": "dates renamed", f"{kept}/test": "anonymized"}
+    new = study({NRPD: renamed} | generated, facts={NRPD: {"data": hashes}})
     for first, second, sign in ((old, new, 1), (new, old, -1)):
         lines = compare(first, second).query("exhibit != 'appendix_c'").set_index("test_set")
         assert "anonymized" not in lines.index
@@ -292,6 +294,62 @@ def test_compare_sets_like_against_like_across_editions(study, cli):
         assert list(lines.paired[["finance", "descjargon"]]) == [True, False]
     assert "compared with years kept" in cli("compare", "old", "made")[1]
     assert {"anonymized", kept} <= set(compare(new, new).test_set)
+
+
+def test_compare_gives_no_gain_and_no_p_where_the_tests_differ(study, cli):
+    for name, right in {"first": 10, "second": 90}.items():
+        hashes = {f"{test_set}/test": "same" for test_set in DOMAIN_TESTS} | {"biology/test": name}
+        study({NRPD: on_domains(right)}, name=name, facts={NRPD: {"data": hashes}})
+    out = cli("compare", "first", "second")[1]
+    assert line_of(out, "finance")[2:] == ["80.00", "<0.0001", "True"]
+    for test_set in ("biology", "average"):
+        assert line_of(out, test_set) == ["10.00", "90.00", "n/a", "different", "tests", "False"]
+    assert "the same questions, tables and gold programs" in out
+
+
+KEPT = YEARS_KEPT["anonymized"]
+LABELLED_TESTS = {*DOMAIN_TESTS, KEPT}
+ANONYMIZED = {"anonymized", KEPT}
+LEARNED = {"retrieval": "learned"}
+SAMPLE = {"finqa_source": "sample"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "different"),
+    [
+        ({}, LEARNED, set()),
+        ({}, {"context_rows": 5}, set()),
+        ({}, LEARNED | {"encoder": "other", "renaming_tokenizer": DEFAULTS["encoder"]}, set()),
+        ({}, LEARNED | {"variation": "mine.py@1"}, set()),
+        ({}, LEARNED | {"encoder": "other"}, ANONYMIZED),
+        ({}, LEARNED | {"data_seed": 1}, ANONYMIZED),
+        ({}, LEARNED | {"edition": 2}, ANONYMIZED),
+        ({}, LEARNED | {"anonymize_dates": False}, {"anonymized"}),
+        ({}, LEARNED | {"rename_years": True}, {"mechanical", "biology", "anonymized"}),
+        ({}, LEARNED | {"test_on_dev": True}, LABELLED_TESTS),
+        (SAMPLE, SAMPLE | LEARNED, set()),
+        (SAMPLE, SAMPLE | LEARNED | {"data_seed": 1}, LABELLED_TESTS),
+        ({"edition": 2}, {"edition": 2, "variation": "mine.py@1"}, LABELLED_TESTS - {"finance"}),
+        ({"edition": 2}, LEARNED | {"edition": 1}, set()),
+        ({}, {"further_epochs": 7}, LABELLED_TESTS),  # Nothing accounts for the hashes: it is another copy of FinQA.
+    ],
+)
+def test_where_hashes_differ_compare_tells_another_context_from_another_test(study, first, second, different):
+    reports = []
+    for name, settings in {"first": first, "second": second}.items():
+        runs = {NRPD: dict.fromkeys(LABELLED_TESTS, outcome(50)), SSL: {"descjargon": outcome(50)}}
+        facts = {run: {"data": {f"{test_set}/test": name for test_set in runs[run]}} for run in runs}
+        reports.append(study(runs, name=name, facts=facts, **{"edition": 3} | settings))
+    for ordered in (reports, reports[::-1]):
+        lines = compare(*ordered)
+        assert set(lines.test_set[~lines.paired]) - {"average"} == different | {"descjargon"}
+
+
+@pytest.mark.parametrize("change", [{"ids": [f"other {k}" for k in range(100)]}, {"steps": [2] * 100}])
+def test_another_retrieval_does_not_hide_other_questions_or_programs(study, change):
+    first = study({NRPD: {"finance": outcome(50, steps=[1] * 100)}}, name="first")
+    second = study({NRPD: {"finance": outcome(50, steps=[1] * 100) | change}}, 3, "second", **LEARNED)
+    assert set(compare(first, second).paired) == {False}
 
 
 def test_a_table_is_ready_for_a_paper(study):
