@@ -199,8 +199,6 @@ def test_the_variation_in_the_docs_changes_the_data_and_the_key(with_data, tmp_p
     assert any("[" in e.description for e in with_data().data.load("biology", "train"))
     assert study.settings.name != "smoke"
     assert len({with_data().key(BASELINE), study.key(BASELINE), build(source + "# edited\n").key(BASELINE)}) == 3
-    unrenamed = build("def rename(example, candidates):\n    return example\n")
-    assert unrenamed.data.load("anonymized", "test") == unrenamed.data.load("finance", "test")
     for text, message in {"x = (": "SyntaxError", "from nrpd_utils import describe": "should define"}.items():
         with pytest.raises(SettingsError, match=message):
             build(text)

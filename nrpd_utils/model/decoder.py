@@ -122,6 +122,11 @@ class Decoder(nn.Module):
         h = attend(reading.for_history, history, unwritten)
         return torch.cat([h, reading.c, reading.d], -1)
 
+    def look(self, state: State) -> tuple[Tensor, Tensor]:
+        """Return [h; c; d] and s for the next choice."""
+        reading = self.read(state)
+        return self.context(reading, state.history).squeeze(1), reading.s.squeeze(1)
+
     def wanted(self, hcd: Tensor, s: Tensor) -> Tensor:
         """Return the vector whose product with an option's embedding e is its score.
 
@@ -130,6 +135,10 @@ class Decoder(nn.Module):
         """
         plain, gated = (self.norm(self.W(hcd)) @ self.V.weight).chunk(2, -1)
         return (plain + s * gated) * self.scale
+
+    def scores(self, state: State, hcd: Tensor, s: Tensor) -> Tensor:
+        """Return each option's score at the next choice: [batch, options]."""
+        return (state.options @ self.wanted(hcd, s)[..., None]).squeeze(-1)
 
     def advance(self, state: State, e: Tensor, s: Tensor) -> None:
         """Feed the chosen option to the LSTM. `e` and `s` are [batch, 1, width]."""
@@ -202,12 +211,11 @@ class Decoder(nn.Module):
                 self.close(state, step)
                 written[:, position].index_fill_(0, going, CLOSE)
                 continue
-            reading = self.read(state)
-            wanted = self.wanted(self.context(reading, state.history), reading.s)
-            scores = (wanted @ state.options.mT).squeeze(1).nan_to_num()
+            hcd, s = self.look(state)
+            scores = self.scores(state, hcd, s).nan_to_num()
             legal = allowed(state.kinds, position, written[going, 4 * step])
             written[going, position] = choice = scores.masked_fill(~legal, -math.inf).argmax(-1)
-            self.advance(state, state.options.take_along_dim(choice[:, None, None], 1), reading.s)
+            self.advance(state, state.options.take_along_dim(choice[:, None, None], 1), s[:, None])
             if slot == 0:
                 unfinished = (choice != EOF).nonzero().squeeze(1)
                 if not len(unfinished):

@@ -141,7 +141,7 @@ def _changes(study: Study) -> str:
     changed = [f"`{key}={study.method[key]}`" for key, value in s.method().items() if value != usual[key]]
     sentences = [f"These settings differ from the profile's: {', '.join(changed)}."] if changed else []
     if s.variation:
-        sentences.append("**The variation may have changed the descriptions and the renamed headers.**")
+        sentences.append("**The variation may have changed the descriptions, and the renamed headers of training.**")
     return " ".join(sentences)
 
 

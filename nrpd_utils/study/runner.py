@@ -306,10 +306,11 @@ def train_generator(study: Study, run: Run, notes: list[str], view: View) -> Res
     examples = list(map(view, training_examples(study, run)))
     dev = list(map(view, study.data.load(*study.data_used(run)[1], s.dev_examples)))
     augment = study.data.anonymizer(run.seed) if run.train_set.endswith("_anonymized") else None
+    showcase = list(map(variation.describe, SHOWCASE))  # Now, so that a hook which fails on them loses no training.
     checkpoints = checkpoints_of(study, run)
     history = train(model, examples, recipe_for(run, s), dev, augment, hardware, checkpoints, run.name)
     outcomes = test_generator(study, run, model, view)
-    shown = predict(model, [variation.describe(example) for example in SHOWCASE], hardware)
+    shown = predict(model, showcase, hardware)
     if keeps_weights(run, s):
         keep_weights(study, run, model)
     facts = {
