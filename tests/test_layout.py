@@ -4,9 +4,12 @@ import ast
 import re
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from conftest import ROOT
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 PACKAGE = ROOT / "nrpd_utils"
 PAGE = (ROOT / "docs" / "architecture.md").read_text()
@@ -65,3 +68,11 @@ def test_the_study_knows_every_method_without_loading_a_solver():
     loaded = modules_after("from nrpd_utils.study.runs import NEW_METHODS\nassert 'guided' in NEW_METHODS")
     assert [name for name in loaded if name.startswith("nrpd_utils.solvers.")] == ["nrpd_utils.solvers.methods"]
     assert "torch" not in loaded
+
+
+def test_the_lock_file_has_every_dependency_at_a_version_that_fits():
+    pins = [Requirement(line) for line in (ROOT / "requirements.lock").read_text().splitlines()[1:]]
+    locked = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in pins}
+    for line in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]:
+        needed = Requirement(line)
+        assert locked[canonicalize_name(needed.name)] in needed.specifier, line

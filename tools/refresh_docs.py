@@ -204,6 +204,14 @@ def bench(report: Report) -> str:
     return markdown(ratios.map("{:.2f}".format).rename_axis("key").to_frame("measured"))
 
 
+def retrievers(report: Report) -> str:
+    """What tools/train_retriever.py saved."""
+    frame = pd.DataFrame(read_json(REFERENCE / "retriever.json")["table_only"]).set_index(["questions", "retrieval"])
+    frame = frame.round({"within_reach": 1, "distracting_rows": 2, "sentences": 2})
+    names = {"within_reach": "every operand in view (%)", "distracting_rows": "distracting rows"}
+    return markdown(frame.rename(columns=names))
+
+
 def _asked() -> pd.DataFrame:
     """What tools/score_rule.py saved, in percent."""
     lines = {tuple(key.split()): line["counts"] for key, line in read_json(REFERENCE / "asking.json").items()}
@@ -252,6 +260,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline, bench, tuning, shortcuts)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
+    "retrievers": retrievers,
     "from_pretrained": lambda _: side_study("ten-minutes"),
     "quick": lambda _: side_study("quick"),
     "pretrained": lambda report: card(report, Run("ssl", "descjargon_anonymized")),
