@@ -13,10 +13,9 @@ from nrpd_utils.ask.reasoner import MAX_TEXT
 from nrpd_utils.bench.whole_page import measure_whole_page
 from nrpd_utils.core.errors import DataError, QuestionError, SettingsError
 from nrpd_utils.core.files import digest, read_json, write_json
+from nrpd_utils.solvers.fallback.doubts import doubts
+from nrpd_utils.solvers.fallback.whole_page import MOST_ROWS
 from nrpd_utils.solvers.rule.calculation import Calculation, cell
-from nrpd_utils.solvers.whole_page.doubts import doubts
-from nrpd_utils.solvers.whole_page.model import Reading
-from nrpd_utils.solvers.whole_page.solver import MOST_ROWS, WholePageSolver
 from nrpd_utils.tables.facts import facts_of
 from nrpd_utils.tables.units import NO_UNIT
 
@@ -60,7 +59,7 @@ def test_it_answers_loose_questions_that_the_rule_refuses_and_none_wrongly(reaso
 def test_an_operand_may_be_in_the_text(reasoner, cli, tmp_path):
     answer = reasoner.ask(TABLE, ABOUT_TEXT, text=TEXT)
     assert (answer.value, answer.method) == (pytest.approx(3 / 11), "whole_page")
-    assert "From the text: 14, 11." in answer.notes
+    assert "From the text: $14 million, $11 million." in answer.notes
     with pytest.raises(QuestionError):
         reasoner.ask(TABLE, ABOUT_TEXT)
     with pytest.raises(QuestionError):
@@ -75,10 +74,11 @@ def test_an_operand_may_be_in_the_text(reasoner, cli, tmp_path):
     assert json.loads(cli("ask", *common, "--questions", tmp_path / "q.txt")[1])[0]["value"] == answer.value
 
 
-def test_a_refusal_offers_readings_that_can_be_pasted_back(reasoner):
+def test_a_refusal_offers_readings_that_can_be_pasted_back(reasoner, monkeypatch):
+    monkeypatch.setattr("nrpd_utils.solvers.fallback.candidate.SURE", 1.1)
     question = "For the board pack I need the change in rent from 2022 to 2023"
     with pytest.raises(QuestionError, match="not sure") as refusal:
-        WholePageSolver(reasoner.whole_page, sure=1.1).solve(question, TABLE)
+        reasoner.ask(TABLE, question)
     offer = re.search(r"best readings[^`]*`([^`]+)`", str(refusal.value))[1]
     assert offer == "Rent[2023] - Rent[2022]"
     assert reasoner.ask(TABLE, question, offer).value == 76
@@ -168,5 +168,5 @@ COUNTY = [["", "People", "Homes"], ["Ash", 52, 21], ["Elm", 18, 8], ["Norvalia",
 def test_a_sure_reading_is_doubted_where_the_table_speaks_against_it(rows, question, op, places, doubt):
     table = nrpd.Table.from_rows(rows)
     result = Calculation(op, tuple(cell(facts_of(table).fact(*place)) for place in places), NO_UNIT)
-    found = doubts(nrpd.Example("", question, table), Reading(result.program(), 1, ()), result)
+    found = doubts(nrpd.Example("", question, table), result)
     assert any(doubt in each for each in found)

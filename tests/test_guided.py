@@ -21,11 +21,9 @@ from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.solvers.calibration import Calibration
 from nrpd_utils.solvers.chat import ChatProposer
 from nrpd_utils.solvers.generator import named_rows, whole_table
-from nrpd_utils.solvers.guided.frozen.parser import parse_description
-from nrpd_utils.solvers.guided.frozen.rule import choose
 from nrpd_utils.solvers.guided.model import Guided
 from nrpd_utils.solvers.guided.pretraining_data import synthetic_examples
-from nrpd_utils.solvers.guided.rule_solver import RuleSolver
+from nrpd_utils.solvers.guided.rule_solver import RuleSolver as FrozenRule
 from nrpd_utils.solvers.guided.solver import GuidedSolver
 from nrpd_utils.solvers.guided.training import (
     TrainingSettings,
@@ -36,6 +34,7 @@ from nrpd_utils.solvers.guided.training import (
 )
 from nrpd_utils.solvers.guided.vectors import WordVectors
 from nrpd_utils.solvers.interface import best_answer
+from nrpd_utils.solvers.rule.solver import RuleSolver
 from nrpd_utils.study.records import read_result
 from nrpd_utils.study.runner import carry_out
 from nrpd_utils.study.runs import Run
@@ -69,8 +68,8 @@ def test_it_learns_to_pick_columns_by_their_words_and_to_propose(tmp_path):
     trained.save_pretrained(tmp_path)
     reasoner = nrpd.Reasoner.load(tmp_path)
     assert with_description(reasoner.guided)(test[0]) == with_description(trained)(test[0])
-    answer = reasoner.ask(STAFF, "what was the staffing index for women?", "nurses / doctors")
-    assert (answer.method, str(answer.program)) == ("guided", "divide(80, 30)")
+    found = GuidedSolver(reasoner.guided).solve("what was the staffing index for women?", STAFF, "nurses / doctors")
+    assert (found.method, str(found.program)) == ("guided", "divide(80, 30)")
     with pytest.raises(nrpd.NrpdError, match="'doctors' and 'men' is empty"):
         reasoner.ask(STAFF, "what was the staffing index for men?", "nurses / doctors")
 
@@ -133,25 +132,13 @@ def test_guided_does_not_depend_on_the_generators_settings(with_data):
 
 
 def test_the_rule_gets_most_generated_questions_right(generated):
-    assert sum(judge(best_answer(RuleSolver(), e)[0], e).program_correct for e in generated[:300]) > 240
+    assert sum(judge(best_answer(FrozenRule(), e)[0], e).program_correct for e in generated[:300]) > 240
 
 
 def test_a_known_term_needs_no_learning(model):
     assert [found.sketch.text("abc") for found in model.self_described(SHOWCASE[1].question, SHOWCASE[1].table)][
         :1
     ] == ["[ a - b ] / c"]
-
-
-def test_ask_gives_a_proposed_answer_the_confidence_that_the_study_measures(model, monkeypatch):
-    model = replace(model, calibration=Calibration(0.5, -2.0), proposal_calibration=Calibration(1.0, 1.0))
-    monkeypatch.setattr(model, "propose", lambda *_: {"nurses / doctors": 0.8})
-    monkeypatch.setattr("nrpd_utils.solvers.guided.solver.CLOSE_SECOND", 2)
-    question = "what was the staffing index for women?"
-    answer = nrpd.Reasoner(model).ask(STAFF, question)
-    sketch = parse_description("nurses / doctors", STAFF)
-    raw = model.reconsider(question, choose(question, sketch))[0].probability
-    assert (answer.method, answer.confidence) == ("self_described", pytest.approx(Calibration(1.0, 1.0)(0.8 * raw)))
-    assert nrpd.Reasoner(model).ask(STAFF, question, "nurses / doctors").confidence == model.calibration(raw)
 
 
 def test_synthetic_questions_take_amounts_and_never_dates_or_changes():
@@ -182,17 +169,6 @@ def test_calibration_undoes_overconfidence():
     line = Calibration.fit([overconfident(p) for p in truths], [rng.random() < p for p in truths])
     assert [line(overconfident(p)) for p in (0.3, 0.6, 0.9)] == pytest.approx([0.3, 0.6, 0.9], abs=0.03)
     assert Calibration.fit([], []) == pytest.approx((1, 0))
-
-
-def test_a_program_generators_folder_answers_or_says_why_not(smoke, monkeypatch):
-    reasoner, example = nrpd.Reasoner.load(kept(smoke, "nrpd-finance-10-s0")), SHOWCASE[0]
-    monkeypatch.setattr("nrpd_utils.solvers.generator.predict", lambda *_: [example.gold])
-    answer = reasoner.ask(example.table.transposed(), example.question, example.description)
-    assert (answer.value, answer.method) == (0.25, "program generator")
-    assert [(cell.row, cell.column) for cell in answer.cells] == [("2022", "rent"), ("2021", "rent")]
-    assert 0 < answer.confidence < 1
-    with pytest.raises(nrpd.NrpdError, match="The model wrote subtract"):
-        reasoner.ask(example.table, example.question, "rent / rent")
 
 
 @pytest.mark.parametrize("run", ["guided-finqa-10-s0", "nrpd-finance-10-s0"])

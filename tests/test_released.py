@@ -16,7 +16,6 @@ from released import observe
 
 import nrpd_utils as nrpd
 from nrpd_utils.solvers.guided.model import Guided
-from nrpd_utils.solvers.guided.solver import GuidedSolver
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.store import read_manifest
 from nrpd_utils.study.study import DEFAULTS
@@ -94,12 +93,6 @@ def test_guided_sees_the_same_features(stored, expected):
 
 def test_a_guided_folder_and_the_rule_under_it_give_the_same_answers(stored, expected):
     assert_same(observe.guided_answers(stored), expected["guided_answers"])
-
-
-def test_the_guided_solver_answers_and_refuses_as_ask_did(stored, expected):
-    solver = GuidedSolver(Guided.from_pretrained(stored / "guided"))
-    found = observe.asked(lambda table, question, text: solver.solve(question, table, text), observe.examples(stored))
-    assert_same(found, expected["asked"])
 
 
 @pytest.mark.parametrize("name", ["generator_full", "generator_compact"])

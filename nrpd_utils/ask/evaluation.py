@@ -18,6 +18,7 @@ from nrpd_utils.model.hardware import choose_hardware
 from nrpd_utils.model.prediction import predict
 from nrpd_utils.paper.context import Retrieval, with_context
 from nrpd_utils.paper.descriptions import with_description
+from nrpd_utils.solvers.guided.solver import GuidedSolver
 from nrpd_utils.solvers.interface import NO_ANSWER, best_answer
 from nrpd_utils.solvers.whole_page.model import WholePage
 from nrpd_utils.solvers.whole_page.page import page_of
@@ -111,8 +112,9 @@ def predict_records(
         programs = predict(network, examples, choose_hardware(precision="fp32"))
     else:
         cut_inputs = 0
+        solver = GuidedSolver(reasoner.guided) if reasoner.guided else reasoner.solver  # A model is scored alone.
         blind = (Example("", e.question, e.table, description=e.description) for e in progress(examples, "predicting"))
-        programs = [best_answer(reasoner.solver, example, bool(example.description))[0] for example in blind]
+        programs = [best_answer(solver, example, bool(example.description))[0] for example in blind]
 
     by_id = {example.id: program for example, program in zip(examples, programs, strict=True)}
     undescribed = sum(not example.description for example in examples) if descriptions else 0

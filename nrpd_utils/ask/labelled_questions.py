@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,13 +10,14 @@ from nrpd_utils.ask.reasoner import Reasoner
 from nrpd_utils.core.errors import DataError, NrpdError, ProgramError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.numbers import spellings
-from nrpd_utils.core.program import OPERATIONS, Program, Step
+from nrpd_utils.core.program import OPERATIONS, Answer, Program, Step
 from nrpd_utils.core.table import Table, cells_holding
 from nrpd_utils.data.finqa import in_finqa_style, spaced
 from nrpd_utils.paper.descriptions import infix, locate
 from nrpd_utils.solvers.guided.frozen.axes import axes_of
 from nrpd_utils.solvers.guided.frozen.parser import parse_description
 from nrpd_utils.solvers.guided.refusals import check_question
+from nrpd_utils.tables.hidden import check_readings
 from nrpd_utils.tables.records import FAULT, read_records
 from nrpd_utils.tables.tables import SUFFIXES, read_table
 
@@ -68,7 +70,13 @@ def _gold(table: Table, question: str, formula: str) -> tuple[Program, dict[str,
     return answer.program, {spellings(turned.rows[r][c])[0]: r for r, c in places}, turned
 
 
+def _gold_value(question: str, formula: str, table: Table) -> Answer:
+    program, _, turned = _gold(table, question, formula)
+    return program.execute(turned)
+
+
 def _labelled(line: int, table: Table, question: str, formula: str) -> Labelled:
+    check_readings(table, partial(_gold_value, question, formula))
     program, rows, turned = _gold(table, question, formula)
     styled = in_finqa_style(turned)
     renamed = Program(tuple(Step(s.op, spaced(s.a), s.b) if s.reads_row else s for s in program.steps))

@@ -12,6 +12,8 @@ from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import split_sentences
 from nrpd_utils.model.storing import kind_of, model_folder
+from nrpd_utils.solvers.fallback.candidate import Reader
+from nrpd_utils.solvers.fallback.solver import RuleFirst
 from nrpd_utils.solvers.interface import Glossary, Proposer, Solution, Solver
 from nrpd_utils.solvers.rule.solver import RuleSolver
 from nrpd_utils.tables.grid import quick_lay_out
@@ -29,18 +31,19 @@ MAX_TEXT = 200_000  # Characters.
 
 
 def _prepared(table: Any) -> Table:
-    return _laid_out(table, table.notes) if isinstance(table, Table) else read_table(table)
+    return _laid_out(table, id(table)) if isinstance(table, Table) else read_table(table)
 
 
-@lru_cache(maxsize=1)  # A file of questions asks about one table. Notes are no part of a table's hash.
-def _laid_out(table: Table, own_notes: tuple[str, ...]) -> Table:
+@lru_cache(maxsize=1)  # A file of questions asks about one table.
+def _laid_out(table: Table, identity: int) -> Table:
+    """Return a table with one header row. Equal tables can differ in their notes and in their cells' currencies."""
     check_cells(sum(map(len, table.rows)), "The table")
     rows, notes, second_headers = quick_lay_out(table.rows)
     if second_headers:
         raise DataError(f"Another table seems to start in row {second_headers[0]}. Ask about one table at a time.")
     if len(rows) < 2 or len(rows[0]) < 2:
         raise DataError("The table needs a header row, a column of names, and numbers.")
-    return Table(rows, (*own_notes, *notes))
+    return Table(rows, (*table.notes, *notes))
 
 
 @lru_cache(maxsize=1)  # And about one text.
@@ -50,7 +53,7 @@ def _sentences(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Reasoner:
-    """Answers questions about tables, with the rule or with a trained model. Make one with `load`."""
+    """Answers questions about tables, with the rule and then with any trained model. Make one with `load`."""
 
     guided: "Guided | None" = None
     generator: "ProgramGenerator | None" = None
@@ -91,19 +94,25 @@ class Reasoner:
         return self._solver(())
 
     def _solver(self, prose: tuple[str, ...]) -> Solver:
+        may_be_term = self.guided.may_know if self.guided and not self.proposer else None
+        rule = RuleSolver(self.glossary, self.proposer, may_be_term)
+        reader = self._reader()
+        return RuleFirst(reader, rule, prose) if reader else rule
+
+    def _reader(self) -> Reader | None:
         if self.whole_page:
-            from nrpd_utils.solvers.whole_page.solver import WholePageSolver
+            from nrpd_utils.solvers.fallback.whole_page import WholePageReader
 
-            return WholePageSolver(self.whole_page, RuleSolver(self.glossary, self.proposer), prose)
+            return WholePageReader(self.whole_page)
         if self.guided:
-            from nrpd_utils.solvers.guided.solver import GuidedSolver
+            from nrpd_utils.solvers.fallback.guided import GuidedReader
 
-            return GuidedSolver(self.guided, self.glossary, self.proposer)
+            return GuidedReader(self.guided, proposes=self.proposer is None)
         if self.generator:
-            from nrpd_utils.solvers.generator import GeneratorSolver
+            from nrpd_utils.solvers.fallback.generator import GeneratorReader
 
-            return GeneratorSolver(self.generator, self.glossary, self.proposer)
-        return RuleSolver(self.glossary, self.proposer)
+            return GeneratorReader(self.generator)
+        return None
 
     def ask(self, table: Any, question: str, description: str | None = None, *, text: str = "") -> Answer:
         """`table` is a Table, a DataFrame or a path. What cannot be answered without a guess raises NrpdError.

@@ -18,6 +18,7 @@ from nrpd_utils.core.files import write_json
 from nrpd_utils.core.outputs import added_to, check_new_folder
 from nrpd_utils.core.progress import notice
 from nrpd_utils.core.table import Table
+from nrpd_utils.core.words import content_stems
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
@@ -89,6 +90,7 @@ def _guided(
     picking, proposing = (pretrain(vectors, generated, labelled[len(dev) :], how, these) for these in (None, shapes))
     model = Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes)
     yield Reasoner(model)
+    model = replace(model, taught=sorted({stem for example in labelled for stem in content_stems(example.question)}))
     yield Reasoner(fine_tune(fine_tune(model, picking, dev, how), proposing, dev, how))
 
 

@@ -191,8 +191,11 @@ class Decoder(nn.Module):
         weights = attention_weights(queries, memory, ~batch.mask[:, None]).unflatten(1, (-1, 2))
         return weights * gold.right.any(-1)[..., None, None]
 
-    def greedy(self, memory: Tensor, batch: Batch) -> Tensor:
-        """The best option at each position in turn, filled out with end marks: [batch, positions]."""
+    def greedy(self, memory: Tensor, batch: Batch, held: Tensor | None = None) -> Tensor:
+        """The best option at each position in turn, filled out with end marks: [batch, positions].
+
+        `held` is true at the options that may be chosen: [batch, choices, options].
+        """
         state = self.start(memory, batch)
         written = torch.full((len(memory), 4 * MAX_STEPS + 1), EOF, device=memory.device)
         going = torch.arange(len(memory), device=memory.device)
@@ -206,6 +209,8 @@ class Decoder(nn.Module):
             wanted = self.wanted(self.context(reading, state.history), reading.s)
             scores = (wanted @ state.options.mT).squeeze(1).nan_to_num()
             legal = allowed(state.kinds, position, written[going, 4 * step])
+            if held is not None:
+                legal = legal & held[going, 3 * step + slot]
             written[going, position] = choice = scores.masked_fill(~legal, -math.inf).argmax(-1)
             self.advance(state, state.options.take_along_dim(choice[:, None, None], 1), reading.s)
             if slot == 0:

@@ -16,6 +16,7 @@ from nrpd_utils.core.files import write_bytes
 from nrpd_utils.core.formulas import Formula, Node
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
+from nrpd_utils.core.words import content_stems
 from nrpd_utils.model.storing import read_config, write_config
 from nrpd_utils.solvers.calibration import Calibration
 from nrpd_utils.solvers.guided import features
@@ -114,6 +115,11 @@ class Guided:
     proposers: list[Picker] = field(default_factory=list)
     shapes: list[Formula] = field(default_factory=list)
     proposal_calibration: Calibration = field(default_factory=Calibration)
+    taught: list[str] | None = None  # The stems of the user's training questions. Other models do not record them.
+
+    def may_know(self, word: str) -> bool:
+        """Return whether the proposers may have learnt a term with this word."""
+        return bool(self.proposers) and (self.taught is None or content_stems(word) <= set(self.taught))
 
     def complete(self, question: str, sketch: Sketch) -> list[Completion]:
         """The programs that a description may mean."""
@@ -177,10 +183,8 @@ class Guided:
         write_bytes(folder / "model.safetensors", save(tensors))
         stored = {role: [list(picker.sizes) for picker in pickers] for role, pickers in ensembles.items()}
         lines = {"calibration": list(self.calibration), "proposal_calibration": list(self.proposal_calibration)}
-        write_config(
-            folder,
-            {"guided": {"features": features.VERSION, "shapes": list(map(_stored, self.shapes)), **stored, **lines}},
-        )
+        learnt = {"shapes": list(map(_stored, self.shapes)), "taught": self.taught}
+        write_config(folder, {"guided": {"features": features.VERSION, **learnt, **stored, **lines}})
 
     @classmethod
     def from_pretrained(cls, folder: str | Path) -> Self:
@@ -199,7 +203,8 @@ class Guided:
                 ensembles[role] = list(pickers)
             vectors = WordVectors(Tokenizer.from_file(str(folder / "tokenizer.json")), tensors["vectors"].numpy())
             lines = {name: Calibration(*stored[name]) for name in ("calibration", "proposal_calibration")}
-            return cls(vectors, shapes=list(map(_formula, stored["shapes"])), **ensembles, **lines)  # type: ignore[arg-type]
+            shapes = list(map(_formula, stored["shapes"]))
+            return cls(vectors, shapes=shapes, taught=stored.get("taught"), **ensembles, **lines)  # type: ignore[arg-type]
         except StorageError:
             raise
         except Exception as error:  # The tokenizers library raises plain Exception.

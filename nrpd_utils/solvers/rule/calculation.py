@@ -18,7 +18,7 @@ _BINDING = {"greater": 0, "add": 1, "subtract": 1, "sum": 1, "multiply": 2, "div
 
 @dataclass(frozen=True)
 class Calculation:
-    """`op` is `cell`, `number`, an aggregate of any number of parts, or an operation of programs on two."""
+    """`op` is `cell`, `amount` (from the text), `number`, an aggregate of any parts, or an operation on two."""
 
     op: str
     parts: tuple["Calculation", ...] = ()
@@ -44,7 +44,7 @@ class Calculation:
 
         def operand(part: Calculation) -> str:
             if part.number:
-                return part.number if part.fact else CONSTANT_OF.get(part.number, part.number)
+                return CONSTANT_OF.get(part.number, part.number) if part.op == "number" else part.number
             if part.whole_row and not spelt_out:
                 return step(f"table_{part.op}", part.whole_row, "none")
             if part.op in ("max", "min"):

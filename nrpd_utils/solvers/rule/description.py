@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -24,6 +24,7 @@ from nrpd_utils.tables.words import listed, normal, stems, word_list, words
 
 MAX_LENGTH, MAX_NESTING, MAX_OPERANDS, MAX_NAME_TOKENS = 4000, 32, 100, 80
 _TOKEN = re.compile(r"\"[^\"]+\"|\u201c[^\u201d]+\u201d|(?:\d[\d,]*\d|\d)(?:\.\d+)?%?(?!\w)|\.\d+|\w+|\*\*|\S")
+NOWHERE = Selection(lines=(frozenset(), frozenset()))  # That of a name which only the text round the table has.
 _CLOSES = {"[": "]", "(": ")", "{": "}"}
 _RANKS = {"greater": 0, "smaller": 0, "add": 1, "subtract": 1, "multiply": 2, "divide": 2, "exp": 3}
 _OPERATORS, _FUNCTIONS = (
@@ -154,7 +155,10 @@ def select(name: str, facts: Facts) -> tuple[Selection, float] | None:
 class _Parser:
     """Recursive descent. Names may hold signs and brackets, so each operand is first tried as the longest name."""
 
-    def __init__(self, text: str, selector: Selector, terms: Mapping[str, str]) -> None:
+    def __init__(
+        self, text: str, selector: Selector, terms: Mapping[str, str], is_in_text: Callable[[str], bool] | None
+    ) -> None:
+        self.is_in_text = is_in_text
         self.text, self.selector, self.facts, self.terms = text, selector, selector.facts, terms
         self.spans = [match.span() for match in _TOKEN.finditer(text)]
         self.tokens = [text[start:stop].lower() for start, stop in self.spans]
@@ -376,6 +380,8 @@ class _Parser:
         ):
             self.selector.said |= frozenset(stems(name))
             return found[0]
+        if self.is_in_text and self.is_in_text(name):
+            return NOWHERE
         rows, headers = self.facts.table.rows, self.facts.rows[:5000]
         nearest = process.extract(
             name, {r: rows[r][0] for r in headers}, scorer=_likeness, processor=str.lower, limit=3
@@ -403,11 +409,16 @@ def _both(a: Selection, b: Selection) -> Selection:
     )
 
 
-def parse(text: str, selector: Selector, terms: Mapping[str, str] | None = None) -> Formula:
+def parse(
+    text: str,
+    selector: Selector,
+    terms: Mapping[str, str] | None = None,
+    is_in_text: Callable[[str], bool] | None = None,
+) -> Formula:
     """A description's formula. A built-in term's has the other `terms`, and its `revenue` is not `Other revenue`."""
     if len(text) > MAX_LENGTH:
         raise DescriptionError(f"The description has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
-    parser = _Parser(" ".join(text.split()).removeprefix("="), selector, terms or {})
+    parser = _Parser(" ".join(text.split()).removeprefix("="), selector, terms or {}, is_in_text)
     formula = parser.expression(0)
     if parser.at < len(parser.tokens):
         raise parser.fail()

@@ -258,5 +258,7 @@ def _without_subject(question: Question, text: str) -> str:
         or question.facts.names_its_measure
     ):
         return text
+    if question.selector.may_be_term and question.selector.may_be_term(word):
+        return text
     question.selector.assume(f"The table does not say what it measures, which was taken to be {word!r}.")
     return without(word, text)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import permutations
+from math import prod
 
 from nrpd_utils.core.errors import NrpdError, QuestionError
 from nrpd_utils.core.numbers import spellings
@@ -91,9 +92,14 @@ class Selector:
     verb: str = ""  # One that was passed over. A flow can be `baked`, and a balance that is `hired` is a change.
     pools: bool = False  # Whether rows that nothing tells apart are added up, as they are on each side of a ratio.
     trusted: frozenset[str] = frozenset()  # Mentions that only choose among what a description leaves open.
+    may_be_term: Callable[[str], bool] | None = None  # True of a noun that a model may know, which is not passed over.
     notes: dict[str, None] = field(default_factory=dict)
     certainties: dict[str, float] = field(default_factory=dict)
     defaulted: set[int] = field(default_factory=set)  # Dimensions in which a total or all the labels were taken.
+
+    @property
+    def certainty(self) -> float:
+        return prod(self.certainties.values(), start=1.0)
 
     def doubt(self, cause: str, error: type[NrpdError] = QuestionError) -> None:
         if not self.guess:

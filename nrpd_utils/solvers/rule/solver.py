@@ -1,11 +1,10 @@
 """The rule as a solver: from a question to a solution, or to a refusal that says what was understood."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from math import prod
 
 from nrpd_utils.core.errors import DescriptionError, NrpdError, ProgramError, QuestionError
 from nrpd_utils.core.table import Table
@@ -34,6 +33,7 @@ class RuleSolver:
 
     glossary: Glossary = field(default_factory=dict)
     proposer: Proposer | None = None
+    may_be_term: Callable[[str], bool] | None = None  # See `Selector`.
 
     def solve(self, question: str, table: Table, description: str | None = None, *, guess: bool = False) -> Solution:
         check_readings(table, lambda each: self._solve(question, each, description, guess).program.execute(each))
@@ -58,22 +58,17 @@ class RuleSolver:
                 and (found := self._proposed(question, facts, self.proposer))
             ):
                 return found
-            raise QuestionError(
-                f"{error}{'' if guess else self._advice(question, facts, bool(description))}"
-            ) from error
+            raise type(error)(f"{error}{'' if guess else self._advice(question, facts, bool(description))}") from error
 
     def _described(self, question: str, facts: Facts, description: str, guess: bool) -> Solution:
         selector = Selector(facts, guess)
-        reading = Described(question, description, selector)
-        if not guess:
-            _check_kind(reading.question)
-        return solution_of(reading.answer(), selector)
+        return solution_of(described_calculation(question, description, selector), selector)
 
     def _plain(self, question: str, facts: Facts, guess: bool) -> Solution:
         """A label that is literally named wins, even `Change in cash`. Failing that, `change` is an operation."""
         terms, errors = {**GLOSSARY, **LISTS["terms"], **self.glossary}, []
         for is_literal in (True, False):
-            selector = Selector(facts, as_amounts=True)
+            selector = Selector(facts, as_amounts=True, may_be_term=self.may_be_term)
             try:
                 asked = recognise(question, selector, terms, self.glossary, is_literal)
                 _check_kind(asked)
@@ -96,8 +91,7 @@ class RuleSolver:
         )
 
     def _proposed(self, question: str, facts: Facts, proposer: Proposer) -> Solution | None:
-        runs_down = facts.period_at[ROWS] and not facts.period_at[COLUMNS]
-        proposals = proposer(question, facts.table.transposed() if runs_down else facts.table)
+        proposals = proposer(question, with_names_as_rows(facts))
         for description, chance in sorted(proposals.items(), key=lambda proposal: -proposal[1]):
             with suppress(QuestionError, DescriptionError):
                 found = self._described(question, facts, description, False)
@@ -128,6 +122,20 @@ class RuleSolver:
                 f"{advice} Descriptions to try: {'; '.join(f'`{offer}`' for offer in list(dict.fromkeys(offers))[:3])}."
             )
         return advice if is_described else f'{advice} Give a description, such as "(rent - rent) / rent".'
+
+
+def described_calculation(question: str, description: str, selector: Selector) -> Calculation:
+    """Return a description's calculation, over the cells that the question asks about."""
+    reading = Described(question, description, selector)
+    if not selector.guess:
+        _check_kind(reading.question)
+    return reading.answer()
+
+
+def with_names_as_rows(facts: Facts) -> Table:
+    """Return the table as a proposer expects it, turned if its periods run down."""
+    runs_down = facts.period_at[ROWS] and not facts.period_at[COLUMNS]
+    return facts.table.transposed() if runs_down else facts.table
 
 
 def _check_kind(question: Question) -> None:
@@ -184,7 +192,7 @@ def solution_of(result: Calculation, selector: Selector) -> Solution:
 
     return Solution(
         result.program(),
-        prod(selector.certainties.values(), start=1.0),
+        selector.certainty,
         "rule",
         tuple(dict.fromkeys(fact.place for fact in facts)),
         result.described(header),

@@ -13,6 +13,7 @@ from nrpd_utils.core.errors import ProgramError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Answer, Program
 from nrpd_utils.core.score import rounded
+from nrpd_utils.core.table import Table
 from nrpd_utils.model.encoder import token_states
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
@@ -90,18 +91,31 @@ def best(readings: Sequence[Reading]) -> Reading:
     return readings[0] if readings else Reading(*NO_ANSWER, ())
 
 
-def _readings(page: Page, beams: list[list[int]], chances: list[float]) -> list[Reading]:
+def sets_option_against_itself(choices: Sequence[int]) -> bool:
+    """Return whether a step is such as x - x, which nobody asks for."""
+    steps = (choices[at : at + 3] for at in range(0, choices.index(EOF), 3))
+    return any(a == b >= len(RESERVED) and op != INDEX["multiply"] for op, a, b in steps)
+
+
+def merged(readings: Sequence[Reading], table: Table | None) -> list[Reading]:
+    """Return a reading for each value, the likeliest first. A program that fails to run is dropped."""
     found: dict[Answer, Reading] = {}
-    for choices, chance in ((choices, chance) for choices, chance in zip(beams, chances, strict=True) if chance):
+    for reading in readings:
+        with suppress(ProgramError):
+            value = rounded(reading.program.execute(table))
+            first = found.setdefault(value, reading._replace(probability=0))
+            found[value] = first._replace(probability=min(1, first.probability + reading.probability))
+    return sorted(found.values(), key=lambda reading: -reading.probability)
+
+
+def _readings(page: Page, beams: list[list[int]], chances: list[float]) -> list[Reading]:
+    readings = []
+    for choices, chance in zip(beams, chances, strict=True):
+        if not chance or sets_option_against_itself(choices):
+            continue
         with suppress(ProgramError):
             steps = range(0, choices.index(EOF), 3)
             program = page.program([choice for at in steps for choice in (*choices[at : at + 3], CLOSE)])
             options = tuple(page.options[choice - len(RESERVED)] for choice in choices if choice >= len(RESERVED))
-            if any(
-                a == b >= len(RESERVED) and op != INDEX["multiply"]
-                for op, a, b in (choices[at : at + 3] for at in steps)
-            ):
-                continue  # As in x - x, which nobody asks for.
-            first = found.setdefault(value := rounded(program.execute(page.table)), Reading(program, 0, options))
-            found[value] = first._replace(probability=min(1, first.probability + chance))
-    return sorted(found.values(), key=lambda reading: -reading.probability)
+            readings.append(Reading(program, chance, options))
+    return merged(readings, page.table)

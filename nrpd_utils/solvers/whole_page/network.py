@@ -170,8 +170,13 @@ class PointingDecoder(nn.Module):
         right = batch.targets | ~is_choice[..., None]
         return self.choice_loss(scores.masked_fill(~is_choice[..., None], 0).flatten(0, 1), right.flatten(0, 1)).sum()
 
-    def search(self, tokens: Tensor, batch: PageBatch, beams: int = BEAMS) -> tuple[Tensor, Tensor]:
-        """Beam search. Returns the choices [batch, beams, positions], and the probability of each beam."""
+    def search(
+        self, tokens: Tensor, batch: PageBatch, beams: int = BEAMS, held: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Beam search. Returns the choices [batch, beams, positions], and the probability of each beam.
+
+        `held` is true at the options that may be chosen: [batch, positions, options].
+        """
         memory, options = self.start(tokens, batch), batch.kinds.shape[1]
         written = torch.full((len(tokens), 1, 1), GO, device=tokens.device)
         totals, ended = tokens.new_zeros(len(tokens), 1), tokens.new_full((options,), -math.inf)
@@ -179,7 +184,10 @@ class PointingDecoder(nn.Module):
         going = torch.arange(len(tokens), device=tokens.device)
         found, probabilities = going.new_full((len(going), beams, CHOICES), EOF), totals.new_zeros(len(going), beams)
         for at in range(CHOICES):
-            chances = self.scores(memory, written, at)[:, :, 0].log_softmax(-1).nan_to_num(-math.inf, neginf=-math.inf)
+            scores = self.scores(memory, written, at)[:, :, 0]
+            if held is not None:
+                scores = scores.masked_fill(~held[going, at, None], -math.inf)
+            chances = scores.log_softmax(-1).nan_to_num(-math.inf, neginf=-math.inf)
             chances = torch.where(written[..., -1:] == EOF, ended, chances)
             totals, best = (totals[..., None] + chances).flatten(1).topk(beams)
             written = torch.cat([_take(written, best // options), best[..., None] % options], -1)

@@ -39,6 +39,7 @@ class Option(NamedTuple):
     traits: tuple[float, ...]  # Its source, row, column, year, size and spelling, to compare options by.
     place: tuple[int, int] | None  # In the table.
     merit: float  # Of several options with the right value, the decoder is taught to go on from the likeliest.
+    sentence: Sentence = ()  # The words that a number outside the cells stands among. The model does not read this.
 
     @property
     def source(self) -> int:
@@ -47,11 +48,6 @@ class Option(NamedTuple):
     @property
     def year(self) -> int:
         return int(self.traits[3])
-
-    @property
-    def is_described(self) -> bool:
-        """Whether a name in the description fits its row best."""
-        return bool(self.features[13])
 
 
 @dataclass(frozen=True, slots=True)
@@ -248,7 +244,8 @@ class _Writer:
                 features = (*self.shared(segment, number, word.text, word.year), kind, rank, *[0] * 10)
                 traits = self.traits(segment, 1000 * whole, 1000 + turn, word.year, number, word.text)
                 merit = (rank if segment == SENTENCE else 0) - 20.0
-                self.options.append(Option(Pointer(number, 0, False), (whole, own_span), features, traits, None, merit))
+                pointer = Pointer(number, 0, False)
+                self.options.append(Option(pointer, (whole, own_span), features, traits, None, merit, tuple(text)))
         return whole
 
     def shared(self, source: int, number: str, first: str, year: int) -> tuple[int, ...]:

@@ -1,25 +1,17 @@
 """Finding a term of the built-in glossary, or of a user's, in a question, and parsing its definition."""
 
 import re
-from dataclasses import replace
 
 from nrpd_utils.core.errors import DescriptionError
-from nrpd_utils.core.formulas import Node, replaced
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
 from nrpd_utils.solvers.guided.frozen.axes import axes_of
-from nrpd_utils.solvers.guided.frozen.names import BUT_FOR_FILLERS, best, listed, words
+from nrpd_utils.solvers.guided.frozen.names import BUT_FOR_FILLERS, listed, words
 from nrpd_utils.solvers.guided.frozen.parser import parse_description
 from nrpd_utils.solvers.guided.frozen.sketch import Sketch
 from nrpd_utils.solvers.interface import Glossary
 
 WHOLE_NAME = 0.8  # The user did not choose a built-in definition's names, so `revenue` must not become `other revenue`.
-# The built-in definitions take these as positive amounts, and statements often print them in brackets.
-OUTFLOWS = frozenset(
-    """capital expenditures, dividends paid, share repurchases, interest expense, cost of revenue, operating expenses,
-    depreciation and amortization, research and development, selling general and administrative,
-    income tax expense""".replace("\n   ", "").split(", ")
-)
 
 
 def find_term(question: str, table: Table, own: Glossary) -> tuple[str, int, int] | None:
@@ -51,23 +43,6 @@ def define(term: str, table: Table, own: Glossary) -> Sketch:
         cause = f"The table has no {listed(dict.fromkeys(lacking))}." if lacking else sketch.doubts[0]
         raise DescriptionError(f"{term!r} means {definition}. {cause} Give a description in the table's own names.")
     return sketch
-
-
-def with_outflows_positive(sketch: Sketch) -> Sketch:
-    """A built-in definition in which each outflow that the table prints as negative is multiplied by -1."""
-
-    def is_negative(number: int) -> bool:
-        slot = sketch.slots[number]
-        values = [value for value in sketch.axes.table.values(best(slot.rows)[0]) if value == value and value]
-        if slot.name in OUTFLOWS and values and min(values) < 0 < max(values):
-            raise DescriptionError(
-                f"{slot.name!r} has both signs, so it is unclear which is a cost. Give a description."
-            )
-        return slot.name in OUTFLOWS and bool(values) and max(values) < 0
-
-    negative = set(filter(is_negative, range(len(sketch.slots))))
-    formula = replaced(sketch.formula, lambda k: Node("multiply", f"@{k}", "const_m1") if k in negative else f"@{k}")
-    return replace(sketch, formula=formula)
 
 
 def defined_sketches(question: str, table: Table) -> list[tuple[Sketch, float]]:

@@ -8,7 +8,7 @@ from nrpd_utils.solvers.rule import calculation as calc
 from nrpd_utils.solvers.rule.calculation import Calculation
 from nrpd_utils.solvers.rule.cues import LISTS, cue, says, take
 from nrpd_utils.solvers.rule.description import evaluate, parse
-from nrpd_utils.solvers.rule.plain.reading import NotPlain, Reading
+from nrpd_utils.solvers.rule.plain.reading import NotPlain, Reading, UnknownWords
 from nrpd_utils.solvers.rule.question import TERM
 from nrpd_utils.solvers.rule.scopes import (
     GRAINS,
@@ -73,7 +73,7 @@ def figure(reading: Reading, text: str, is_listed: bool = False) -> Calculation:
     if terms := [m.labels[0] for m in question.mentions_in(text).values() if m.dimension == TERM]:
         return _term(reading, terms[0], selection)
     if not question.mentions_in(text) and not _names_the_table(reading, text):
-        raise NotPlain(f"The question names none of {listed(_labels(reading))}, and no known term.")
+        raise UnknownWords(f"The question names none of {listed(_labels(reading))}, and no known term.")
     if not periods and selection.is_total and not counted and not says("{total}", text):
         selection = replace(selection, is_total=False)  # Its `total` is only part of a name.
     result = reading.selector.figure(selection)

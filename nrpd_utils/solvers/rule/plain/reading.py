@@ -17,6 +17,10 @@ class NotPlain(QuestionError):
     """A question that needs a description, from the user or from a proposer."""
 
 
+class UnknownWords(NotPlain):
+    """One that may have a term which a trained model knows."""
+
+
 class Reading:
     """What the rules share. Each hands the rest of its stretch back to `value`, which takes the first that applies."""
 
@@ -60,7 +64,7 @@ class Reading:
 
     def check(self, text: str) -> None:
         if unknown := self.question.unknown(text):
-            raise NotPlain(f"Nothing in the table or the glossary explains {listed(unknown)}.")
+            raise UnknownWords(f"Nothing in the table or the glossary explains {listed(unknown)}.")
 
     def periods(self, text: str) -> list[Period]:
         """The periods that the table has for what a stretch names."""
