@@ -88,7 +88,7 @@ def _guided(
     shapes = common_shapes(labelled, generated)
     how = TrainingSettings(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), seed=seed)
     picking, proposing = (pretrain(vectors, generated, labelled[len(dev) :], how, these) for these in (None, shapes))
-    model = Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes)
+    model = Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes, taught=[])
     yield Reasoner(model)
     model = replace(model, taught=sorted({stem for example in labelled for stem in content_stems(example.question)}))
     yield Reasoner(fine_tune(fine_tune(model, picking, dev, how), proposing, dev, how))
