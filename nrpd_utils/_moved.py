@@ -22,7 +22,6 @@ MOVED = {
     "beyond.answers": "ask.answers solvers.guided.rule_solver",
     "beyond.batch": "ask.batch",
     "beyond.guided": "solvers.guided.model",
-    "beyond.intents": "solvers.guided.plain_questions",
     "beyond.invented": "solvers.guided.synthetic_tables",
     "beyond.lessons": "solvers.guided.training",
     "beyond.own_domain": "ask.training",

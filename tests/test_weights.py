@@ -31,7 +31,7 @@ def test_the_name_works_where_a_folder_does(cli):
     nrpd.open_study("laptop", pretrain_weights="pretrained").check_settings()
     table, question = ROOT / "examples" / "costs.xlsx", "How much did rent grow from 2022 to 2023?"
     status, out, _ = cli("ask", table, question, "--model", "pretrained")
-    assert (status, "value: 0.608" in out, "program generator" in out) == (0, True, True)
+    assert (status, "value: 0.608" in out, "(rule)" in out) == (0, True, True)
 
 
 def test_nrpd_answers_as_people_word_it(cli):

@@ -18,6 +18,7 @@ from nrpd_utils.core.files import write_json
 from nrpd_utils.core.outputs import added_to, check_new_folder
 from nrpd_utils.core.progress import notice
 from nrpd_utils.core.table import Table
+from nrpd_utils.core.words import content_stems
 from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
@@ -87,8 +88,9 @@ def _guided(
     shapes = common_shapes(labelled, generated)
     how = TrainingSettings(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), seed=seed)
     picking, proposing = (pretrain(vectors, generated, labelled[len(dev) :], how, these) for these in (None, shapes))
-    model = Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes)
+    model = Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes, taught=[])
     yield Reasoner(model)
+    model = replace(model, taught=sorted({stem for example in labelled for stem in content_stems(example.question)}))
     yield Reasoner(fine_tune(fine_tune(model, picking, dev, how), proposing, dev, how))
 
 
