@@ -7,7 +7,6 @@ import os
 
 import lazy_loader
 
-import nrpd_utils._moved
 import nrpd_utils.core.progress  # noqa: F401 (its warning filter must be set before transformers is imported)
 from nrpd_utils.solvers.methods import BEYOND_METHODS
 from nrpd_utils.study.colab import use_drive

@@ -200,7 +200,7 @@ def evaluate(
     table_only: TableOnly = False,
     retrieval: Annotated[
         Literal["learned", "lexical", "official"], typer.Option(help="How facts are chosen.")
-    ] = "learned",
+    ] = "lexical",
     out: Annotated[Path | None, typer.Option(help="Write the predictions here, in FinQA's format.")] = None,
     as_json: AsJson = False,
 ) -> None:

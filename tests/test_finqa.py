@@ -87,7 +87,7 @@ def test_official_retrieval_keeps_its_facts_but_not_its_wording_of_rows():
 
 
 def test_official_retrieval_refuses_data_without_it():
-    with pytest.raises(DataError, match=r"qa\.model_input.*retrieval=lexical"):
+    with pytest.raises(DataError, match=r"qa\.model_input.*retrieval=learned"):
         with_context(record("add(201, 7)"), "official")
 
 

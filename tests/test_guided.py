@@ -21,9 +21,10 @@ from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.solvers.calibration import Calibration
 from nrpd_utils.solvers.chat import ChatProposer
 from nrpd_utils.solvers.generator import named_rows, whole_table
+from nrpd_utils.solvers.guided.frozen.parser import parse_description
+from nrpd_utils.solvers.guided.frozen.rule import best_guess
 from nrpd_utils.solvers.guided.model import Guided
 from nrpd_utils.solvers.guided.pretraining_data import synthetic_examples
-from nrpd_utils.solvers.guided.rule_solver import RuleSolver as FrozenRule
 from nrpd_utils.solvers.guided.solver import GuidedSolver
 from nrpd_utils.solvers.guided.training import (
     TrainingSettings,
@@ -132,7 +133,8 @@ def test_guided_does_not_depend_on_the_generators_settings(with_data):
 
 
 def test_the_rule_gets_most_generated_questions_right(generated):
-    assert sum(judge(best_answer(FrozenRule(), e)[0], e).program_correct for e in generated[:300]) > 240
+    guesses = {e: best_guess(e.question, parse_description(e.description, e.table))[0] for e in generated[:300]}
+    assert sum(judge(program, e).program_correct for e, program in guesses.items()) > 240
 
 
 def test_a_known_term_needs_no_learning(model):

@@ -1,11 +1,10 @@
-"""The first release's imports and stored files still work, and give the answers that they gave then.
+"""What earlier releases stored still opens, and gives the answers that it gave then. All of its data is invented.
 
-tests/released/make.py says how the files were made. If one of these fails, mend the code and leave the files.
+stored.tar.xz is from 6a12a41, by the script tests/released/make.py in commit edb4a61, and format2.tar.xz is from
+edb4a61. If one of these tests fails, mend the code and leave the files.
 """
 
-import inspect
 import json
-import pkgutil
 import re
 import shutil
 import tarfile
@@ -15,15 +14,12 @@ from conftest import ROOT
 from released import observe
 
 import nrpd_utils as nrpd
-from nrpd_utils.solvers.guided.model import Guided
 from nrpd_utils.study import SHOWCASE
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.store import read_manifest
 from nrpd_utils.study.study import DEFAULTS
-from nrpd_utils.study.variation import Variation
 
 FILES = ROOT / "tests" / "released"
-NAMES = json.loads((FILES / "names.json").read_text())
 
 
 @pytest.fixture(autouse=True)
@@ -55,37 +51,6 @@ def assert_same(found, expected):
     for key, value in expected.items():
         wanted = [pytest.approx(x, rel=1e-4, abs=1e-3) if isinstance(x, float) else x for x in leaves(value)]
         assert leaves(found[key]) == wanted, key
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_name_that_the_notebooks_or_docs_used_is_there_with_its_parameters(name):
-    found = pkgutil.resolve_name(name)
-    if parameters := NAMES[name]:
-        signature = inspect.signature(found)
-        assert [parameter for parameter in signature.parameters if parameter in parameters] == parameters
-        added = [parameter for key, parameter in signature.parameters.items() if key not in parameters]
-        assert all(p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in added)
-
-
-def test_renamed_arguments_fields_and_methods_answer_to_their_old_names(stored):
-    from nrpd_utils.beyond import features, lessons, picker, schooling, search
-
-    model = Guided.from_pretrained(stored / "guided")
-    (lesson,) = lessons.lessons(observe.examples(stored), model.vectors)[:1]
-    (pick, *_), scene, start = lesson.picks, lesson.scene, model.pickers[0].eval()
-    assert scene is lesson.inputs
-    assert picker.Pick(scene=3, opening=pick.opening, relations=pick.relations).example == 3
-    assert features.relations(scene=scene, opening=pick.opening, picked=[]) == pytest.approx(pick.relations, abs=1e-2)
-    assert search.read([start], scene=scene)[0].questions.equal(start.read(scenes=[scene]).questions)
-    course = schooling.Course(start, practice=[], taught=[lesson])
-    assert course.taught is course.labelled
-    assert course.team == course.ensemble
-
-
-def test_a_variation_takes_its_hooks_as_it_did(stored):
-    variation = Variation("mine", own_describe=lambda example: example.question.upper())
-    example = observe.examples(stored)[0]
-    assert variation.describe(example).description == example.question.upper()
 
 
 def test_guided_sees_the_same_features(stored, expected):

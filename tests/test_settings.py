@@ -2,6 +2,7 @@ import re
 
 import pytest
 from conftest import ROOT
+from test_model import FINQANET
 
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.report.published import published
@@ -10,16 +11,18 @@ from nrpd_utils.study.settings import Method, Settings, load_settings, profile_n
 
 
 def test_the_profiles():
-    assert profile_names() == ["colab", "demo", "laptop", "paper", "quick", "smoke"]
+    assert profile_names() == ["colab", "demo", "laptop", "paper", "quick", "roberta", "smoke"]
     assert [load_settings(name).name for name in profile_names()] == profile_names()
     invented = {name for name in profile_names() if load_settings(name).finqa_source == "sample"}
     assert invented == {"demo", "smoke"}
 
 
-def test_the_paper_profile_changes_none_of_the_mathematics():
-    s, ours = load_settings("paper"), {"page_encoder_lr": 2e-5, "page_decoder_lr": 3e-4}
-    assert s.method() == Method(anonymize_dates=True, pretrain_dates_renamed=1, **ours).model_dump(mode="json")
-    assert (s.row_text, s.precision, s.freeze_embeddings, s.scaled_scores) == ("full", "fp32", False, False)
+def test_the_paper_profile_is_finqanet_with_none_of_our_shortcuts():
+    s, ours = load_settings("paper"), {"page_encoder_lr": 2e-5, "page_decoder_lr": 3e-4, "precision": "auto"}
+    assert s.method() == Method(anonymize_dates=True, pretrain_dates_renamed=1, **ours, **FINQANET).model_dump(
+        mode="json"
+    )
+    assert (s.row_text, s.freeze_embeddings, s.scaled_scores, s.scaled_attention) == ("full", False, False, False)
     assert (s.attention_dropout, s.pretrain_dropout, s.further_dropout, s.warmup, s.clip) == (None,) * 5
 
 
@@ -43,7 +46,7 @@ def test_text_from_a_command_line_or_yaml_is_coerced():
         ({"seed": "one"}, "seed cannot be 'one'"),
         ({"seed": True}, "seed cannot be True"),
         ({"batch_size": 0}, "batch_size cannot be 0"),
-        ({"retrieval": "dense"}, "'official' or 'lexical'"),
+        ({"retrieval": "dense"}, "'official', 'learned' or 'lexical'"),
         ({"exhibits": "table9"}, "exhibits cannot be"),
         ({"name": "../elsewhere"}, "name cannot be"),
         ({"further_encoder_lr": "nan"}, "further_encoder_lr cannot be"),

@@ -308,7 +308,7 @@ def test_an_earlier_editions_results_are_kept_and_the_reference_is_never_overwri
     with pytest.raises(SettingsError, match="published study"):
         nrpd.open_study("paper", name="reference").claim_folder()
     nrpd.open_study("paper", name="mine").claim_folder()
-    assert read_json(tmp_path / "figures" / "mine" / "study.json")["edition"] == 2
+    assert read_json(tmp_path / "figures" / "mine" / "study.json")["edition"] == 3
     for name in ("reference", "mine-edition1"):
         assert read_json(tmp_path / "figures" / name / "study.json") == read_json(stored / "study.json")
         assert len(list((tmp_path / "figures" / name).glob("runs/*"))) == 1

@@ -212,6 +212,17 @@ def retrievers(report: Report) -> str:
     return markdown(frame.rename(columns=names))
 
 
+def held(report: Report) -> str:
+    """What tools/score_held.py saved."""
+    lines = {
+        (split, way): {"n": record["n"], **record[way]}
+        for split, record in read_json(REFERENCE / "held.json").items()
+        for way in ("unheld", "held")
+    }
+    frame = pd.DataFrame.from_dict(lines, orient="index").rename_axis(["split", "search"]).round(1)
+    return markdown(frame.rename(columns=lambda name: name.replace("_", " ")))
+
+
 def _asked() -> pd.DataFrame:
     """What tools/score_rule.py saved, in percent."""
     lines = {tuple(key.split()): line["counts"] for key, line in read_json(REFERENCE / "asking.json").items()}
@@ -260,6 +271,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline, bench, tuning, shortcuts)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
+    "held": held,
     "retrievers": retrievers,
     "from_pretrained": lambda _: side_study("ten-minutes"),
     "quick": lambda _: side_study("quick"),

@@ -45,9 +45,9 @@ def _obstacle(study: Study, name: str) -> str:
     """
     s, is_generated = study.settings, "statements" in with_sources([name])
     edition = read_study(study.folder)["edition"]
-    changed_since_1 = is_generated or s.finqa_source == "sample" or s.retrieval == "official"
-    changed_since_2 = "anonymized" in name and (is_generated or s.finqa_source == "sample")
-    if (edition == 1 and changed_since_1) or (edition == 2 and changed_since_2):
+    changed_after_1 = is_generated or s.finqa_source == "sample" or s.retrieval == "official"
+    changed_after_2 = "anonymized" in name
+    if (edition <= 1 and changed_after_1) or (edition <= 2 and changed_after_2):
         return "only the release that made this set can rebuild it"
     if is_generated and s.sec_source == "real" and not input_files(s.data_folder):
         return "rebuilding this set needs the SEC filings, which 01_ingest_sec downloads"

@@ -1,14 +1,8 @@
-"""What the first release's stored files give. It uses that release's import paths, so it runs on both versions."""
+"""What the first release's stored files give."""
 
 import shutil
 
 import numpy as np
-from nrpd_utils.beyond.features import openings, relations, scene_of
-from nrpd_utils.beyond.guided import Guided
-from nrpd_utils.beyond.parser import parse_description
-from nrpd_utils.beyond.rule import choose
-from nrpd_utils.beyond.runner import by_rule
-from nrpd_utils.beyond.schooling import with_description, without_description
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.example import read_examples
@@ -16,6 +10,11 @@ from nrpd_utils.core.files import digest
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import training_batch
 from nrpd_utils.report.results import read_report, results_frame
+from nrpd_utils.solvers.guided.features import featurize, relations, slot_candidates
+from nrpd_utils.solvers.guided.frozen.parser import parse_description
+from nrpd_utils.solvers.guided.frozen.rule import best_guess, choose
+from nrpd_utils.solvers.guided.model import Guided
+from nrpd_utils.solvers.guided.training import with_description, without_description
 
 RECIPE = {"epochs": 2, "batch_size": 4, "encoder_lr": 0.01, "decoder_lr": 0.01, "dropout": 0, "attention_dropout": 0}
 
@@ -35,10 +34,10 @@ def guided_features(folder):
     for example in examples(folder):
         sketch = parse_description(example.description, example.table)
         for view, choice in {"described": choose(example.question, sketch), "bare": None}.items():
-            inputs = scene_of(example.question, sketch.axes, vectors, choice)
+            inputs = featurize(example.question, sketch.axes, vectors, choice)
             arrays = [inputs.words, *inputs.rows, *inputs.columns, *inputs.cells[1:]]
             picked = []
-            for slot in openings(inputs, sketch.formula, choice):
+            for slot in slot_candidates(inputs, sketch.formula, choice):
                 arrays += [slot.features, slot.cells, relations(inputs, slot, picked)]
                 picked.append(int(slot.cells[0]))
             found[f"{example.id} {view}"] = list(map(fingerprint, arrays))
@@ -48,7 +47,7 @@ def guided_features(folder):
 def guided_answers(folder):
     model, found = Guided.from_pretrained(folder / "guided"), {}
     for example in examples(folder):
-        program, certainty = by_rule(example)
+        program, certainty = best_guess(example.question, parse_description(example.description, example.table))
         found[f"{example.id} rule"] = [str(program), certainty]
         for name, method, calibration in (
             ("guided", with_description(model), model.calibration),
@@ -56,20 +55,6 @@ def guided_answers(folder):
         ):
             best = method(example)[:1]
             found[f"{example.id} {name}"] = [[str(each.program), calibration(each.probability)] for each in best]
-    return found
-
-
-def asked(ask, chosen):
-    """What `ask(table, question, description)` answers, with and without the description."""
-    found = {}
-    for example in chosen:
-        for description in (example.description, None):
-            try:
-                answer = ask(example.table, example.question, description)
-                outcome = [str(answer.program), answer.confidence, answer.method, answer.description]
-            except nrpd.NrpdError:
-                outcome = ["refused"]
-            found[f"{example.id} {'described' if description else 'bare'}"] = outcome
     return found
 
 
