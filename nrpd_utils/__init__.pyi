@@ -1,8 +1,5 @@
 """The public names. Each is imported when it is first used."""
 
-from .ask.prediction import evaluate, predict
-from .ask.reasoner import Reasoner
-from .ask.training import train_on_own
 from .core.errors import NrpdError
 from .core.example import Example
 from .core.program import Program
@@ -11,9 +8,9 @@ from .data.sec.facts import read_statements
 from .model.generator import ProgramGenerator
 from .model.recipe import Recipe
 from .model.training import train
+from .model.typed_descriptions import evaluate, predict
 from .paper.descriptions import describe
 from .report.show import show
-from .solvers.whole_page.model import WholePage
 from .study.study import open_study
 from .tables.tables import read_table
 
@@ -22,10 +19,8 @@ __all__ = [
     "NrpdError",
     "Program",
     "ProgramGenerator",
-    "Reasoner",
     "Recipe",
     "Table",
-    "WholePage",
     "describe",
     "evaluate",
     "open_study",
@@ -34,5 +29,4 @@ __all__ = [
     "read_table",
     "show",
     "train",
-    "train_on_own",
 ]

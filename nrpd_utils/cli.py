@@ -113,8 +113,8 @@ def ask(
     ] = None,
 ) -> None:
     """Answer a question about a table, or a file of questions."""
-    from nrpd_utils.ask.batch import ANSWERS_FILE, answer_file
-    from nrpd_utils.ask.reasoner import Reasoner
+    from nrpd_extras.ask.batch import ANSWERS_FILE, answer_file
+    from nrpd_extras.ask.reasoner import Reasoner
     from nrpd_utils.core.outputs import Output
     from nrpd_utils.tables.tables import read_table
     from nrpd_utils.tables.text import decoded
@@ -147,7 +147,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Pretrain on your tables, train on your questions, and report held-out accuracy before and after."""
-    from nrpd_utils.ask.training import train_on_own
+    from nrpd_extras.ask.training import train_on_own
 
     reading = {"decimal": decimal, "dates": dates, "encoding": encoding, "hidden": hidden}
     report = train_on_own(tables, questions, out, method, generated, held_out, seed, reading=reading)
@@ -205,7 +205,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Run a model on a file in FinQA's format, and score it. With --out, the file needs no labels."""
-    from nrpd_utils.ask.evaluation import predict_records
+    from nrpd_extras.ask.evaluation import predict_records
     from nrpd_utils.core.outputs import Output
     from nrpd_utils.core.score import PREDICTIONS_FILE, write_predictions
 
@@ -285,9 +285,9 @@ def bench(
     ] = False,
 ) -> None:
     """Time our generator against the same model computed as FinQANet computes it."""
+    from nrpd_extras.bench.whole_page import measure_whole_page
     from nrpd_utils.bench.scaling import measure_scaling
     from nrpd_utils.bench.speed import measure_speed
-    from nrpd_utils.bench.whole_page import measure_whole_page
     from nrpd_utils.study.settings import load_settings
 
     settings = load_settings(profile, **_changes(changes))

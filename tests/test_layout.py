@@ -57,16 +57,16 @@ def test_the_files_that_the_page_names_exist():
 def test_guided_imports_nothing_that_later_work_may_change():
     """Its stored models were trained on the frozen rule's opinion of a table."""
     loaded = modules_after(
-        "import pkgutil, nrpd_utils.solvers.guided as guided\n"
-        "for module in pkgutil.walk_packages(guided.__path__, 'nrpd_utils.solvers.guided.'): __import__(module.name)"
+        "import pkgutil, nrpd_extras.guided as guided\n"
+        "for module in pkgutil.walk_packages(guided.__path__, 'nrpd_extras.guided.'): __import__(module.name)"
     )
-    assert "nrpd_utils.solvers.guided.features" in loaded
-    assert not [name for name in loaded if name.startswith(("nrpd_utils.tables", "nrpd_utils.solvers.rule"))]
+    assert "nrpd_extras.guided.features" in loaded
+    assert not [name for name in loaded if name.startswith(("nrpd_utils.tables", "nrpd_extras.rule"))]
 
 
 def test_the_study_knows_every_method_without_loading_a_solver():
     loaded = modules_after("from nrpd_utils.study.runs import NEW_METHODS\nassert 'guided' in NEW_METHODS")
-    assert [name for name in loaded if name.startswith("nrpd_utils.solvers.")] == ["nrpd_utils.solvers.methods"]
+    assert [name for name in loaded if name.startswith("nrpd_extras.")] == ["nrpd_extras.methods"]
     assert "torch" not in loaded
 
 

@@ -67,7 +67,7 @@ def attempt(stage: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 def main(
     out: Path = ROOT / "figures" / "gpu-check.json",
     profile: str = "quick",
-    tests: Path = ROOT / "tests" / "test_gpu.py",
+    tests: Path = ROOT / "tests" / "utils" / "model" / "test_gpu.py",
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")] = None,
 ) -> None:
     with tempfile.TemporaryDirectory() as scratch:  # So that no run from another device is reused.

@@ -13,16 +13,16 @@ from pathlib import Path
 import typer
 
 import nrpd_utils as nrpd
+from nrpd_extras.fallback.outline import outline_of
+from nrpd_extras.fallback.whole_page import held_readings
+from nrpd_extras.interface import NO_ANSWER
+from nrpd_extras.whole_page.model import best
 from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.core.score import judge
 from nrpd_utils.model.hardware import choose_hardware
 from nrpd_utils.model.storing import model_folder
 from nrpd_utils.paper.descriptions import table_only
-from nrpd_utils.solvers.fallback.outline import outline_of
-from nrpd_utils.solvers.fallback.whole_page import held_readings
-from nrpd_utils.solvers.interface import NO_ANSWER
-from nrpd_utils.solvers.whole_page.model import best
 from nrpd_utils.study.provenance import code_version
 
 RECORD = Path(__file__).resolve().parents[1] / "figures" / "reference" / "held.json"

@@ -8,7 +8,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from nrpd_utils.ask.reasoner import Reasoner
+from nrpd_extras.ask.reasoner import Reasoner
 from nrpd_utils.bench.process import in_fresh_process, peak_memory
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import read_bytes

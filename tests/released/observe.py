@@ -5,16 +5,16 @@ import shutil
 import numpy as np
 
 import nrpd_utils as nrpd
+from nrpd_extras.guided.features import featurize, relations, slot_candidates
+from nrpd_extras.guided.frozen.parser import parse_description
+from nrpd_extras.guided.frozen.rule import best_guess, choose
+from nrpd_extras.guided.model import Guided
+from nrpd_extras.guided.training import with_description, without_description
 from nrpd_utils.core.example import read_examples
 from nrpd_utils.core.files import digest
 from nrpd_utils.model.checkpoints import Checkpoints
 from nrpd_utils.model.encoding import training_batch
 from nrpd_utils.report.results import read_report, results_frame
-from nrpd_utils.solvers.guided.features import featurize, relations, slot_candidates
-from nrpd_utils.solvers.guided.frozen.parser import parse_description
-from nrpd_utils.solvers.guided.frozen.rule import best_guess, choose
-from nrpd_utils.solvers.guided.model import Guided
-from nrpd_utils.solvers.guided.training import with_description, without_description
 
 RECIPE = {"epochs": 2, "batch_size": 4, "encoder_lr": 0.01, "decoder_lr": 0.01, "dropout": 0, "attention_dropout": 0}
 

@@ -1,0 +1,121 @@
+"""Running any model on a file in FinQA's format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from nrpd_extras.ask.reasoner import Reasoner
+from nrpd_extras.guided.solver import GuidedSolver
+from nrpd_extras.interface import NO_ANSWER, best_answer
+from nrpd_extras.whole_page.model import WholePage
+from nrpd_extras.whole_page.page import page_of
+from nrpd_utils.core.errors import DataError, SettingsError
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.progress import notice, progress
+from nrpd_utils.data.finqa import Record
+from nrpd_utils.model.generator import ProgramGenerator
+from nrpd_utils.model.hardware import choose_hardware
+from nrpd_utils.model.prediction import predict
+from nrpd_utils.model.typed_descriptions import with_paper_notation
+from nrpd_utils.paper.context import Retrieval, with_context
+from nrpd_utils.paper.descriptions import with_description
+
+DescriptionSource = Literal["file", "gold programs"]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A program for each record, by id, and what a reader of their score must know."""
+
+    programs: dict[str, Program]
+    descriptions: DescriptionSource | None
+    undescribed: int  # Records with no description, in a file that describes others.
+    cut_inputs: int  # Inputs that did not fit the encoder.
+
+    def facts(self) -> dict[str, str | int]:
+        """Return where the descriptions came from, if any were given, and the counts that are not zero."""
+        facts: dict[str, str | int | None] = {
+            "descriptions": self.descriptions,
+            "undescribed": self.undescribed,
+            "cut_inputs": self.cut_inputs,
+            "unanswered": sum(program == NO_ANSWER[0] for program in self.programs.values()),
+        }
+        return {name: value for name, value in facts.items() if value}
+
+
+def _description_source(records: Sequence[Record]) -> DescriptionSource:
+    """Return one source for all records: gold descriptions in a file's gaps would flatter the file's own."""
+    if any(record.description for record in records):
+        return "file"
+    if any(record.example.program is None for record in records):
+        raise DataError(
+            "No record has a qa.description, and some have no gold program to make one from. Drop --descriptions."
+        )
+    return "gold programs"
+
+
+def _description(record: Record, source: DescriptionSource | None) -> str:
+    if source == "gold programs":
+        return with_description(record).description
+    return record.description if source == "file" else ""
+
+
+def _overlong_pages(model: WholePage, examples: Sequence[Example]) -> list[str]:
+    """Return the ids of the pages that do not fit. `encode` shortens them to below the limit, so it cannot tell."""
+
+    @cache
+    def pieces(word: str) -> list[int]:
+        return list(model.tokenizer(f" {word}", add_special_tokens=False).input_ids)
+
+    marks = model.tokenizer("").input_ids
+    ends = (marks[:-1], marks[-1:])
+    pages = {example.id: page_of(example, model.retriever.pick(example), pieces, ends, False) for example in examples}
+    return [key for key, page in pages.items() if len(page.ids) > model.token_limit]
+
+
+def _count_cut(model: ProgramGenerator, examples: Sequence[Example]) -> int:
+    """Return how many inputs do not fit the encoder, and name the first in a notice."""
+    if isinstance(model, WholePage):
+        cut = _overlong_pages(model, examples)
+    else:
+        inputs = zip(examples, model.encode(examples, labels=False), strict=True)
+        cut = [example.id for example, encoded in inputs if len(encoded.ids) >= model.token_limit]
+    if cut:
+        notice(
+            f"{len(cut)} of {len(examples)} inputs, such as {cut[0]!r}, are cut at the encoder's limit of "
+            f"{model.token_limit} tokens. The model does not see the rest, and they are scored all the same."
+        )
+    return len(cut)
+
+
+def predict_records(
+    model: str | Path, records: Sequence[Record], descriptions: bool = False, retrieval: Retrieval = "lexical"
+) -> Predictions:
+    """Return a model's predictions. Labels are read only to make `descriptions` for a file that has none of its own."""
+    source = _description_source(records) if descriptions else None
+    reasoner = Reasoner.load(None if str(model) == "rule" else model)
+    examples = []
+    for record in records:
+        example = record.page if reasoner.whole_page else with_context(record, retrieval)  # It finds its own context.
+        examples.append(replace(example, description=_description(record, source)))
+
+    if network := reasoner.whole_page or reasoner.generator:
+        if descriptions and not network.config.descriptions:
+            raise SettingsError(f"{model} was trained without descriptions, and cannot read them. Drop --descriptions.")
+        if reasoner.generator and network.config.descriptions and not descriptions:
+            notice(f"{model} was trained with descriptions, and does far worse without --descriptions.")
+        examples = with_paper_notation(examples)
+        cut_inputs = _count_cut(network, examples)
+        programs = predict(network, examples, choose_hardware(precision="fp32"))
+    else:
+        cut_inputs = 0
+        solver = GuidedSolver(reasoner.guided) if reasoner.guided else reasoner.solver  # A model is scored alone.
+        blind = (Example("", e.question, e.table, description=e.description) for e in progress(examples, "predicting"))
+        programs = [best_answer(solver, example, bool(example.description))[0] for example in blind]
+
+    by_id = {example.id: program for example, program in zip(examples, programs, strict=True)}
+    undescribed = sum(not example.description for example in examples) if descriptions else 0
+    return Predictions(by_id, source, undescribed, cut_inputs)
