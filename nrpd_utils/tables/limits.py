@@ -6,7 +6,10 @@ from pathlib import Path
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 
-MAX_BYTES, MAX_UNZIPPED_BYTES, MAX_CELLS, MAX_CELL_LENGTH = 50 * 2**20, 200 * 2**20, 1_000_000, 2000
+MAX_BYTES = 50 * 2**20
+MAX_UNZIPPED_BYTES = 200 * 2**20
+MAX_CELLS = 1_000_000
+MAX_CELL_LENGTH = 2000
 
 
 def check_file(path: Path) -> None:
@@ -23,9 +26,10 @@ def check_cells(count: int, what: object) -> None:
 
 def within_limit(lines: Iterable[Line], what: object) -> list[Line]:
     """Return the lines, unless they would fill a grid of too many cells."""
-    kept, widest = [], 1
-    for line in lines:
-        kept.append(line)
-        widest = max(widest, len(line[1]))
+    kept = []
+    widest = 1
+    for number, fields in lines:
+        kept.append((number, fields))
+        widest = max(widest, len(fields))
         check_cells(len(kept) * widest, what)
     return kept

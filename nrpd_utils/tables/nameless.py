@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from nrpd_utils.core.layout import BLANK, Row
 from nrpd_utils.core.numbers import cell_number, cell_value, operand_value
-from nrpd_utils.tables.facts import Facts, role_of
+from nrpd_utils.tables.facts import Facts
+from nrpd_utils.tables.roles import role_of
 
 MOST_ROUNDING = 0.02  # As a share of the total.
 MOST_CELLS_ADDED = 10_000_000  # If checking would take more, no nameless row is taken for a total.
@@ -42,11 +43,11 @@ def _adds_up(total: str, cells: list[str]) -> bool:
 
 
 def _is_sum(row: Row, above: Sequence[Row]) -> bool:
-    """Half of the columns are enough, since the others may hold prices or rates."""
+    """Return whether rows above add up to a row in half of its columns. The others may hold prices or rates."""
     totals = {c: number for c, number in enumerate(map(cell_number, row)) if number and operand_value(number)}
     for parts in _ways_to_add(above):
-        fitting = sum(_adds_up(total, [part[c] for part in parts]) for c, total in totals.items())
-        if fitting and 2 * fitting >= len(totals):
+        fitting = [c for c, total in totals.items() if _adds_up(total, [part[c] for part in parts])]
+        if fitting and len(fitting) >= len(totals) / 2:
             return True
     return False
 

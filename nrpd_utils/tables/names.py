@@ -1,21 +1,25 @@
 """Finding a table's labels in a text, despite plurals, word order, synonyms, initials, typos and missing words."""
 
 import re
-import unicodedata
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
-
+from nrpd_utils.tables.slips import is_slip
 from nrpd_utils.tables.units import PHYSICAL, unit_in
 from nrpd_utils.tables.words import LISTS, Word, normal, stem, stems, word_list, words
 
-# How well words fit a label: all of it, all but its brackets, all but words such as `total`, or a part.
-EXACT, BUT_FOR_BRACKETS, BUT_FOR_FILLERS, PARTIAL = 1.0, 0.98, 0.93, 0.7
+# How well words fit a label.
+EXACT = 1.0
+BUT_FOR_BRACKETS = 0.98
+BUT_FOR_FILLERS = 0.93  # They leave out only words such as `total`.
+PARTIAL = 0.7
 LOOSE = 0.91  # Times this for a synonym, initials or a typo.
-TIE = 0.025
+TIE = 0.025  # Fits that differ by less are equally good.
+KNOWN_WORD_SCORE = 0.55  # What a word that means something without the table scores if no label takes it.
+MENTION_COST = 0.25  # So that one long name beats two short ones.
 MANY = 2000  # Labels that some words fit.
 LONGEST = 40  # Words in a name.
 _OPTIONAL = re.compile(
@@ -43,21 +47,25 @@ class Mention:
 
     @property
     def labels(self) -> list[str]:
-        """Those that fit best."""
+        """Return the labels that fit best."""
         least = self.fit - TIE
         return [label for label, fit in self.fits.items() if fit > least]
 
 
 @lru_cache(maxsize=20_000)
 def needed_stems(label: str) -> frozenset[str]:
-    """The words that a label must be named by. Units, footnote marks and whatever is in brackets are optional."""
+    """Return the stems that a label must be named by. Units, footnote marks and what is in brackets are optional."""
     own = stems(_OPTIONAL.sub(" ", label)) or stems(label)
-    unit = unit_in(label) if own[-1:] and own[-1] in PHYSICAL else None
-    return frozenset(own).difference(stems(unit.symbol) if unit else ()) or frozenset(own)
+    needed = frozenset(own)
+    ends_with_unit = own and own[-1] in PHYSICAL
+    if ends_with_unit and (unit := unit_in(label)):
+        return needed.difference(stems(unit.symbol)) or needed
+    return needed
 
 
 @cache
 def synonyms() -> dict[tuple[str, ...], list[frozenset[str]]]:
+    """Return, for the stems of a name, the stems of each other name for the same thing."""
     found: dict[tuple[str, ...], list[frozenset[str]]] = defaultdict(list)
     for line in LISTS["synonyms"].strip().splitlines():
         names = [stems(name) for name in line.split(", ")]
@@ -66,137 +74,69 @@ def synonyms() -> dict[tuple[str, ...], list[frozenset[str]]]:
     return dict(found)
 
 
-def _is_slip(typed: str, word: str, is_clipped: bool) -> bool:
-    """A typo, a word without its accents, or a short form. In a short word another letter is another word."""
-    if not word.isascii():
-        return typed == unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
-    if typed[0] != word[0] or len(typed) < 3:
-        return False
-    letters = iter(word)
-    has_no_vowels = not set(typed[1:]) & set("aeiou") and all(letter in letters for letter in typed)
-    if len(typed) < len(word) and (
-        ((is_clipped or len(typed) > 7) and word.startswith(typed)) or (has_no_vowels and len(typed) > 3)
-    ):
-        return True
-    if len(word) <= 4 < len(typed) - 2 and len(word) > 2 and typed.startswith(word) and is_clipped:
-        return True
-    if min(len(typed), len(word)) < 5 and sorted(typed) != sorted(word):
-        return is_clipped and len(word) > 4 and OSA.distance(typed, word, score_cutoff=1) <= 1
-    return OSA.distance(typed, word, score_cutoff=2) <= (2 if len(word) >= 11 else 1)
+Entry = tuple[int, str]  # The number of a dimension, and one of its labels.
 
 
-Entry = tuple[int, str]  # A dimension and one of its labels.
-Reading = tuple[int, list[frozenset[str]], bool]  # Where it stops, the stems that it may stand for, and if loosely.
+class _Reading(NamedTuple):
+    """What one or more words of a text may stand for."""
+
+    stop: int  # The number of the word after them.
+    options: list[frozenset[str]]  # Each is the stems of one thing that they may stand for.
+    is_loose: bool
+
+
+class _Run(NamedTuple):
+    """Neighbouring words of a text, as a series of readings, and the labels that hold them all."""
+
+    readings: tuple[_Reading, ...]
+    entries: set[Entry]
+
+    @property
+    def stop(self) -> int:
+        return self.readings[-1].stop
+
+    @property
+    def is_loose(self) -> bool:
+        return any(reading.is_loose for reading in self.readings)
+
+
+class _Explanation(NamedTuple):
+    """The mentions in the words from some point of a text to its end, and how well they account for those words."""
+
+    score: float
+    mentions: tuple[Mention, ...]
 
 
 class Names:
-    """The labels of some dimensions, indexed by their words."""
+    """The labels of some dimensions, indexed by their words. A label's fit is multiplied by its dimension's weight."""
 
     def __init__(self, dimensions: Sequence[Collection[str]], weights: Sequence[float]) -> None:
         self.weights = weights
-        self.entries: dict[str, set[Entry]] = defaultdict(set)
-        self.spellings: dict[str, str] = {}
+        self.spellings: dict[str, str] = {}  # The stem of each word in the labels.
+        entries = defaultdict(set)
         for number, labels in enumerate(dimensions):
             for label in labels:
-                entry, own = (number, label), _quick_words(label)
-                for text, root in own:
-                    self.entries[root].add(entry)
+                entry = (number, label)
+                for text, root in _quick_words(label):
+                    entries[root].add(entry)
                     if text.isalpha():
                         self.spellings[text] = root
-        self.entries = dict(self.entries)
-        self._initials: dict[str, list[frozenset[str]]] | None = None
+        self.entries: dict[str, set[Entry]] = dict(entries)  # The labels that have each stem.
 
-    @property
+    @cached_property
     def initials(self) -> dict[str, list[frozenset[str]]]:
-        if self._initials is None:
-            self._initials = defaultdict(list)
-            few = (
-                entry for root, found in self.entries.items() if root.isalpha() and len(found) < 500 for entry in found
-            )
-            for _, label in set(few):
-                own = words(normal(_OPTIONAL.sub(" ", label)))
-                for these in (own, [word for word in own if not word.is_minor]):
-                    self._initials["".join(word.text[0] for word in these)].append(needed_stems(label))
-        return self._initials
-
-    def _readings(self, text: str, asked: Sequence[Word], at: int, is_known: bool, eager: bool) -> Iterator[Reading]:
-        """What the words from `at` on may stand for."""
-        word = asked[at]
-        yield at + 1, [frozenset({word.stem})], False
-        major = [k for k in range(at, min(at + 12, len(asked))) if k == at or not asked[k].is_minor]
-        for size, last in enumerate(major, 1):
-            run = [asked[k] for k in major[:size]]
-            if others := synonyms().get(tuple(each.stem for each in run)):
-                yield last + 1, others, True
-            glued, letters = "".join(each.text for each in run), "".join(each.text[0] for each in run)
-            if size == 2 and stem(glued) in self.entries:
-                yield last + 1, [frozenset({stem(glued)})], False
-            printed = letters.upper() if size > 2 else "&".join(letters.upper())
-            if size > 1 and letters.isalpha() and any(printed in x for _, x in self.entries.get(letters, ())):
-                yield last + 1, [frozenset({letters})], True
-        if word.stem in self.entries or is_known or not (word.text.isascii() and word.text.isalpha()):
-            return
-        is_clipped = eager or text[word.stop : word.stop + 2] == ". "
-        typed = {word.text, word.text.removesuffix("s")} if len(word.text) > 4 else {word.text}
-        slips = {root for other, root in self.spellings.items() if any(_is_slip(t, other, is_clipped) for t in typed)}
-        halves = [{stem(word.text[:k]), stem(word.text[k:])} for k in range(3, len(word.text) - 2)]
-        letters = text[word.start : word.stop].removesuffix("s")
-        letters = letters.lower() if letters.isupper() else word.text if eager else ""
-        spelt = self.initials.get(letters, []) if len(letters) > 1 else []
-        yield at + 1, [*(frozenset({root}) for root in slips), *map(frozenset, halves), *spelt], True
-
-    def _holding(self, options: list[frozenset[str]], among: set[Entry] | None) -> set[Entry]:
-        found = []
-        for option in options:
-            sets = sorted([self.entries.get(root, set()) for root in option] + ([among] if among else []), key=len)
-            found.append(sets[0].intersection(*sets[1:]) if sets[1:] else sets[0])
-        return found[0] if len(found) == 1 else set().union(*found)
-
-    def _spans(self, text: str, asked: Sequence[Word], readings: list[list[Reading]], first: int) -> Iterator[tuple]:
-        """Each run of words from `first` on that some labels hold: where it stops, those labels, and its readings."""
-        waiting: list[tuple[int, set[Entry] | None, tuple[Reading, ...]]] = [(first, None, ())]
-        seen = set()
-        while waiting:
-            at, among, taken = waiting.pop(0)
-            for reading in readings[at]:
-                key = (reading[0], reading[2] or any(earlier[2] for earlier in taken), at, reading[2])
-                if key in seen or not (found := self._holding(reading[1], among)):
-                    continue
-                seen.add(key)
-                yield (stop := reading[0]), found, (*taken, reading)
-                after = next((k for k in range(stop, len(asked)) if not asked[k].is_minor), None)
-                if after is None or after - first > LONGEST:
-                    continue
-                # `revenue and cost` is not `Cost of revenue`.
-                between = (
-                    text[asked[stop - 1].stop : asked[after].start].lower().replace("&", " and ").replace("+", " and ")
-                )
-                joints = set(re.findall(r"[a-z]+|[,;]", between)) - _CROSSABLE
-                if joints and not (joints == {"to"} and asked[after].text.isdigit()):
-                    found = {entry for entry in found if joints & _joints(entry[1])} if len(found) <= MANY else set()
-                is_repeated = asked[after].stem == asked[stop - 1].stem
-                if found and not is_repeated:
-                    waiting.append((after, found, (*taken, reading)))
-
-    def _mention(self, found: set[Entry], taken: tuple[Reading, ...], text: str) -> Mention:
-        is_loose = any(reading[2] for reading in taken)
-        fits: dict[int, dict[str, float]] = defaultdict(dict)
-        said: dict[int, frozenset[str]] = defaultdict(frozenset)
-        sure = frozenset().union(*(options[0] for _, options, _ in taken if len(options) == 1))
-        if len(found) > MANY:  # No more than a dimension's heading, such as the `item` of `item 1` to `item 9999`.
-            for number, label in found:
-                fits[number][label], said[number] = EXACT if label == text else PARTIAL, sure
-        for number, label in sorted(found) if len(found) <= MANY else ():
-            own = set(stems(label))
-            covered = sure.union(*(option for _, options, _ in taken for option in options if option <= own))
-            fit = fit_of(label, covered, text)
-            fits[number][label] = fit * self.weights[number] * (LOOSE if is_loose else 1)
-            said[number] |= covered
-        each = [Mention(number, fits[number], text, said[number], is_loose=is_loose) for number in fits]
-        each.sort(key=lambda mention: -mention.fit)
-        return (
-            replace(each[0], rivals=tuple(m for m in each[1:] if m.fit > each[0].fit - TIE)) if each else Mention(0, {})
-        )
+        """Return, for some initials such as `cogs`, the needed stems of each label that has them."""
+        with_rare_word: set[Entry] = set()
+        for root, entries in self.entries.items():
+            if root.isalpha() and len(entries) < 500:
+                with_rare_word |= entries
+        initials = defaultdict(list)
+        for _, label in with_rare_word:
+            every = words(normal(_OPTIONAL.sub(" ", label)))
+            major = [word for word in every if not word.is_minor]
+            initials[_first_letters(every)].append(needed_stems(label))
+            initials[_first_letters(major)].append(needed_stems(label))
+        return dict(initials)
 
     def find(
         self,
@@ -206,36 +146,187 @@ class Names:
         among: Collection[int] | None = None,
         eager: bool = False,
     ) -> list[Mention]:
-        """The mentions that together explain a `normal` text best, in order.
+        """Return the mentions that together explain a `normal` text best, in order.
 
         A word that `is_known` means something without the table, so a label must fit well to take it. `among` are
         the dimensions to look in. With `eager`, the text is known to be a name, and any short form will do.
         """
         asked = words(text)
-        known = [is_known(word) for word in asked]
-        readings = [list(self._readings(text, asked, at, known[at] or w.is_minor, eager)) for at, w in enumerate(asked)]
-        best: list[tuple[float, tuple[Mention, ...]]] = [(0.0, ())] * (len(asked) + 1)
-        made: dict[str, Mention] = {}
+        known = [is_known(word) and not word.is_minor for word in asked]
+        readings = [self._readings(text, at, known[at], eager) for at in range(len(asked))]
+        is_lone_name = eager and len(asked) == 1
+        made: dict[tuple[str, bool, int], Mention] = {}
+        # Working backwards, `best[at]` is the best explanation of the words from `at` on.
+        best = [_Explanation(score=0.0, mentions=())] * (len(asked) + 1)
         for first in reversed(range(len(asked))):
-            word = asked[first]
-            best[first] = (best[first + 1][0] + (0.55 if known[first] and not word.is_minor else 0), best[first + 1][1])
-            if word.is_minor and not (eager and len(asked) == 1):
+            best[first] = best[first + 1]
+            if known[first]:
+                best[first] = best[first]._replace(score=best[first].score + KNOWN_WORD_SCORE)
+            if asked[first].is_minor and not is_lone_name:
                 continue
-            for stop, found, taken in self._spans(text, asked, readings, first):
-                said = text[word.start : asked[stop - 1].stop]
-                if (key := f"{said} {[reading[::2] for reading in taken][-1][1]} {len(found)}") not in made:
-                    found = found if among is None else {entry for entry in found if entry[0] in among}
-                    made[key] = self._mention(found, taken, said)
-                mention = replace(made[key], start=word.start, stop=asked[stop - 1].stop)
-                size = sum(not each.is_minor for each in asked[first:stop]) or 1
-                score = size * mention.fit - 0.25 + best[stop][0]
-                if mention.fits and score > best[first][0] + 1e-9 and accept(mention, asked[first:stop]):
-                    best[first] = (score, (mention, *best[stop][1]))
-        return list(best[0][1])
+            for run in self._runs(text, readings, first):
+                its_words = asked[first : run.stop]
+                start, stop = its_words[0].start, its_words[-1].stop
+                key = (text[start:stop], run.readings[-1].is_loose, len(run.entries))
+                if key not in made:
+                    made[key] = self._mention(run, text[start:stop], among)
+                mention = replace(made[key], start=start, stop=stop)
+                rest = best[run.stop]
+                score = _score(mention, its_words) + rest.score
+                if mention.fits and score > best[first].score + 1e-9 and accept(mention, its_words):
+                    best[first] = _Explanation(score, (mention, *rest.mentions))
+        return list(best[0].mentions)
+
+    def _readings(self, text: str, at: int, is_known: bool, eager: bool) -> list[_Reading]:
+        """Return what the word with number `at` may stand for, alone or with the words after it."""
+        asked = words(text)
+        word = asked[at]
+        readings = [_Reading(stop=at + 1, options=[frozenset({word.stem})], is_loose=False)]
+        readings += self._phrase_readings(asked, at)
+        has_meaning = is_known or word.is_minor or word.stem in self.entries
+        if not has_meaning and word.text.isascii() and word.text.isalpha():
+            readings.append(_Reading(stop=at + 1, options=self._guesses(text, word, eager), is_loose=True))
+        return readings
+
+    def _phrase_readings(self, asked: Sequence[Word], at: int) -> Iterator[_Reading]:
+        """Yield the readings of the phrases that start at a word: as a synonym, as one word, and as initials."""
+        phrase: list[Word] = []
+        for stop, word in enumerate(asked[at : at + 12], at + 1):
+            if phrase and word.is_minor:
+                continue
+            phrase.append(word)
+            if others := synonyms().get(tuple(each.stem for each in phrase)):
+                yield _Reading(stop, others, is_loose=True)
+            if len(phrase) == 2 and (glued := stem(phrase[0].text + word.text)) in self.entries:
+                yield _Reading(stop, [frozenset({glued})], is_loose=False)
+            if self._is_in_label_as_initials(letters := _first_letters(phrase)):
+                yield _Reading(stop, [frozenset({letters})], is_loose=True)
+
+    def _is_in_label_as_initials(self, letters: str) -> bool:
+        """Return whether a label prints these letters as initials: two as `R&D`, and more as `EBIT`."""
+        if len(letters) < 2 or not letters.isalpha():
+            return False
+        printed = letters.upper() if len(letters) > 2 else "&".join(letters.upper())
+        return any(printed in label for _, label in self.entries.get(letters, ()))
+
+    def _guesses(self, text: str, word: Word, eager: bool) -> list[frozenset[str]]:
+        """Return what a word that no label has may be: a slip, two words run together, or a label's initials."""
+        may_be_clipped = eager or text.startswith(". ", word.stop)
+        forms = {word.text, word.text.removesuffix("s")} if len(word.text) > 4 else {word.text}
+        slips = {
+            root
+            for spelling, root in self.spellings.items()
+            if any(is_slip(form, spelling, may_be_clipped) for form in forms)
+        }
+        guesses = [frozenset({root}) for root in slips]
+        for cut in range(3, len(word.text) - 2):
+            guesses.append(frozenset({stem(word.text[:cut]), stem(word.text[cut:])}))
+        letters = _as_initials(text, word, eager)
+        if len(letters) > 1:
+            guesses += self.initials.get(letters, [])
+        return guesses
+
+    def _holding(self, options: list[frozenset[str]], among: set[Entry]) -> set[Entry]:
+        """Return the labels that have all the stems of some option. Unless `among` is empty, they are of those."""
+        found = []
+        for option in options:
+            sets = [self.entries.get(root, set()) for root in option]
+            if among:
+                sets.append(among)
+            smallest, *others = sorted(sets, key=len)
+            found.append(smallest.intersection(*others) if others else smallest)
+        return found[0] if len(found) == 1 else set().union(*found)
+
+    def _runs(self, text: str, readings: list[list[_Reading]], first: int) -> Iterator[_Run]:
+        """Yield each run of words from `first` on that some labels hold, those of fewer readings first."""
+        asked = words(text)
+        waiting = deque([(first, _Run(readings=(), entries=set()))])
+        seen = set()
+        while waiting:
+            at, so_far = waiting.popleft()
+            for reading in readings[at]:
+                key = (at, reading.stop, reading.is_loose, reading.is_loose or so_far.is_loose)
+                if key in seen or not (entries := self._holding(reading.options, so_far.entries)):
+                    continue
+                seen.add(key)
+                run = _Run((*so_far.readings, reading), entries)
+                yield run
+                following = _next_major(asked, run.stop)
+                if following is None or following - first > LONGEST:
+                    continue
+                if going_on := _going_on(entries, text, last=asked[run.stop - 1], following=asked[following]):
+                    waiting.append((following, run._replace(entries=going_on)))
+
+    def _mention(self, run: _Run, text: str, among: Collection[int] | None) -> Mention:
+        """Return a run as a mention of the dimension that it fits best, with any that it fits as well as rivals."""
+        entries = run.entries
+        if among is not None:
+            entries = {(number, label) for number, label in entries if number in among}
+        fits: dict[int, dict[str, float]] = defaultdict(dict)
+        said: dict[int, frozenset[str]] = defaultdict(frozenset)
+        for number, label, fit, covered in self._fits(entries, run, text):
+            fits[number][label] = fit
+            said[number] |= covered
+        mentions = [Mention(number, fits[number], text, said[number], is_loose=run.is_loose) for number in fits]
+        if not mentions:
+            return Mention(dimension=0, fits={})
+        best, *others = sorted(mentions, key=lambda mention: -mention.fit)
+        return replace(best, rivals=tuple(other for other in others if other.fit > best.fit - TIE))
+
+    def _fits(self, entries: set[Entry], run: _Run, text: str) -> Iterator[tuple[int, str, float, frozenset[str]]]:
+        """Yield each label's dimension, the label, how well a run fits it, and the stems that the run says of it."""
+        certain = frozenset().union(*(reading.options[0] for reading in run.readings if len(reading.options) == 1))
+        if len(entries) > MANY:  # No more than a dimension's heading, such as the `item` of `item 1` to `item 9999`.
+            for number, label in entries:
+                yield number, label, EXACT if label == text else PARTIAL, certain
+            return
+        options = [option for reading in run.readings for option in reading.options]
+        discount = LOOSE if run.is_loose else 1
+        for number, label in sorted(entries):
+            own = set(stems(label))
+            covered = certain.union(*filter(own.issuperset, options))
+            yield number, label, fit_of(label, covered, text) * self.weights[number] * discount, covered
+
+
+def _score(mention: Mention, its_words: Sequence[Word]) -> float:
+    """Return what a mention adds to an explanation: its fit for each major word, less the cost of any mention."""
+    major = [word for word in its_words if not word.is_minor]
+    return max(len(major), 1) * mention.fit - MENTION_COST
+
+
+def _first_letters(phrase: Sequence[Word]) -> str:
+    return "".join(word.text[0] for word in phrase)
+
+
+def _as_initials(text: str, word: Word, eager: bool) -> str:
+    """Return the letters of a word that is printed as initials, such as `KPIs`, or with `eager` of any word."""
+    printed = text[word.start : word.stop].removesuffix("s")
+    if printed.isupper():
+        return printed.lower()
+    return word.text if eager else ""
+
+
+def _next_major(asked: Sequence[Word], start: int) -> int | None:
+    """Return the number of the first word from `start` on that is not minor."""
+    return next((at for at in range(start, len(asked)) if not asked[at].is_minor), None)
+
+
+def _going_on(entries: set[Entry], text: str, last: Word, following: Word) -> set[Entry]:
+    """Return the labels whose name may go on from one word to the next. `revenue and cost` is not `Cost of revenue`."""
+    if following.stem == last.stem:
+        return set()
+    between = text[last.stop : following.start].lower().replace("&", " and ").replace("+", " and ")
+    joints = set(re.findall(r"[a-z]+|[,;]", between)) - _CROSSABLE
+    is_range = joints == {"to"} and following.text.isdigit()
+    if not joints or is_range:
+        return entries
+    if len(entries) > MANY:
+        return set()
+    return {(number, label) for number, label in entries if joints & _joints(label)}
 
 
 def _quick_words(label: str) -> list[tuple[str, str]]:
-    """A label's words and stems. Each distinct piece is read once, since a long table's names share most of theirs."""
+    """Return a label's words, each with its stem. A last number is set apart, so `item 1` to `item 9999` share work."""
     pieces = label.split()
     if len(pieces) > 1 and pieces[-1].isdigit():
         return [*_quick_words(label[: -len(pieces[-1]) - 1]), (pieces[-1], pieces[-1])]
@@ -244,17 +335,21 @@ def _quick_words(label: str) -> list[tuple[str, str]]:
 
 
 def _joints(label: str) -> set[str]:
-    found = set(re.findall(r"[a-z]+|[,;]", label.lower().replace("&", " and ").replace("/", " and or to ")))
-    return found | {",", "and"} if found & {",", "and"} and len(found) > 3 else found
+    """Return the words and commas that may stand between a label's words. In a list, `and` and a comma are alike."""
+    spelt_out = label.lower().replace("&", " and ").replace("/", " and or to ")
+    found = set(re.findall(r"[a-z]+|[,;]", spelt_out))
+    if found & {",", "and"} and len(found) > 3:
+        found |= {",", "and"}
+    return found
 
 
 def fit_of(label: str, said: Collection[str], text: str = "") -> float:
-    """How well a label is named by these stems, or by exactly this text."""
+    """Return how well a label is named by these stems, or by exactly this text."""
     if normal(label).casefold() == text.casefold():
         return EXACT + 2 * TIE
     missing = needed_stems(label).difference(said)
     if not missing:
         return EXACT if set(stems(label)) <= set(said) else BUT_FOR_BRACKETS
-    return (
-        BUT_FOR_FILLERS if missing - {"percent"} <= word_list("fillers") and missing != needed_stems(label) else PARTIAL
-    )
+    lacks_only_fillers = missing - {"percent"} <= word_list("fillers")
+    is_partly_said = missing != needed_stems(label)
+    return BUT_FOR_FILLERS if lacks_only_fillers and is_partly_said else PARTIAL

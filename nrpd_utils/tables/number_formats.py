@@ -19,7 +19,8 @@ _SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+|(?<![^;])(?=;)')
 _TOKEN = re.compile(
     r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(?P<code>.)'
 )
-_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
+_DIGIT_CODES = set("0#?.,%")
+_CONDITION = re.compile(r"\[(?P<sign><=|>=|<>|<|>|=)(?P<limit>-?\d+(?:\.\d+)?)\]")
 _COMPARE = {
     "<": operator.lt,
     "<=": operator.le,
@@ -57,32 +58,62 @@ def _section(number_format: str, value: Decimal) -> str:
         return sections[1] if value < 0 and sections[1:] else sections[0]
     for section in sections:
         condition = _CONDITION.search(section)
-        if not condition or _COMPARE[condition[1]](value, Decimal(condition[2])):
+        if not condition or _COMPARE[condition["sign"]](value, Decimal(condition["limit"])):
             return section
     return ""
 
 
-@lru_cache(maxsize=1000)
-def _format(section: str) -> Format:
-    codes, before, after, currency = "", "", "", ""
+class _Pieces(NamedTuple):
+    """One section of a number format, taken apart."""
+
+    before: str  # The text that is printed before the digits.
+    codes: str  # Such as `#,##0.00`.
+    after: str
+    currency: str
+
+
+def _pieces(section: str) -> _Pieces:
+    """Return a section's digit codes, the text round them and its currency. Colours and padding are left out."""
+    before = codes = after = currency = ""
     for token in _TOKEN.finditer(re.sub("(?i)general", "0", section)):
         code = token["code"] or ""
+        text = token["quoted"] or token["escaped"] or code
         currency = token["currency"] or currency
-        if code and code in "0#?.,%":
+        if code in _DIGIT_CODES:
             codes += code
         elif codes:
-            after += token["quoted"] or token["escaped"] or code
+            after += text
         else:
-            before += token["quoted"] or token["escaped"] or code
-    divisor = 1000 ** len("".join(re.findall(r"(?<=[0#?]),+(?![,0#?])", codes)))
-    percent_factor = 100 if "%" in codes else int(after.strip(" )") == "%")
+            before += text
+    return _Pieces(before, codes, after, currency)
+
+
+@lru_cache(maxsize=1000)
+def _format(section: str) -> Format:
+    """Return what one section of a number format does to a number."""
+    pieces = _pieces(section)
+    scaling_commas = "".join(re.findall(r"(?<=[0#?]),+(?![,0#?])", pieces.codes))
     # What is printed round the digits means what it would in a text file.
-    sample = re.sub(r"[-+()]", "", f"{before}1{after}").strip()
+    sample = re.sub(r"[-+()]", "", f"{pieces.before}1{pieces.after}").strip()
     amount = amount_in(sample) or amount_with_suffix(sample)
-    unit, scale = (amount.unit, amount.scale) if amount else ("", 1)
-    if (divisor > 1 or currency) and (suffix := after.strip(" )").lower()) in SCALES:
+    unit = amount.unit if amount else ""
+    scale = amount.scale if amount else 1
+    suffix = pieces.after.strip(" )").lower()
+    if suffix in SCALES and (scaling_commas or pieces.currency):
         scale = int(SCALES[suffix])
-    return Format(divisor, scale, currency or unit, percent_factor, is_grouped="#,#" in codes)
+    return Format(
+        divisor=1000 ** len(scaling_commas),
+        scale=scale,
+        unit=pieces.currency or unit,
+        percent_factor=_percent_factor(pieces.codes, suffix),
+        is_grouped="#,#" in pieces.codes,
+    )
+
+
+def _percent_factor(codes: str, suffix: str) -> int:
+    if "%" in codes:
+        return 100
+    return 1 if suffix == "%" else 0
 
 
 def _plain(number: Decimal) -> str:
@@ -102,7 +133,7 @@ def _number_text(value: Real | Decimal, number_format: str) -> Typed:
 def as_text(value: Any, number_format: str = "") -> str:
     """Return a stored value as a cell's text."""
     if isinstance(value, datetime.date):
-        if value != value:
+        if value != value:  # As pandas' missing date is.
             return ""
         shows_day = not number_format or "d" in re.sub(r'\[.*?\]|".*?"', "", number_format).lower()
         return Typed(value.strftime("%Y-%m-%d" if shows_day else "%Y-%m"))
@@ -146,7 +177,8 @@ def _check_one_scale(facts: Facts, divided: set[tuple[int, int]]) -> None:
 
 def with_formats_applied(table: Table) -> Table:
     """Return a table whose stored figures have their formats' units, and agree in scale with its title and headers."""
-    rows, scaled = [list(row) for row in table.rows], []
+    rows = [list(row) for row in table.rows]
+    scaled = []
     for r, row in enumerate(table.rows):
         for c, cell in enumerate(row):
             if isinstance(cell, Typed):

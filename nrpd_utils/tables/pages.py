@@ -32,6 +32,13 @@ def _children(element: Element, *tags: str) -> list[Element]:
     return [child for child in element.children if isinstance(child, Element) and child.tag in tags]
 
 
+def _kind(style: Style, inherited: Kind) -> Kind:
+    """Return whether an element's text is plain, raised or struck out, given what its parent's is."""
+    if style.is_struck:
+        return "struck"
+    return "raised" if inherited == "plain" and style.is_raised else inherited
+
+
 def _content(element: Element, kind: Kind = "plain", *, keep_tables: bool = False) -> Iterator[Run | Element]:
     """Yield the visible text in an element. With `keep_tables`, a table is yielded in place of its text."""
     style = Style(element)
@@ -40,10 +47,7 @@ def _content(element: Element, kind: Kind = "plain", *, keep_tables: bool = Fals
     if keep_tables and element.tag == "table":
         yield element
         return
-    if style.is_struck:
-        kind = "struck"
-    elif kind == "plain" and style.is_raised:
-        kind = "raised"
+    kind = _kind(style, inherited=kind)
     if style.is_block:
         yield _BREAK
     for child in element.children:
@@ -97,14 +101,17 @@ def _fields(row: _Row, above: dict[int, list[str]]) -> list[str]:
 
     take_from_above()
     for cell in row.cells:
-        text, start = _text(cell, row.kind), len(fields)
-        height, width = _span(cell, "rowspan"), _span(cell, "colspan")
+        text = _text(cell, row.kind)
+        start = len(fields)
+        height = _span(cell, "rowspan")
+        width = _span(cell, "colspan")
         check_cells((start + width) * height, f"The row on line {row.number}")
         repeated = text if width > 1 and start and may_span(text) else ""
         for column in range(start, start + width):
             above[column] = [text if column == start else repeated] * height
         take_from_above()
-    for column in range(len(fields), max((c for c, texts in above.items() if texts), default=-1) + 1):
+    last_spanned = max((column for column, texts in above.items() if texts), default=-1)
+    for column in range(len(fields), last_spanned + 1):
         fields.append(above[column].pop() if above.get(column) else "")
     return fields
 
@@ -145,7 +152,7 @@ def _lines(element: Element, with_hidden: bool) -> Iterator[Line]:
 
 
 def _filled(lines: list[Line]) -> list[Line]:
-    return [line for line in lines if any(line[1])]
+    return [(number, fields) for number, fields in lines if any(fields)]
 
 
 def read_page(html: str, what: object) -> Sheet:

@@ -32,6 +32,11 @@ def _with_raised(before: str, raised: str) -> str:
         return before + raised
     if not _EXPONENT.fullmatch(raised):
         return before
+    return _with_raised_number(before, raised)
+
+
+def _with_raised_number(before: str, raised: str) -> str:
+    """Return a text with a raised number after it, as an exponent, as a doubt, or not at all if it marks a footnote."""
     end = before[-20:]
     if times_ten := _TIMES_TEN.search(end):
         return f"{before.removesuffix(times_ten[0])}e{raised}"
@@ -58,7 +63,7 @@ def _with_plain(before: str, runs: list[Run]) -> str:
 
 def plain_text(runs: Iterable[Run]) -> str:
     """Return what a reader takes a cell or a paragraph to say. Its line breaks are kept."""
-    text, struck, last_kind = "", "", ""
+    text = struck = last_kind = ""
     for kind, group in groupby(runs, key=lambda run: run.kind):
         alike = list(group)
         piece = "".join(run.text for run in alike)
@@ -79,7 +84,7 @@ def on_one_line(cell: str) -> str:
     """Return a cell's lines joined. Figures on two lines stay apart, though `180 201` could be one number."""
     lines = [" ".join(line.split()) for line in cell.splitlines() if line.strip()]
     joined = " ".join(lines)
-    has_several = sum(bool(_FIGURE.fullmatch(line)) for line in lines) > 1
-    if has_several and (amount_in(joined) or amount_with_suffix(joined)):
+    figures = list(filter(_FIGURE.fullmatch, lines))
+    if len(figures) > 1 and (amount_in(joined) or amount_with_suffix(joined)):
         return APART.join(lines)
     return joined

@@ -11,7 +11,7 @@ FAULT = "FAULT"  # The key under which a record says what is wrong with its line
 
 
 def read_rows(path: Path, needed: Sequence[str]) -> tuple[list[str], list[Line], str]:
-    """The header that has the needed columns and the lines below it, both as they are written, and the delimiter."""
+    """Return the header that has the needed columns, the lines below it, both as written, and the delimiter."""
     sheet = read_file(path)
     lines = [(number, fields) for number, fields in sheet.lines if any(map(str.strip, fields))]
     for at, (_, fields) in enumerate(lines):
@@ -21,13 +21,14 @@ def read_rows(path: Path, needed: Sequence[str]) -> tuple[list[str], list[Line],
 
 
 def read_records(path: Path, needed: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    """The rows of a file of questions or terms, by their lower-case headers, each with its line number."""
+    """Return each row of a file of questions or terms: its line number, and its fields by lower-case header."""
     return as_records(*read_rows(path, needed))
 
 
 def as_records(header: list[str], lines: list[Line], delimiter: str) -> list[tuple[int, dict[str, str]]]:
-    """Of two columns with one name, a record has the first."""
-    header, records = [cleaned(cell).lower() for cell in header], []
+    """Return each line's number, and its fields by lower-case header. Of two columns with one name, the first wins."""
+    header = [cleaned(cell).lower() for cell in header]
+    records = []
     for number, fields in lines:
         pairs = list(zip(header, map(cleaned, fields), strict=False))
         record = dict.fromkeys(header, "") | dict(reversed(pairs))

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 from nrpd_utils.core.layout import BLANK, is_amount
 from nrpd_utils.core.numbers import cell_value, is_year
@@ -9,13 +10,23 @@ from nrpd_utils.core.periods import period_of
 from nrpd_utils.tables.amounts import amount_in
 from nrpd_utils.tables.limits import check_cells
 
+_COUNTER_HEADING = re.compile(r"^\W*$|(?:\b|_)(?:id|no|nr|number|code|index|rank|account|unnamed)\b|#", re.I)
+
+
+class _Entry(NamedTuple):
+    """One row of a table in long form."""
+
+    name: str
+    period: str
+    value: str
+
 
 def _is_counter(rows: list[list[str]]) -> bool:
-    """Whether the first column only numbers the rows, or gives their years or codes."""
-    heading, cells = rows[0][0], [row[0] for row in rows[1:] if row[0]]
-    if re.search(r"^\W*$|(?:\b|_)(?:id|no|nr|number|code|index|rank|account|unnamed)\b|#", heading, re.I):
+    """Return whether the first column only numbers the rows, or gives their years or codes."""
+    if _COUNTER_HEADING.search(rows[0][0]):
         return True
-    return all(map(str.isdecimal, cells)) and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+    cells = [row[0] for row in rows[1:] if row[0]]
+    return all(map(str.isdecimal, cells)) and all(int(below) == int(above) + 1 for above, below in pairwise(cells))
 
 
 def _names_each_row(cells: list[str]) -> bool:
@@ -25,69 +36,136 @@ def _names_each_row(cells: list[str]) -> bool:
 
 
 def _names_first(rows: list[list[str]]) -> list[list[str]]:
-    """If the table starts with amounts, its column of names is moved to the front."""
-    first = [row[0] for row in rows[1:] if row[0]]
-    if not is_amount(rows[1][0]) or not all(is_amount(cell) or is_year(cell) for cell in first):
+    """Return the rows with their column of names moved to the front, if they start with amounts."""
+    if not _starts_with_amounts(rows[1:]):
         return rows
-    named = [c for c in range(len(rows[0])) if _names_each_row([row[c] for row in rows[1:]])]
-    if named and (named[0] > 1 or not _is_counter(rows)):
-        return [[row[named[0]], *row[: named[0]], *row[named[0] + 1 :]] for row in rows]
-    return rows
+    column = _name_column(rows[1:])
+    if column is None or (column <= 1 and _is_counter(rows)):
+        return rows
+    return [[row[column], *row[:column], *row[column + 1 :]] for row in rows]
+
+
+def _starts_with_amounts(body: list[list[str]]) -> bool:
+    """Return whether the first column holds amounts. All but its first may also look like years."""
+    cells = (row[0] for row in body if row[0])
+    return is_amount(body[0][0]) and all(is_amount(cell) or is_year(cell) for cell in cells)
+
+
+def _name_column(body: list[list[str]]) -> int | None:
+    """Return the first column that gives each row a name of its own."""
+    for column in range(len(body[0])):
+        if _names_each_row([row[column] for row in body]):
+            return column
+    return None
 
 
 def _are_names(cells: list[str]) -> bool:
+    """Return whether a column holds words, with no amounts, and is not all periods."""
     cells = cells[:: len(cells) // 5000 + 1]
     worded = any(re.search(r"[^\W\d]{2}|\d\d", cell) and not BLANK.fullmatch(cell) for cell in cells)
     return worded and not any(map(amount_in, cells)) and not all(map(period_of, cells))
 
 
-def _with_names(rows: list[list[str]]) -> list[list[str]]:
-    """A counter is dropped, a code or a group joins its name, and bare amounts get numbers."""
+def _with_one_name_column(rows: list[list[str]]) -> list[list[str]]:
+    """Return the rows without a counter before their names, and with any code or group joined to its name."""
     while len(rows[0]) > 2:
-        first, second = ([row[c] for row in rows[1:] if any(row[1:])] for c in (0, 1))
-        if not _are_names(second) or any(map(period_of, first[:1])):
+        body = [row for row in rows[1:] if any(row[1:])]
+        first = [row[0] for row in body]
+        second = [row[1] for row in body]
+        if not _are_names(second) or not _are_codes_or_groups(first, rows):
             break
-        are_codes = all(re.search(r"\d", cell) and not period_of(cell) for cell in first)
-        are_figures = all(map(is_amount, first)) and not _is_counter(rows)
-        if are_figures or not (are_codes or len(set(first) - {""}) < len(first)):
-            break
-        if are_codes and all(map(str.isdigit, first)):
-            rows = [row[1:] for row in rows]
-            continue
-        above, joined = "", list[list[str]]()
-        for row in rows:  # A group's name is often written on its first row only.
-            above = row[0] or (above if row[1] and joined[1:] else "")
-            joined.append([": ".join(filter(None, (above, row[1]))), *row[2:]])
-        rows = joined
-    first = [row[0] for row in rows[1:]]
-    counts_up = all(a < b for a, b in pairwise(map(cell_value, first)))
-    if not counts_up and all(map(is_amount, first)) and not any(map(period_of, first)):
-        return [[f"row {number}" if number else "", *row] for number, row in enumerate(rows)]
+        is_mere_number = _are_codes(first) and all(map(str.isdigit, first))
+        rows = [row[1:] for row in rows] if is_mere_number else _first_two_joined(rows)
     return rows
+
+
+def _are_codes(cells: list[str]) -> bool:
+    return all(re.search(r"\d", cell) and not period_of(cell) for cell in cells)
+
+
+def _are_codes_or_groups(first_column: list[str], rows: list[list[str]]) -> bool:
+    """Return whether the first column holds codes or the names of groups, and not periods, figures or rows' names."""
+    if period_of(first_column[0]):
+        return False
+    if all(map(is_amount, first_column)) and not _is_counter(rows):
+        return False
+    has_repeats_or_gaps = len(set(first_column) - {""}) < len(first_column)
+    return has_repeats_or_gaps or _are_codes(first_column)
+
+
+def _first_two_joined(rows: list[list[str]]) -> list[list[str]]:
+    """Return the rows with names such as `North: Rent`. A group's name is often written on its first row only."""
+    joined = []
+    group = ""
+    for at, (own_group, name, *figures) in enumerate(rows):
+        continues_group = not own_group and name and at > 1
+        if not continues_group:
+            group = own_group
+        joined.append([": ".join(filter(None, (group, name))), *figures])
+    return joined
+
+
+def _numbered_if_nameless(rows: list[list[str]]) -> list[list[str]]:
+    """Return the rows with the names `row 1` and so on, if their first column holds amounts that do not rise."""
+    first = [row[0] for row in rows[1:]]
+    rises = all(above < below for above, below in pairwise(map(cell_value, first)))
+    if rises or not all(map(is_amount, first)) or any(map(period_of, first)):
+        return rows
+    return [[f"row {number}" if number else "", *row] for number, row in enumerate(rows)]
 
 
 def _pivoted(rows: list[list[str]]) -> list[list[str]]:
-    """A table in long form, with a name, a period and a value on each row, gets a column for each period."""
-    if len(rows[0]) != 3 or any(map(period_of, rows[0])):
+    """Return a table with a column for each period, if it has a name, a period and a value on each row."""
+    header, *body = rows
+    if len(header) != 3 or any(map(period_of, header)):
         return rows
-    body = rows[1:]
-    for name, period in ((0, 1), (1, 0)):
-        names, periods = (list(dict.fromkeys(row[c] for row in body)) for c in (name, period))
-        values = {(row[name], row[period]): row[2] for row in body}
-        is_long = len(values) == len(body) > max(len(names), len(periods)) and all(names)
-        if is_long and all(map(period_of, periods)) and not any(amount_in(n) or period_of(n) for n in names):
-            check_cells(len(names) * len(periods), "The table, with a column for each period,")
-            return [[rows[0][2], *periods], *([n, *(values.get((n, p), "") for p in periods)] for n in names)]
+    measure = header[-1]
+    name_first = [_Entry(name, period, value) for name, period, value in body]
+    period_first = [_Entry(name, period, value) for period, name, value in body]
+    return _in_wide_form(measure, name_first) or _in_wide_form(measure, period_first) or rows
+
+
+def _in_wide_form(measure: str, entries: list[_Entry]) -> list[list[str]] | None:
+    """Return a row for each name and a column for each period, or None if the entries are no table in long form."""
+    names = list(dict.fromkeys(entry.name for entry in entries))
+    periods = list(dict.fromkeys(entry.period for entry in entries))
+    both_recur = len(entries) > max(len(names), len(periods))
+    if not both_recur or not all(map(period_of, periods)) or not all(map(_is_name, names)):
+        return None
+    values = {(entry.name, entry.period): entry.value for entry in entries}
+    if len(values) < len(entries):
+        return None
+    check_cells(len(names) * len(periods), "The table, with a column for each period,")
+    rows = [[measure, *periods]]
+    for name in names:
+        rows.append([name, *(values.get((name, period), "") for period in periods)])
     return rows
 
 
+def _is_name(cell: str) -> bool:
+    return bool(cell) and not amount_in(cell) and not period_of(cell)
+
+
 def _with_keys_repeated(rows: list[list[str]]) -> list[list[str]]:
-    """A pivot table writes a key once for all the periods under it, or a year once for all its quarters."""
-    if len(rows[0]) > 2 and rows[1][0] and all(period_of(row[1]) or period_of(rows[1][0]) for row in rows[1:20]):
-        for above, row in pairwise(rows[1:]):
-            row[0] = row[0] or (above[0] if row[1] and not is_amount(row[1]) else "")
+    """Return the rows with their first column filled down, if it has a key once for all the periods under it.
+
+    A pivot table is written so, and likewise has a year once for all its quarters.
+    """
+    header, *body = rows
+    first_key = body[0][0]
+    if len(header) <= 2 or not first_key:
+        return rows
+    if period_of(first_key) or all(period_of(row[1]) for row in body[:19]):
+        for above, row in pairwise(body):
+            if not row[0] and row[1] and not is_amount(row[1]):
+                row[0] = above[0]
     return rows
 
 
 def with_row_names(rows: list[list[str]]) -> list[list[str]]:
-    return _with_names(_names_first(_pivoted(_with_keys_repeated(rows))))
+    """Return a header and the rows below it, rearranged so that the first column names the rows."""
+    rows = _with_keys_repeated(rows)
+    rows = _pivoted(rows)
+    rows = _names_first(rows)
+    rows = _with_one_name_column(rows)
+    return _numbered_if_nameless(rows)

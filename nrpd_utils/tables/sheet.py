@@ -18,5 +18,8 @@ class Sheet(NamedTuple):
 
 
 def may_span(cell: str) -> bool:
-    """Whether a merged cell is a header, which is true of each column under it, and not one amount."""
-    return bool(re.fullmatch(r"(?:19|20)\d\d", cell)) or not (amount_in(cell.lstrip("(")) or re.fullmatch(r"\W*", cell))
+    """Return whether a merged cell is a header, which is true of each column under it, and not one amount."""
+    if re.fullmatch(r"(?:19|20)\d\d", cell):
+        return True
+    has_word_or_digit = bool(re.search(r"\w", cell))
+    return has_word_or_digit and not amount_in(cell.lstrip("("))

@@ -13,7 +13,7 @@ _MARKDOWN_RULE = re.compile(r"^ *\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *$", re.M)
 
 
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, ...]]:
-    """A file's text, and a note that names its encoding unless that is UTF-8."""
+    """Return a file's text, and a note that names its encoding unless that is UTF-8."""
     check_file(path)
     try:
         content = path.read_bytes()
@@ -27,7 +27,9 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, tuple[str, 
 
 
 def decoded(path: Path, encoding: str | None = None) -> str:
-    return read_text(path, encoding)[0]
+    """Return a file's text."""
+    text, _ = read_text(path, encoding)
+    return text
 
 
 def text_sheet(text: str, what: object) -> Sheet:

@@ -9,7 +9,9 @@ from functools import lru_cache
 from math import isclose, isnan
 
 from nrpd_utils.core.numbers import cell_value
-from nrpd_utils.tables.facts import ROWS, Facts, role_of
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Facts
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.words import stems, word_list
 
 FEW = 4  # So many figures can add up by chance.
@@ -24,13 +26,15 @@ def _parts(facts: Facts, axis: int, places: Sequence[int]) -> list[int]:
 
 def _lines(facts: Facts, number: int, labels: Sequence[str]) -> list[Line]:
     """Return the figures of some labels of a dimension, for each period and each column or row across it."""
-    dimension, rows = facts.dimensions[number], facts.table.rows
+    dimension = facts.dimensions[number]
+    rows = facts.table.rows
     axis = dimension.axis
     own = _parts(facts, axis, [place for label in labels for place in dimension.places[label]])
-    across = _parts(facts, 1 - axis, facts.columns if axis == ROWS else facts.rows)
+    across = _parts(facts, COLUMNS, facts.columns) if axis == ROWS else _parts(facts, ROWS, facts.rows)
     lines = defaultdict[object, Line](lambda: defaultdict(float))
     for place in own:
-        label, period = dimension.label_at[place], facts.period_at[axis].get(place)
+        label = dimension.label_at[place]
+        period = facts.period_at[axis].get(place)
         for other in across:
             value = cell_value(rows[place][other] if axis == ROWS else rows[other][place])
             if value and not isnan(value):
@@ -75,13 +79,14 @@ def _version(labels: Sequence[str], lines: list[Line]) -> str | None:
 
 
 def _are_equal(labels: Sequence[str], lines: list[Line]) -> bool:
+    """Return whether all the labels have the same figure in every line, in enough figures to be no chance."""
     if len(lines) * len(labels) < 3 or any(len(line) < len(labels) for line in lines):
         return False
     return all(isclose(min(line.values()), max(line.values()), rel_tol=1e-3) for line in lines)
 
 
 def _have_own_members(facts: Facts, number: int, labels: Sequence[str]) -> bool:
-    """Whether each label heads several names that the others lack, as `Sex` and `Age` do."""
+    """Return whether each label heads several names that the others lack, as `Sex` and `Age` do."""
     own = facts.dimensions[number]
     beside = [dimension for dimension in facts.dimensions if dimension.axis == own.axis and dimension is not own]
     members = [{tuple(d.label_at[place] for d in beside) for place in own.places[label]} for label in labels]

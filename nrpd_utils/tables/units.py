@@ -30,19 +30,31 @@ class Unit(NamedTuple):
         return self.kind in LISTS["currencies"]
 
     def show(self, value: float) -> str:
-        """A value as a person writes it: `24.3%`, `$48.62 million`, `6.58 g`."""
-        value *= 100 * self.scale if self.kind == "%" and self != BASIS_POINTS else 1
-        places = 1 if self.kind == "%" and abs(value) >= 10 else 2
-        digits = f"{abs(value):,.{places}f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{abs(value):.3g}"
+        """Return a value as a person writes it: `24.3%`, `$48.62 million`, `6.58 g`."""
+        if self.kind == "%" and self != BASIS_POINTS:
+            value *= 100 * self.scale
         sign = "-" if value < 0 else ""
-        if self.symbol or self.kind in ("%", "x"):
-            return f"{sign}{digits} {self.symbol}" if self.symbol else f"{sign}{digits}{self.kind}"
+        digits = self._digits(abs(value))
+        if self.symbol:
+            return f"{sign}{digits} {self.symbol}"
+        if self.kind in ("%", "x"):
+            return f"{sign}{digits}{self.kind}"
+        currency = self.kind if self.is_money else ""
         scale = "" if self.scale == 1 else _SCALE_NAMES.get(self.scale, f"x {self.scale:g}")
-        return f"{sign}{self.kind if self.is_money else ''}{digits} {scale}".strip()
+        return f"{sign}{currency}{digits} {scale}".strip()
+
+    def _digits(self, size: float) -> str:
+        """Return a number without a sign, rounded to the digits that a person would give."""
+        if size < 1:
+            return f"{size:.3g}"
+        places = 1 if self.kind == "%" and size >= 10 else 2
+        return f"{size:,.{places}f}".rstrip("0").rstrip(".")
 
 
-NO_UNIT, FRACTION, POINTS = Unit(), Unit("%"), Unit("%", 1, "percentage points")
-BASIS_POINTS = Unit("%", 1e-4, "basis points")
+NO_UNIT = Unit()
+FRACTION = Unit("%")
+POINTS = Unit("%", symbol="percentage points")
+BASIS_POINTS = Unit("%", scale=1e-4, symbol="basis points")
 PHYSICAL = {
     name: Unit(kind, scale, kind if kind.startswith("°") else names.split()[0].replace("wh", "Wh"))
     for kind, units in LISTS["units"].items()
@@ -57,32 +69,77 @@ MONEY = re.compile(
     rf"(?:[ ',]*(?:in )?(?P<scale>{_SCALE}|(?:[kmb]|mm|bn)\b))?|'?(?P<alone>{_SCALE})"
 )
 PAIRED = re.compile(r"\b(?:n|no\.?|mean|median) ?[(\[] ?(%|sd|se|sem|iqr|range)[)\]]", re.I)  # As over `42 (17.5)`.
-_BRACKETED = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]|(?:, | in |^in )([^ ,]+)$| (\w{2,3}|g)$|^(\w{2,})$")
+_UNIT_PLACE = re.compile(  # In brackets, after a comma or `in`, as a short last word, or as the whole header.
+    r"[(\[](?:in )?(?P<bracketed>[^()\[\]]+)[)\]]|(?:, | in |^in )([^ ,]+)$| (\w{2,3}|g)$|^(\w{2,})$"
+)
+_ALSO_WORDS = ("min", "hr", "bar", "pa", "mi")  # These are units only in brackets.
+_EXCEPTION = re.compile(r"\b(?:except|unless)\b[^)]*", re.I)
+_RATE_IN_NAME = re.compile(r"(?<!\d{3})\d ?%")  # `5% notes` states no unit, and `2023 %` does.
+_PERCENT = re.compile(r"%(?! ?(?:ci|conf))|\b(?:percent(?:age)?|per cent|pct)\b|^pc\b")
+_QUOTIENT = re.compile(r"(?:^|[ (\[])(?P<top>[^\W\d]+)(?:/| per | )(?P<bottom>[^\W\d]+[23]?)[)\]]?$")
 
 
 @lru_cache(maxsize=20_000)
 def unit_in(header: str) -> Unit | None:
-    """The unit that a header or a title states."""
-    text = re.sub(r"\b(?:except|unless)\b[^)]*", "", cased := normal(header), flags=re.I).lower()
-    bare = re.sub(r"(?<!\d{3})\d ?%", "", text)  # `5% notes` states no unit, and `2023 %` does.
-    if re.search(r"%(?! ?(?:ci|conf))|\b(?:percent(?:age)?|per cent|pct)\b|^pc\b", bare):
-        return Unit("%", 0.01)
+    """Return the unit that a header or a title states, or None."""
+    cased = normal(header)
+    text = _EXCEPTION.sub("", cased).lower()
+    if _PERCENT.search(_RATE_IN_NAME.sub("", text)):
+        return Unit("%", scale=0.01)
+    if quotient := _quotient_in(text):
+        return quotient
+    money = _money_in(text)
+    if money and money.kind:
+        return money
+    return _measure_in(cased, scale=money.scale if money else 1) or money
+
+
+def _money_in(text: str) -> Unit | None:
+    """Return the first currency and the first scale in a lower-case text, or None if it has neither."""
     found = list(MONEY.finditer(text))
+    if not found:
+        return None
     currency = next((CURRENCIES[match["currency"]] for match in found if match["currency"]), "")
-    scales = [match["before"] or match["scale"] for match in found] + [match["alone"] for match in found]
-    scale = next((SCALES[name] for name in scales if name), 1)
-    over = re.search(r"(?:^|[ (\[])([^\W\d]+)(?:/| per | )([^\W\d]+[23]?)[)\]]?$", text)
-    if over and (a := PHYSICAL.get(over[1])) and (b := PHYSICAL.get(over[2])):
-        return Unit(f"{a.kind}/{b.kind}", a.scale / b.scale, f"{over[1]}/{over[2]}")
-    for match in _BRACKETED.finditer(cased) if not currency else ():
-        name = re.sub(rf"(?:{_SCALE})(?: of)? ?", "", next(filter(None, match.groups()))).strip()
-        if (unit := PHYSICAL.get(name.lower())) and (match[1] or name.lower() not in ("min", "hr", "bar", "pa", "mi")):
-            return Unit(unit.kind, unit.scale * scale, name if scale == 1 else f"{_SCALE_NAMES[scale]} {name}")
-        if match[1] and re.fullmatch(r"[^\d\s]\S{0,5}/\S{1,6}", name):
-            return Unit(name, 1, name)
-        if match[1] and name.lower() in ("x", *LISTS["counts"].split()):
-            return Unit("x" if name.lower() == "x" else "count", scale)
-    return Unit(currency, scale) if found else None
+    with_currency = [match["before"] or match["scale"] for match in found]
+    alone = [match["alone"] for match in found]
+    scale = next((SCALES[name] for name in with_currency + alone if name), 1)
+    return Unit(currency, scale)
+
+
+def _quotient_in(text: str) -> Unit | None:
+    """Return the quotient of two physical units, such as `mg/l`, that a lower-case text ends with."""
+    found = _QUOTIENT.search(text)
+    if not found or found["top"] not in PHYSICAL or found["bottom"] not in PHYSICAL:
+        return None
+    top = PHYSICAL[found["top"]]
+    bottom = PHYSICAL[found["bottom"]]
+    return Unit(f"{top.kind}/{bottom.kind}", scale=top.scale / bottom.scale, symbol=f"{found['top']}/{found['bottom']}")
+
+
+def _measure_in(text: str, scale: float) -> Unit | None:
+    """Return the unit other than money that a text has in brackets or at its end, times a scale that it states."""
+    for match in _UNIT_PLACE.finditer(text):
+        is_bracketed = match["bracketed"] is not None
+        written = next(filter(None, match.groups()))
+        name = re.sub(rf"(?:{_SCALE})(?: of)? ?", "", written).strip()
+        physical = PHYSICAL.get(name.lower())
+        if physical and (is_bracketed or name.lower() not in _ALSO_WORDS):
+            symbol = name if scale == 1 else f"{_SCALE_NAMES[scale]} {name}"
+            return Unit(physical.kind, scale=physical.scale * scale, symbol=symbol)
+        if is_bracketed and (unit := _other_measure(name, scale)):
+            return unit
+    return None
+
+
+def _other_measure(name: str, scale: float) -> Unit | None:
+    """Return the unit that a word in brackets names, if it is a quotient that we do not know, a multiple or a count."""
+    if re.fullmatch(r"[^\d\s]\S{0,5}/\S{1,6}", name):
+        return Unit(name, symbol=name)
+    if name.lower() == "x":
+        return Unit("x", scale)
+    if name.lower() in LISTS["counts"].split():
+        return Unit("count", scale)
+    return None
 
 
 def currency_of(mark: str) -> str:

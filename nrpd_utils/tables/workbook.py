@@ -26,6 +26,7 @@ PARTIAL_TOTAL = "a subtotal that omits hidden rows"
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield the cells of each row of a sheet, up to the last column that has been filled so far."""
     sheet.reset_dimensions()  # Some writers claim a million rows, and others one.
     widest = 1
     for count, row in enumerate(sheet.iter_rows(), 1):
@@ -34,27 +35,42 @@ def _rows(path: Path, sheet: Any) -> Iterator[tuple[Any, ...]]:
         yield row[:widest]
 
 
-def _chosen(path: Path, book: Any, sheet: str | int | None) -> str:
+def _holds_table(path: Path, sheet: Any) -> bool:
+    """Return whether some row of a sheet fills two cells or more."""
+    for row in _rows(path, sheet):
+        filled = [cell for cell in row if cell.value is not None]
+        if len(filled) > 1:
+            return True
+    return False
+
+
+def _only_table(path: Path, book: Any) -> str:
+    """Return the name of the one visible sheet that holds a table, or of the first sheet if none does."""
+    tables = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible" and _holds_table(path, sheet)]
+    if len(tables) > 1:
+        raise DataError(f"{path} has tables on the sheets {', '.join(map(repr, tables))}. Choose one with --sheet.")
+    return tables[0] if tables else book.worksheets[0].title
+
+
+def _chosen(path: Path, book: Any, sheet: str | int) -> str:
+    """Return the name of the sheet that the user gives by its name, in any case, or by its number from 0."""
     names = [each.title for each in book.worksheets]
-    if sheet is None:
-        visible = [each for each in book.worksheets if each.sheet_state == "visible"]
-        tables = [s.title for s in visible if any(sum(c.value is not None for c in row) > 1 for row in _rows(path, s))]
-        if len(tables) > 1:
-            raise DataError(f"{path} has tables on the sheets {', '.join(map(repr, tables))}. Choose one with --sheet.")
-        return (tables or names)[0]
-    by_name = {str(number): name for number, name in enumerate(names)} | {name.lower(): name for name in names}
-    if (key := str(sheet).lower()) not in by_name or (isinstance(sheet, int) and not 0 <= sheet < len(names)):
+    choices = {str(number): name for number, name in enumerate(names)}
+    if not isinstance(sheet, int):
+        choices |= {name.lower(): name for name in names}
+    key = str(sheet).lower()
+    if key not in choices:
         raise DataError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(map(repr, names))}.")
-    return names[sheet] if isinstance(sheet, int) else by_name[key]
+    return choices[key]
 
 
 def _filled_cells(xml: bytes) -> int:
-    """Counted without parsing, which takes half a minute for a million."""
+    """Return how many cells a sheet fills. It is not parsed, which takes half a minute for a million."""
     return xml.count(b"</v>") + xml.count(b"</is>")
 
 
 def _fill_merged(lines: list[Line], xml: bytes) -> None:
-    """A merged header is true of each column under it, and a merged name of each row beside it."""
+    """Repeat a merged header in each column under it, and a merged name in each row beside it."""
     first = min((at for _, fields in lines[:100] for at, cell in enumerate(fields) if cell), default=0)
     for reference in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
         left, top, right, bottom = range_boundaries(reference.decode())
@@ -80,13 +96,14 @@ def _text(cell: Any) -> str:
 
 
 def _reread_inline_text(lines: list[Line], xml: bytes) -> None:
-    """While it streams, openpyxl keeps the formatting of shared text, but not of text that stands in the sheet."""
+    """Read formatted text that stands in the sheet itself again. While it streams, openpyxl drops its formatting."""
     if not re.search(rb"vertAlign|strike", xml):
         return
     for cell in fromstring(xml).iterfind(".//{*}c[@r]"):
         if cell.find("{*}is/{*}r") is not None:
             row, column = coordinate_to_tuple(cell.get("r"))
-            lines[row - 1][1][column - 1] = plain_text(map(_run, CellRichText.from_tree(cell.find("{*}is"))))
+            _, fields = lines[row - 1]
+            fields[column - 1] = plain_text(map(_run, CellRichText.from_tree(cell.find("{*}is"))))
 
 
 def _formulas(path: Path, sheet: Any, lines: list[Line]) -> Iterator[Formula]:
@@ -118,8 +135,11 @@ def _visible(lines: list[Line], rows: set[int], columns: set[int]) -> list[Line]
         for number, fields in lines
         if number not in rows
     ]
-    whole_count, visible_count = (sum(sum(map(bool, fields)) for _, fields in each) for each in (lines, visible))
-    return visible if visible_count < whole_count else None
+    return visible if _count_filled(visible) < _count_filled(lines) else None
+
+
+def _count_filled(lines: list[Line]) -> int:
+    return sum(len(fields) - fields.count("") for _, fields in lines)
 
 
 def _is_filtered(parts: zipfile.ZipFile, xml: bytes) -> bool:
@@ -130,7 +150,8 @@ def _is_filtered(parts: zipfile.ZipFile, xml: bytes) -> bool:
 def _without(totals: list[Formula], lines: list[Line]) -> list[Line]:
     """Return the lines with a remark in place of each of these totals. A row that has no other figure is dropped."""
     for total in totals:
-        lines[total.row - 1][1][total.column - 1] = PARTIAL_TOTAL
+        _, fields = lines[total.row - 1]
+        fields[total.column - 1] = PARTIAL_TOTAL
     rows = {total.row for total in totals}
     return [
         (number, fields)
@@ -139,27 +160,37 @@ def _without(totals: list[Formula], lines: list[Line]) -> list[Line]:
     ]
 
 
-def _sheet(path: Path, file: Any, sheet: str | int | None) -> Sheet:
+def _checked_formulas(path: Path, file: Any, name: str, lines: list[Line]) -> list[Formula]:
+    """Return a sheet's formulas, or raise a DataError if one was never calculated."""
+    formulas = list(_formulas(path, load_workbook(file, read_only=True)[name], lines))
     parts = zipfile.ZipFile(file)
-    counts = [_filled_cells(parts.read(name)) for name in parts.namelist() if re.search(r"worksheets/[^/]+$", name)]
+    settings = b"".join(parts.read(part) for part in parts.namelist() if part.endswith("workbook.xml"))
+    check_calculated(formulas, settings, path)
+    return formulas
+
+
+def _most_filled_cells(parts: zipfile.ZipFile) -> int:
+    """Return how many cells the largest sheet fills."""
+    sheets = [name for name in parts.namelist() if re.search(r"worksheets/[^/]+$", name)]
+    return max((_filled_cells(parts.read(name)) for name in sheets), default=0)
+
+
+def _sheet(path: Path, file: Any, sheet: str | int | None) -> Sheet:
+    """Return the lines of one sheet in an open workbook, with and without what it hides."""
+    parts = zipfile.ZipFile(file)
+    most_cells = _most_filled_cells(parts)
     if sheet is None:
-        check_cells(max(counts, default=0), f"A sheet of {path}")
+        check_cells(most_cells, f"A sheet of {path}")
     book = load_workbook(file, read_only=True, data_only=True, rich_text=True)
-    name = _chosen(path, book, sheet)
+    name = _only_table(path, book) if sheet is None else _chosen(path, book, sheet)
     xml = parts.read(book[name]._worksheet_path)
     check_cells(_filled_cells(xml), f"The sheet {name!r} of {path}")
-    lines = list(enumerate((list(map(_text, row)) for row in _rows(path, book[name])), 1))
+    lines = [(number, list(map(_text, row))) for number, row in enumerate(_rows(path, book[name]), 1)]
     _reread_inline_text(lines, xml)
 
-    formulas: list[Formula] = []
-    if re.search(rb"[<:]f[ >]", xml):
-        formulas += _formulas(path, load_workbook(file, read_only=True)[name], lines)
-        settings = b"".join(parts.read(part) for part in parts.namelist() if part.endswith("workbook.xml"))
-        check_calculated(formulas, settings, path)
-
-    width = max([len(fields) for _, fields in lines] + [formula.column for formula in formulas], default=0)
-    for _, fields in lines:
-        fields += [""] * (width - len(fields))
+    has_formulas = re.search(rb"[<:]f[ >]", xml)
+    formulas = _checked_formulas(path, file, name, lines) if has_formulas else []
+    width = _pad(lines, formulas)
     _fill_merged(lines, xml)
 
     hidden_rows, hidden_columns = _hidden(xml, width)
@@ -173,8 +204,17 @@ def _sheet(path: Path, file: Any, sheet: str | int | None) -> Sheet:
     return Sheet(_without(totals, lines), visible=visible, fault=fault)
 
 
+def _pad(lines: list[Line], formulas: list[Formula]) -> int:
+    """Pad the lines in place to one width that holds every cell and formula, and return that width."""
+    widths = [len(fields) for _, fields in lines] + [formula.column for formula in formulas]
+    width = max(widths, default=0)
+    for _, fields in lines:
+        fields += [""] * (width - len(fields))
+    return width
+
+
 def read_sheet(path: Path, sheet: str | int | None = None) -> Sheet:
-    """The saved values of a sheet, given by its name or its number from 0. No formula is evaluated."""
+    """Return the saved values of a sheet, given by its name or its number from 0. No formula is evaluated."""
     try:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles and charts, which we do not read.

@@ -1,0 +1,30 @@
+"""What words say of a figure: that it adds up over time, stands at a date, or does neither."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from nrpd_utils.tables.words import has_word
+
+Nature = Literal["flow", "balance", "rate"]
+
+
+def nature_in(texts: Iterable[str], table_has_income: bool) -> Nature:
+    """Return the nature that the first telling text gives a figure, or "flow" if none tells."""
+    for text in texts:
+        if _names_rate(text):
+            return "rate"
+        is_flow = has_word(text, "flows")
+        is_balance = has_word(text, "balances") or (table_has_income and has_word(text, "bank_balances"))
+        if is_balance and (not is_flow or has_word(text, "closings")):
+            return "balance"
+        if is_flow:
+            return "flow"
+    return "flow"
+
+
+def _names_rate(text: str) -> bool:
+    """Return whether a text has a word for a rate. The `share` of `market share` is one, unlike a firm's shares."""
+    text = text.lower()
+    for of_stock in ("shares", "share-based", "share re"):
+        text = text.replace(of_stock, "")
+    return has_word(text, "rates")
