@@ -9,6 +9,8 @@ from nrpd_utils.core.markup import table_html
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 
+MOST_CELLS = 12  # That a printed answer lists.
+
 
 class Cell(NamedTuple):
     """`place` is (row, column) in the answer's `table.rows`, whose row 0 and column 0 are headers."""
@@ -17,6 +19,14 @@ class Cell(NamedTuple):
     column: str
     value: float
     place: Place
+
+
+def _is_look_up(program: Program) -> bool:
+    """Return whether a program only reads a cell, which the language writes as the cell times 1."""
+    if len(program.steps) != 1:
+        return False
+    (step,) = program.steps
+    return step.op == "multiply" and step.b == "const_1"
 
 
 @dataclass(frozen=True)
@@ -49,12 +59,14 @@ class Answer:
         }
 
     def lines(self) -> dict[str, str]:
-        cells = "; ".join(f"{cell.row}[{cell.column}] = {cell.value:.15g}" for cell in self.cells[:12])
-        is_look_up = len(self.program.steps) == 1 and self.program.steps[0][::2] == ("multiply", "const_1")
+        """Return the text of each printed line, by its label. A line with no text is not printed."""
+        cells = "; ".join(f"{cell.row}[{cell.column}] = {cell.value:.15g}" for cell in self.cells[:MOST_CELLS])
+        if len(self.cells) > MOST_CELLS:
+            cells += f"; and {len(self.cells) - MOST_CELLS:,} more"
         return {
             "value": self.value if isinstance(self.value, str) else f"{self.value:.12g}",
-            "program": "" if is_look_up else shorten(str(self.program), 400),
-            "cells": cells + (f"; and {len(self.cells) - 12:,} more" if len(self.cells) > 12 else ""),
+            "program": "" if _is_look_up(self.program) else shorten(str(self.program), 400),
+            "cells": cells,
             "confidence": f"{self.confidence:.2f} ({self.method})",
             "description": self.description,
             "answer": self.text,

@@ -23,6 +23,7 @@ ADDED_COLUMNS = ("answer", "working")
 
 
 def _holds_answers(path: Path) -> bool:
+    """Return whether a file is one of answers, as CSV or as JSON."""
     if read_bytes(path).removeprefix(codecs.BOM_UTF8).startswith(",".join(COLUMNS).encode()):
         return True
     entries = read_json(path)
@@ -33,50 +34,74 @@ ANSWERS_FILE = FileKind("a file of answers", _holds_answers)
 
 
 def _questions(path: Path) -> tuple[list[str], list[Line], str]:
-    if path.suffix.lower() == ".txt":
-        return ["question"], [(n, [line]) for n, line in enumerate(decoded(path).splitlines(), 1) if line.strip()], ""
-    return read_rows(path, ("question",))
+    """Return a file's header, the lines below it and its delimiter. A text file has a question on each line."""
+    if path.suffix.lower() != ".txt":
+        return read_rows(path, ("question",))
+    lines = [(number, [line]) for number, line in enumerate(decoded(path).splitlines(), 1) if line.strip()]
+    return ["question"], lines, ""
 
 
-def _own_columns(header: list[str]) -> dict[int, str]:
-    """The user's other columns, by their place. One whose very name is taken gets `(yours)` after it."""
+def _field(fields: list[str], column: int) -> str:
+    return fields[column] if column < len(fields) else ""
+
+
+def _own_columns(header: list[str], lines: list[Line]) -> dict[int, str]:
+    """Return the name of each other column that the user has headed or filled. A name that is taken gets `(yours)`."""
     keys = [cleaned(name).lower() for name in header]
     read = {keys.index(name) for name in ("question", "description") if name in keys}
     names: dict[int, str] = {}
-    for at, name in ((at, name) for at, name in enumerate(header) if at not in read):
+    for column, name in enumerate(header):
+        if column in read:
+            continue
         while name in COLUMNS or name in names.values():
             name += " (yours)"
-        names[at] = name
-    return names
+        names[column] = name
+    return {column: name for column, name in names.items() if header[column] or _is_filled(column, lines)}
+
+
+def _is_filled(column: int, lines: list[Line]) -> bool:
+    return any(_field(fields, column) for _, fields in lines)
+
+
+def _answer_or_refusal(reasoner: Reasoner, table: Table, record: dict[str, str], text: str) -> dict[str, Any]:
+    """Return the columns of the answer to one record, or those that say why it is refused."""
+    description = record.get("description")
+    if FAULT in record:
+        return {"description": description, "refused": record[FAULT]}
+    try:
+        return reasoner.ask(table, record["question"], description, text=text).to_dict()
+    except NrpdError as error:
+        return {"description": description, "refused": str(error)}
+
+
+def _in_columns(answer: dict[str, Any], own: dict[str, str]) -> dict[str, Any]:
+    """Return an entry with COLUMNS first, then the user's `own`, then ADDED_COLUMNS under names that are free."""
+    entry = {name: answer.get(name) for name in COLUMNS} | own
+    for name in ADDED_COLUMNS:
+        free_name = f"{name} (nrpd)" if name in own else name
+        entry[free_name] = answer.get(name)
+    return entry
 
 
 def answer_all(reasoner: Reasoner, table: Table, questions: Path, text: str = "") -> list[dict[str, Any]]:
-    """One entry for each question, in order. One that is refused has the reason, and does not stop the rest."""
+    """Return an entry for each question, in order. One that is refused has the reason, and does not stop the rest."""
     reasoner.check_text(text)
     header, lines, delimiter = _questions(questions)
-    own = {
-        at: name
-        for at, name in _own_columns(header).items()
-        if header[at] or any("".join(f[at : at + 1]) for _, f in lines)
-    }
+    if not lines:
+        raise DataError(f"{questions} has no questions.")
+    own_columns = _own_columns(header, lines)
     entries = []
     for (line, record), (_, fields) in zip(as_records(header, lines, delimiter), lines, strict=True):
-        entry: dict[str, Any] = dict.fromkeys(COLUMNS + ADDED_COLUMNS) | {"line": line, "question": record["question"]}
-        try:
-            if FAULT in record:
-                raise DataError(record[FAULT])
-            entry |= reasoner.ask(table, record["question"], record.get("description"), text=text).to_dict()
-        except NrpdError as error:
-            entry |= {"description": record.get("description"), "refused": str(error)}
-        added = {f"{name} (nrpd)" if name in own.values() else name: entry.pop(name) for name in ADDED_COLUMNS}
-        entries.append(entry | {name: "".join(fields[at : at + 1]) for at, name in own.items()} | added)
-    if not entries:
-        raise DataError(f"{questions} has no questions.")
+        answer = {"line": line, "question": record["question"]} | _answer_or_refusal(reasoner, table, record, text)
+        own = {name: _field(fields, column) for column, name in own_columns.items()}
+        entries.append(_in_columns(answer, own))
     return entries
 
 
 def as_csv(entries: list[dict[str, Any]]) -> str:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    """Return the entries as CSV, with each list in one field."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(csv_text, entries[0]))
     for entry in entries:
         cells = "; ".join(f"{cell['row']}[{cell['column']}]" for cell in entry["cells"] or ())

@@ -41,7 +41,7 @@ class Predictions:
             "descriptions": self.descriptions,
             "undescribed": self.undescribed,
             "cut_inputs": self.cut_inputs,
-            "unanswered": sum(program == NO_ANSWER[0] for program in self.programs.values()),
+            "unanswered": list(self.programs.values()).count(NO_ANSWER[0]),
         }
         return {name: value for name, value in facts.items() if value}
 
@@ -91,31 +91,57 @@ def _count_cut(model: ProgramGenerator, examples: Sequence[Example]) -> int:
     return len(cut)
 
 
+def _examples(
+    records: Sequence[Record], reasoner: Reasoner, retrieval: Retrieval, source: DescriptionSource | None
+) -> list[Example]:
+    """Return each record as the model is to see it. A whole-page model finds its own context."""
+    examples = []
+    for record in records:
+        example = record.page if reasoner.whole_page else with_context(record, retrieval)
+        examples.append(replace(example, description=_description(record, source)))
+    return examples
+
+
+def _check_descriptions(model: str | Path, network: ProgramGenerator, descriptions: bool) -> None:
+    """Refuse descriptions that a network cannot read, and give notice if it will miss them."""
+    if descriptions and not network.config.descriptions:
+        raise SettingsError(f"{model} was trained without descriptions, and cannot read them. Drop --descriptions.")
+    relies_on_descriptions = network.config.descriptions and not isinstance(network, WholePage)
+    if relies_on_descriptions and not descriptions:
+        notice(f"{model} was trained with descriptions, and does far worse without --descriptions.")
+
+
+def _solved(reasoner: Reasoner, examples: Sequence[Example]) -> list[Program]:
+    """Return the programs of the rule, or of a `guided` model with no rule before it. Neither sees any label."""
+    solver = GuidedSolver(reasoner.guided) if reasoner.guided else reasoner.solver
+    programs = []
+    for example in progress(examples, "predicting"):
+        blind = Example("", example.question, example.table, description=example.description)
+        programs.append(best_answer(solver, blind, bool(blind.description))[0])
+    return programs
+
+
 def predict_records(
     model: str | Path, records: Sequence[Record], descriptions: bool = False, retrieval: Retrieval = "lexical"
 ) -> Predictions:
     """Return a model's predictions. Labels are read only to make `descriptions` for a file that has none of its own."""
     source = _description_source(records) if descriptions else None
     reasoner = Reasoner.load(None if str(model) == "rule" else model)
-    examples = []
-    for record in records:
-        example = record.page if reasoner.whole_page else with_context(record, retrieval)  # It finds its own context.
-        examples.append(replace(example, description=_description(record, source)))
+    examples = _examples(records, reasoner, retrieval, source)
 
     if network := reasoner.whole_page or reasoner.generator:
-        if descriptions and not network.config.descriptions:
-            raise SettingsError(f"{model} was trained without descriptions, and cannot read them. Drop --descriptions.")
-        if reasoner.generator and network.config.descriptions and not descriptions:
-            notice(f"{model} was trained with descriptions, and does far worse without --descriptions.")
+        _check_descriptions(model, network, descriptions)
         examples = with_paper_notation(examples)
         cut_inputs = _count_cut(network, examples)
         programs = predict(network, examples, choose_hardware(precision="fp32"))
     else:
         cut_inputs = 0
-        solver = GuidedSolver(reasoner.guided) if reasoner.guided else reasoner.solver  # A model is scored alone.
-        blind = (Example("", e.question, e.table, description=e.description) for e in progress(examples, "predicting"))
-        programs = [best_answer(solver, example, bool(example.description))[0] for example in blind]
+        programs = _solved(reasoner, examples)
 
-    by_id = {example.id: program for example, program in zip(examples, programs, strict=True)}
-    undescribed = sum(not example.description for example in examples) if descriptions else 0
-    return Predictions(by_id, source, undescribed, cut_inputs)
+    undescribed = [example for example in examples if not example.description]
+    return Predictions(
+        programs={example.id: program for example, program in zip(examples, programs, strict=True)},
+        descriptions=source,
+        undescribed=len(undescribed) if descriptions else 0,
+        cut_inputs=cut_inputs,
+    )

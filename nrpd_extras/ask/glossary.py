@@ -28,7 +28,7 @@ def _file_entries(path: Path) -> list[Entry]:
 
 
 def _check_distinct(terms: list[str]) -> None:
-    """A question finds a term by its stems, so it could not tell `Rent burden` from `rent burdens`."""
+    """Raise a DataError if two terms have the same stems, since a question could not tell them apart."""
     seen: dict[tuple[str, ...], str] = {}
     for term in terms:
         key = stems(term)

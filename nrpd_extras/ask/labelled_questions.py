@@ -21,6 +21,7 @@ from nrpd_utils.tables.hidden import check_readings
 from nrpd_utils.tables.records import FAULT, read_records
 from nrpd_utils.tables.tables import SUFFIXES, read_table
 
+_COLUMNS = ("table", "question", "formula")
 _PROGRAM = re.compile(rf"\s*(?:{'|'.join(OPERATIONS)})\s*\(")
 
 
@@ -34,7 +35,7 @@ class Labelled(NamedTuple):
 
 
 def read_tables(folder: Path, leave_out: Path, reading: Mapping[str, Any]) -> tuple[dict[str, Table], dict[str, str]]:
-    """The tables in a folder and below it, and what is wrong with the other files, both by path within it."""
+    """Return the tables in a folder and below it, and what is wrong with the other files, both by path within it."""
     if not folder.is_dir():
         raise DataError(f"{folder} is not a folder. Give one that holds CSV, TSV or xlsx files.")
     tables, faults = {}, {}
@@ -51,75 +52,112 @@ def read_tables(folder: Path, leave_out: Path, reading: Mapping[str, Any]) -> tu
     return tables, faults
 
 
-def _gold(table: Table, question: str, formula: str) -> tuple[Program, dict[str, int], Table]:
-    """The formula's program, the row of each of its cells, and the table turned so that those are rows."""
+class _Gold(NamedTuple):
+    """What a formula means in a table."""
+
+    program: Program
+    row_of: dict[str, int]  # The row of each number that it reads.
+    table: Table  # Turned, if need be, so that what the formula names are rows.
+
+
+def _gold(table: Table, question: str, formula: str) -> _Gold:
+    """Return what a formula means, whether it is written as a program or in the table's names."""
     axes = axes_of(table)
     turned = (axes.flipped if axes.periods_run_down else axes).table
-    if _PROGRAM.match(formula):
-        check_question(question, axes)
-        program = Program.parse(formula)
-        turned = table if program.row_headers else turned
-        if missing := [x for x in program.literals if not cells_holding(x, in_finqa_style(turned))]:
-            raise ProgramError(f"{missing[0]} is in no cell. To use other numbers, write the formula in names.")
-        program.execute(turned)
-        return program, locate(program, in_finqa_style(turned), question), turned
-    answer = Reasoner.load().ask(turned, question, formula)
+    if not _PROGRAM.match(formula):
+        return _gold_of_names(turned, question, formula)
+    check_question(question, axes)
+    program = Program.parse(formula)
+    return _gold_of_program(table if program.row_headers else turned, question, program)
+
+
+def _gold_of_program(table: Table, question: str, program: Program) -> _Gold:
+    """Return a program with the rows of its numbers, or raise a ProgramError if one is in no cell or it cannot run."""
+    styled = in_finqa_style(table)
+    for number in program.literals:
+        if not cells_holding(number, styled):
+            raise ProgramError(f"{number} is in no cell. To use other numbers, write the formula in names.")
+    program.execute(table)
+    return _Gold(program, locate(program, styled, question), table)
+
+
+def _gold_of_names(table: Table, question: str, formula: str) -> _Gold:
+    """Return the program that the rule makes of a formula in names, with the rows of its numbers."""
+    answer = Reasoner.load().ask(table, question, formula)
     places = [cell.place for cell in answer.cells]
-    if parse_description(formula, turned).axes.is_flipped:
-        turned, places = turned.transposed(), [(c, r) for r, c in places]
-    return answer.program, {spellings(turned.rows[r][c])[0]: r for r, c in places}, turned
+    if parse_description(formula, table).axes.is_flipped:
+        table = table.transposed()
+        places = [(column, row) for row, column in places]
+    row_of = {spellings(table.rows[row][column])[0]: row for row, column in places}
+    return _Gold(answer.program, row_of, table)
 
 
 def _gold_value(question: str, formula: str, table: Table) -> Answer:
-    program, _, turned = _gold(table, question, formula)
-    return program.execute(turned)
+    gold = _gold(table, question, formula)
+    return gold.program.execute(gold.table)
+
+
+def _description(gold: _Gold) -> str:
+    """Return a program in infix form, with each number named by its row."""
+    return infix(gold.program, {number: gold.table.name(row) for number, row in gold.row_of.items()})
+
+
+def _as_in_finqa(gold: _Gold) -> _Gold:
+    """Return a program and its table with their names spelt as FinQA spells them."""
+    steps = (Step(step.op, spaced(step.a), step.b) if step.reads_row else step for step in gold.program.steps)
+    return _Gold(Program(tuple(steps)), gold.row_of, in_finqa_style(gold.table))
 
 
 def _labelled(line: int, table: Table, question: str, formula: str) -> Labelled:
+    """Return one line's question with the answer and the description that its formula gives."""
     check_readings(table, partial(_gold_value, question, formula))
-    program, rows, turned = _gold(table, question, formula)
-    styled = in_finqa_style(turned)
-    renamed = Program(tuple(Step(s.op, spaced(s.a), s.b) if s.reads_row else s for s in program.steps))
-    needed = sorted({*rows.values(), *(turned.find(header) or 0 for header in program.row_headers)})
-    described = [
-        infix(p, {number: t.name(row) for number, row in rows.items()})
-        for p, t in ((program, turned), (renamed, styled))
-    ]
+    gold = _gold(table, question, formula)
+    styled = _as_in_finqa(gold)
+    whole_rows = [gold.table.find(header) or 0 for header in gold.program.row_headers]
+    rows = tuple(sorted({*gold.row_of.values(), *whole_rows}))
     example = Example(
-        f"line {line}",
-        spaced(question),
-        styled,
-        renamed,
-        program.execute(turned),
-        described[1],
-        tuple(needed),
-        (),
-        tuple(needed),
+        id=f"line {line}",
+        question=spaced(question),
+        table=styled.table,
+        program=styled.program,
+        answer=gold.program.execute(gold.table),
+        description=_description(styled),
+        rows=rows,
+        operand_rows=rows,
     )
-    return Labelled(table, question, described[0], example)
+    return Labelled(table, question, _description(gold), example)
+
+
+def _check_record(record: dict[str, str]) -> None:
+    """Raise a DataError if a line has too many fields or lacks one."""
+    if FAULT in record:
+        raise DataError(record[FAULT])
+    if empty := [column for column in _COLUMNS if not record[column]]:
+        raise DataError(f"It has no {' and no '.join(empty)}.")
 
 
 def read_own(folder: Path, questions: Path, reading: Mapping[str, Any]) -> tuple[list[Table], list[Labelled]]:
-    """The tables and the labelled questions. If any line or table is faulty, one error lists them all."""
-    records = read_records(questions, ("table", "question", "formula"))
+    """Return the tables and the labelled questions. If any line or table is faulty, one error lists them all."""
+    records = read_records(questions, _COLUMNS)
     tables, unread = read_tables(folder, questions, reading)
     by_stem = {str(Path(name).with_suffix("")): name for name in tables}
-    labelled, faults = [], list(unread.values())
+    labelled = []
+    faults = list(unread.values())
     for line, record in records:
         name = record["table"].replace("\\", "/")
-        name = name if name in tables else by_stem.get(name, name)
+        if name not in tables:
+            name = by_stem.get(name, name)
         try:
-            if FAULT in record:
-                raise DataError(record[FAULT])
-            if empty := [column for column in ("table", "question", "formula") if not record[column]]:
-                raise DataError(f"It has no {' and no '.join(empty)}.")
-            if name not in tables:
-                raise DataError(f"The table {name!r} {'cannot be read' if name in unread else f'is not in {folder}'}.")
-            labelled.append(_labelled(line, tables[name], record["question"], record["formula"]))
+            _check_record(record)
+            if name in tables:
+                labelled.append(_labelled(line, tables[name], record["question"], record["formula"]))
+            elif name in unread:
+                raise DataError(f"The table {name!r} cannot be read.")
+            else:
+                raise DataError(f"The table {name!r} is not in {folder}.")
         except NrpdError as error:
             faults.append(f"line {line}: {error}")
     if faults:
-        raise DataError(
-            "\n".join([f"Nothing was trained. Mend these {len(faults)} faults in {questions} and its tables:", *faults])
-        )
+        heading = f"Nothing was trained. Mend these {len(faults)} faults in {questions} and its tables:"
+        raise DataError("\n".join([heading, *faults]))
     return list(tables.values()), labelled

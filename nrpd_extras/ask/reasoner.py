@@ -68,7 +68,10 @@ class Reasoner:
         glossary: Glossary | str | Path | None = None,
         proposer: Proposer | str | None = None,
     ) -> Self:
-        """The rule, a trained folder's model or a shipped one. `proposer` is a chat model's name, or a function."""
+        """Return a reasoner with the rule, and with the model in a trained `folder` or a shipped one if that is given.
+
+        `proposer` is a chat model's name, or a function.
+        """
         terms = read_glossary(glossary)
         if isinstance(proposer, str):
             from nrpd_extras.chat import ChatProposer
@@ -115,18 +118,21 @@ class Reasoner:
         return None
 
     def ask(self, table: Any, question: str, description: str | None = None, *, text: str = "") -> Answer:
-        """`table` is a Table, a DataFrame or a path. What cannot be answered without a guess raises NrpdError.
+        """Return the answer to a question, or raise NrpdError if it cannot be answered without a guess.
 
-        `text` is the prose around the table, which only a whole-page model reads.
+        `table` is a Table, a DataFrame or a path. `text` is the prose around it, which only a whole-page model reads.
         """
         self.check_text(text)
         if not isinstance(question, str) or not isinstance(description, str | None):
             raise QuestionError("The question and the description should be text.")
-        table, question = _prepared(table), " ".join(question.split())
+        table = _prepared(table)
+        question = " ".join(question.split())
         given = description if description and description.strip() else None
-        return _answer(table, question, self._solver(_sentences(text)).solve(question, table, given))
+        solver = self._solver(_sentences(text))
+        return _answer(table, question, solver.solve(question, table, given))
 
     def check_text(self, text: str) -> None:
+        """Raise an NrpdError unless this reasoner can read such a text around a table."""
         if not isinstance(text, str):
             raise QuestionError("`text` should be the prose itself, as one string.")
         if text and not self.whole_page:
@@ -135,24 +141,28 @@ class Reasoner:
             raise DataError(f"The text has {len(text):,} characters, and the limit is {MAX_TEXT:,}. Give a part of it.")
 
 
+def _cell(table: Table, row: int, column: int) -> Cell:
+    value = cell_value(table.rows[row][column])
+    return Cell(row=table.name(row), column=table.rows[0][column], value=value, place=(row, column))
+
+
 def _answer(table: Table, question: str, found: Solution) -> Answer:
+    """Return a solution's value with its cells and notes, or raise a QuestionError if its program cannot run."""
     try:
         value = found.program.execute(table)
     except ProgramError as error:
         raise QuestionError(f"The calculation has no answer: {error}") from error
-    cells = tuple(Cell(table.name(r), table.rows[0][c], cell_value(table.rows[r][c]), (r, c)) for r, c in found.places)
-    notes = (*found.notes, *(note for note in table.notes if note.startswith(READ_AS)))
-    text = value if isinstance(value, str) else (found.unit or NO_UNIT).show(value)
+    on_reading = [note for note in table.notes if note.startswith(READ_AS)]
     return Answer(
-        value,
-        found.program,
-        cells,
-        found.confidence,
-        found.description,
-        found.method,
-        notes,
-        question,
-        table,
-        text,
-        found.working or found.description,
+        value=value,
+        program=found.program,
+        cells=tuple(_cell(table, row, column) for row, column in found.places),
+        confidence=found.confidence,
+        description=found.description,
+        method=found.method,
+        notes=(*found.notes, *on_reading),
+        question=question,
+        table=table,
+        text=value if isinstance(value, str) else (found.unit or NO_UNIT).show(value),
+        working=found.working or found.description,
     )

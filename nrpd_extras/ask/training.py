@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from nrpd_extras.ask.labelled_questions import Labelled, read_own
 from nrpd_extras.ask.reasoner import Reasoner
@@ -30,9 +30,12 @@ from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-FEWEST_QUESTIONS, FEWEST_UPDATES, FEWEST_TO_CALIBRATE = 4, 8000, 100
+FEWEST_QUESTIONS = 4
+FEWEST_UPDATES = 8000
+FEWEST_TO_CALIBRATE = 100
 MAX_NAME = 255  # In bytes, as file systems allow.
 STAGES = {"rule": "the rule, no training", "before": "pretrained on the tables", "after": "trained on the questions"}
+Outcome = Literal["right", "wrong", "refused"]
 
 
 @dataclass(frozen=True)
@@ -59,44 +62,76 @@ class OwnReport:
         ]
         for stage, words in STAGES.items():
             cells = (f"{right:.1f} ({self.refused[stage][how]:.1f})" for how, right in self.accuracy[stage].items())
-            lines.append(
-                f"{f'{stage}: {words}' if stage != 'rule' else words:34}" + "".join(f"{cell:>18}" for cell in cells)
-            )
+            label = words if stage == "rule" else f"{stage}: {words}"
+            lines.append(f"{label:34}" + "".join(f"{cell:>18}" for cell in cells))
         return "\n".join(lines)
 
 
-def _outcome(reasoner: Reasoner, item: Labelled, described: bool) -> bool | None:
-    """Asked as a user would ask it. None if it is refused."""
+def _outcome(reasoner: Reasoner, item: Labelled, described: bool) -> Outcome:
+    """Return how a question is answered when it is asked as a user would ask it."""
     try:
         value = reasoner.ask(item.table, item.question, item.description if described else None).value
     except NrpdError:
-        return None
+        return "refused"
     gold = item.example.answer
-    return (
-        math.isclose(value, gold, rel_tol=1e-9)
-        if isinstance(value, float) and isinstance(gold, float)
-        else value == gold
-    )
+    if isinstance(value, float) and isinstance(gold, float):
+        return "right" if math.isclose(value, gold, rel_tol=1e-9) else "wrong"
+    return "right" if value == gold else "wrong"
+
+
+def _outcomes(reasoner: Reasoner, test: list[Labelled]) -> dict[str, list[Outcome]]:
+    """Return the outcome of each question, with its description and without."""
+    return {
+        "with_description": [_outcome(reasoner, item, described=True) for item in test],
+        "without": [_outcome(reasoner, item, described=False) for item in test],
+    }
+
+
+def _percent(outcome: Outcome, outcomes: dict[str, list[Outcome]]) -> dict[str, float]:
+    """Return how often an outcome occurs, in percent, for each way of asking."""
+    return {how: 100 * found.count(outcome) / len(found) for how, found in outcomes.items()}
 
 
 def _guided(
     tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str
 ) -> Iterator[Reasoner]:
+    """Yield a reasoner with a `guided` model, after pretraining and again after training on the questions."""
     vectors = WordVectors.from_encoder(encoder)
-    generated = [*synthetic_examples(count // 3, seed), *examples_over(tables, count - count // 3, seed)]
-    dev = labelled[: len(labelled) // 5] if len(labelled) >= FEWEST_TO_CALIBRATE else []
+    synthetic = count // 3
+    generated = [*synthetic_examples(synthetic, seed), *examples_over(tables, count - synthetic, seed)]
+    dev_size = len(labelled) // 5 if len(labelled) >= FEWEST_TO_CALIBRATE else 0
+    dev = labelled[:dev_size]
+    own = labelled[dev_size:]
     shapes = common_shapes(labelled, generated)
-    how = TrainingSettings(pickers=2, epochs=max(8, min(4 * count, FEWEST_UPDATES) // len(labelled)), seed=seed)
-    picking, proposing = (pretrain(vectors, generated, labelled[len(dev) :], how, these) for these in (None, shapes))
+    epochs = max(8, min(4 * count, FEWEST_UPDATES) // len(labelled))
+    settings = TrainingSettings(pickers=2, epochs=epochs, seed=seed)
+    picking = pretrain(vectors, generated, own, settings, None)
+    proposing = pretrain(vectors, generated, own, settings, shapes)
     model = Guided(vectors, [picking.start], proposers=[proposing.start], shapes=shapes, taught=[])
-    yield Reasoner(model)
-    model = replace(model, taught=sorted({stem for example in labelled for stem in content_stems(example.question)}))
-    yield Reasoner(fine_tune(fine_tune(model, picking, dev, how), proposing, dev, how))
+    yield Reasoner(guided=model)
+
+    taught = {stem for example in labelled for stem in content_stems(example.question)}
+    model = replace(model, taught=sorted(taught))
+    model = fine_tune(model, picking, dev, settings)
+    model = fine_tune(model, proposing, dev, settings)
+    yield Reasoner(guided=model)
 
 
 def _nrpd(tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str) -> Iterator[Reasoner]:
+    """Yield a reasoner with the paper's generator, after pretraining and again after training on the questions."""
     model = ProgramGenerator.from_encoder(encoder, GeneratorConfig(row_text="compact", scaled_scores=True), seed=seed)
-    recipe = Recipe(1, None, 8, 2e-4, 5e-4, 0.1, 1.0, freeze_embeddings=True, dropout=0, attention_dropout=0, seed=seed)
+    recipe = Recipe(
+        epochs=1,
+        batch_size=8,
+        encoder_lr=2e-4,
+        decoder_lr=5e-4,
+        warmup=0.1,
+        clip=1.0,
+        freeze_embeddings=True,
+        dropout=0,
+        attention_dropout=0,
+        seed=seed,
+    )
     train(model, examples_over(tables, count, seed, "descjargon"), recipe, label="pretraining")
     yield Reasoner(generator=model)
     train(model, labelled, replace(recipe, epochs=10, encoder_lr=1e-4), label="further training")
@@ -106,9 +141,24 @@ def _nrpd(tables: Sequence[Table], labelled: list[Example], count: int, seed: in
 def _whole_page(
     tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str
 ) -> Iterator[Reasoner]:
-    """It goes on from the shipped weights, at low rates so as to keep what they know."""
-    model, augment = WholePage.from_pretrained("whole_page"), shown(seed)
-    recipe = Recipe(1, None, 16, 3e-5, 1.5e-4, 0.1, 1.0, True, dropout=0, attention_dropout=0, seed=seed)
+    """Yield a reasoner with the whole-page model, after pretraining and again after training on the questions.
+
+    It goes on from the shipped weights, at low rates so as to keep what they know.
+    """
+    model = WholePage.from_pretrained("whole_page")
+    augment = shown(seed)
+    recipe = Recipe(
+        epochs=1,
+        batch_size=16,
+        encoder_lr=3e-5,
+        decoder_lr=1.5e-4,
+        warmup=0.1,
+        clip=1.0,
+        freeze_embeddings=True,
+        dropout=0,
+        attention_dropout=0,
+        seed=seed,
+    )
     train(model, examples_over(tables, count, seed), recipe, augment=augment, label="pretraining")
     yield Reasoner(whole_page=model)
     train(model, labelled, replace(recipe, epochs=10, batch_size=8), augment=augment, label="further training")
@@ -135,6 +185,23 @@ def _keep_model(reasoner: Reasoner, report: OwnReport, out: Path) -> None:
         raise StorageError(f"{error} The trained model is in {spare}: move it to a lasting place.") from error
 
 
+def _split(
+    labelled: list[Labelled], held_out: float, seed: int, source: object
+) -> tuple[list[Labelled], list[Labelled]]:
+    """Return the questions to test on and those to train on, at least one of each."""
+    # A repeated question would be trained on and then tested.
+    by_wording = {(item.table, item.question.lower()): item for item in labelled}
+    distinct = list(by_wording.values())
+    if len(distinct) < FEWEST_QUESTIONS:
+        raise DataError(
+            f"{source} has {len(distinct)} different questions. Give {FEWEST_QUESTIONS} or more, better 100."
+        )
+    random.Random(seed).shuffle(distinct)
+    wanted = round(held_out * len(distinct))
+    test_size = min(max(wanted, 1), len(distinct) - 1)
+    return distinct[:test_size], distinct[test_size:]
+
+
 def train_on_own(
     tables: str | Path,
     questions: str | Path,
@@ -147,8 +214,12 @@ def train_on_own(
     encoder: str = ENCODER,
     reading: Mapping[str, Any] | None = None,
 ) -> OwnReport:
-    """Write a folder that `Reasoner.load` opens, with the report in it. `reading` holds keywords for `read_table`."""
-    out, trainers = Path(out), {"guided": _guided, "nrpd": _nrpd, "whole_page": _whole_page}
+    """Train a model, write it to a folder that `Reasoner.load` opens, and return the report that is also in it.
+
+    `reading` holds keywords for `read_table`.
+    """
+    out = Path(out)
+    trainers = {"guided": _guided, "nrpd": _nrpd, "whole_page": _whole_page}
     if method not in trainers or not 0 < held_out < 1 or generated < 1:
         raise SettingsError(
             "method should be guided, nrpd or whole_page, held_out between 0 and 1, and generated at least 1."
@@ -157,26 +228,25 @@ def train_on_own(
         raise StorageError(f"The name of {out} is too long. Choose one of at most {MAX_NAME} bytes.")
     check_new_folder(out)
     own_tables, labelled = read_own(Path(tables), Path(questions), reading or {})
-    # A repeated question would be trained on and then tested.
-    labelled = list({(item.table, item.question.lower()): item for item in labelled}.values())
-    if len(labelled) < FEWEST_QUESTIONS:
-        raise DataError(
-            f"{questions} has {len(labelled)} different questions. Give {FEWEST_QUESTIONS} or more, better 100."
-        )
-    random.Random(seed).shuffle(labelled)
-    cut = min(len(labelled) - 1, max(1, round(held_out * len(labelled))))
-    test, training = labelled[:cut], [item.example for item in labelled[cut:]]
-    accuracy: dict[str, dict[str, float]] = {}
-    refused: dict[str, dict[str, float]] = {}
-    trained = trainers[method](own_tables, training, generated, seed, encoder)
+    test, training = _split(labelled, held_out, seed, questions)
+
+    examples = [item.example for item in training]
+    trained = trainers[method](own_tables, examples, generated, seed, encoder)
+    accuracy = {}
+    refused = {}
     for stage, reasoner in zip(STAGES, chain([Reasoner()], trained), strict=True):
         notice(f"Testing: {STAGES[stage]}.")
-        outcomes = {
-            how: [_outcome(reasoner, item, how == "with_description") for item in test]
-            for how in ("with_description", "without")
-        }
-        accuracy[stage] = {how: 100 * found.count(True) / cut for how, found in outcomes.items()}
-        refused[stage] = {how: 100 * found.count(None) / cut for how, found in outcomes.items()}
-    report = OwnReport(method, len(own_tables), generated, len(training), cut, accuracy, refused)
+        outcomes = _outcomes(reasoner, test)
+        accuracy[stage] = _percent("right", outcomes)
+        refused[stage] = _percent("refused", outcomes)
+    report = OwnReport(
+        method=method,
+        tables=len(own_tables),
+        generated=generated,
+        trained_on=len(training),
+        held_out=len(test),
+        accuracy=accuracy,
+        refused=refused,
+    )
     _keep_model(reasoner, report, out)
     return report

@@ -28,6 +28,8 @@ _ABOUT = r"(?:approximately|about|around|roughly|nearly|almost|some|a total of)"
 
 
 class Amount(NamedTuple):
+    """An amount in a sentence: as it is printed, as a plain number, and with what the sentence says of it."""
+
     printed: str
     number: str
     unit: Unit
@@ -52,34 +54,46 @@ def _unit(found: re.Match[str]) -> Unit:
 
 
 def _noun(found: re.Match[str]) -> str:
+    """Return the word for what an amount counts, or nothing if it has a currency's mark or no such word."""
     word = (found["word"] or "").lower()
     return "" if found["mark"] or word in FUNCTION_WORDS else word
 
 
 def _number(found: re.Match[str]) -> str:
     is_negative = found["minus"] or (found["close"] and found["mark"])  # As in `$(4) million`.
-    return ("-" if is_negative else "") + found["digits"].replace(",", "") + ("%" if found["percent"] else "")
+    sign = "-" if is_negative else ""
+    percent = "%" if found["percent"] else ""
+    return sign + found["digits"].replace(",", "") + percent
 
 
 def _printed(found: re.Match[str]) -> str:
+    """Return an amount as the text prints it, with the word after it only if that is its currency or its unit."""
     word = (found["word"] or "").lower()
     is_own = not word or word in CURRENCIES or word in PHYSICAL
-    return found.string[found.start() : found.end() if is_own else found.start("word")].strip(" (")
+    stop = found.end() if is_own else found.start("word")
+    return found.string[found.start() : stop].strip(" (")
+
+
+def _stop(found: re.Match[str]) -> int:
+    """Return where an amount stops, without the word after it that the match takes in."""
+    return found.start("word") if found["word"] else found.end()
 
 
 def _is_change(found: re.Match[str]) -> bool:
     """Return whether an amount says by how much something moved. In `rose by 3 to 14`, 3 does and 14 does not."""
-    following = found.string[found.start("word") if found["word"] else found.end() :].lower().lstrip()
+    following = found.string[_stop(found) :].lower().lstrip()
     if cue(r"(?:net )?(?:increase|decrease|decline|rise|fall|drop|reduction|higher|lower|more|less)").match(following):
         return True
     is_change = False
     start = 0
     for amount in _AMOUNT.finditer(found.string):
         before = found.string[start : amount.start()].lower()
-        start = amount.start("word") if amount["word"] else amount.end()
-        is_change = is_change or bool(cue("{move}|up").search(before))
+        start = _stop(amount)
         is_end = re.search(rf"\b(?:to|from) (?:{_ABOUT} )?$", before) and not is_year(amount["digits"])
-        is_change = is_change and not is_end
+        if is_end:
+            is_change = False
+        elif cue("{move}|up").search(before):
+            is_change = True
         if amount.start() == found.start():
             break
     return is_change
@@ -102,7 +116,8 @@ def amount_in(sentence: str, number: str, year: int) -> Amount:
     matches = [found for found in _AMOUNT.finditer(sentence) if found["digits"].replace(",", "") == digits]
     if not matches:
         raise QuestionError(f"The text has no amount {number}.")
-    first, printed = matches[0], _printed(matches[0])
+    first = matches[0]
+    printed = _printed(first)
     period, is_clear = _period(sentence, year)
     doubt = ""
     if len({(_number(found), _unit(found)) for found in matches}) > 1:
@@ -111,7 +126,15 @@ def amount_in(sentence: str, number: str, year: int) -> Amount:
         doubt = f"the text gives {printed} as a change, and not as a level"
     elif not is_clear:
         doubt = f"the text does not make plain which period {printed} is for"
-    return Amount(printed, _number(first), _unit(first), _noun(first), period, sentence, doubt)
+    return Amount(
+        printed=printed,
+        number=_number(first),
+        unit=_unit(first),
+        noun=_noun(first),
+        period=period,
+        sentence=sentence,
+        doubt=doubt,
+    )
 
 
 def common_scale(amounts: Sequence[Amount], cell_units: Sequence[Unit]) -> float:
@@ -123,12 +146,14 @@ def common_scale(amounts: Sequence[Amount], cell_units: Sequence[Unit]) -> float
 
 def is_scalable(unit: Unit) -> bool:
     """Return whether a unit is money or has a word such as `million`. A percentage or a mass is neither."""
-    return unit.kind != "%" and not unit.symbol and (unit.kind not in ("", "count", "x") or unit.scale != 1)
+    if unit.kind == "%" or unit.symbol:
+        return False
+    return unit.kind not in ("", "count", "x") or unit.scale != 1
 
 
 def figure_of(amount: Amount, scale: float | None) -> Calculation:
     """Return an amount as a figure in this scale, so $1.2 billion is 1200 in millions. With None it is as printed."""
     if scale is None or not is_scalable(amount.unit):
-        return Calculation("amount", (), amount.unit, amount.number)
+        return Calculation("amount", unit=amount.unit, number=amount.number)
     number = Decimal(amount.number) * Decimal(amount.unit.scale) / Decimal(scale)
-    return Calculation("amount", (), amount.unit._replace(scale=scale), f"{number.normalize():f}")
+    return Calculation("amount", unit=amount.unit._replace(scale=scale), number=f"{number.normalize():f}")

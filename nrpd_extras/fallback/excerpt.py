@@ -1,5 +1,6 @@
 """The cells that an outline allows, as the small table that a model is used to: a row for each name."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -46,6 +47,37 @@ def _headers(row: Sequence[Fact], selector: Selector) -> list[str]:
     return [header or "value" for header in headers]
 
 
+def _rows(outline: Outline, allowed: list[list[Fact]], selector: Selector) -> dict[str, dict[str, Fact]]:
+    """Return the facts of each name by their headers, given those that each slot allows."""
+    facts_named: dict[str, list[Fact]] = defaultdict(list)
+    for slot, facts in zip(outline.slots, allowed, strict=True):
+        facts_named[slot.name] += facts
+    rows = {}
+    for name, facts in facts_named.items():
+        distinct = list(dict.fromkeys(facts))
+        rows[name] = dict(zip(_headers(distinct, selector), distinct, strict=True))
+    return rows
+
+
+def _laid_out(rows: dict[str, dict[str, Fact]], headers: list[str]) -> tuple[Table, dict[Place, Fact]]:
+    """Return the rows as a table, and the fact in each of its filled cells."""
+    shown = [["", *headers]]
+    fact_at = {}
+    for at, (name, row) in enumerate(rows.items(), 1):
+        cells = [name] + [""] * len(headers)
+        for header, fact in row.items():
+            column = 1 + headers.index(header)
+            cells[column] = str(fact.number)
+            fact_at[at, column] = fact
+        shown.append(cells)
+    return Table.from_rows(shown), fact_at
+
+
+def _places(facts: list[Fact], own_row: int, fact_at: dict[Place, Fact]) -> list[Place]:
+    """Return the cells of one row of the excerpt that hold these facts."""
+    return [(row, column) for (row, column), fact in fact_at.items() if row == own_row and fact in facts]
+
+
 def excerpt_of(asked: Example) -> Excerpt:
     """Return the excerpt for a described question, or raise a DescriptionError if no model can choose its cells."""
     outline = outline_of(asked.description, asked.table)
@@ -53,21 +85,12 @@ def excerpt_of(asked: Example) -> Excerpt:
         raise DescriptionError("What an aggregate runs over is left to the rule.")
     selector = Selector(facts_of(asked.table))
     allowed = [_in_question(slot.facts, asked.question, selector.facts) for slot in outline.slots]
-    rows: dict[str, dict[Fact, None]] = {}
-    for slot, facts in zip(outline.slots, allowed, strict=True):
-        rows.setdefault(slot.name, {}).update(dict.fromkeys(facts))
-    cells = {name: dict(zip(_headers(list(row), selector), row, strict=True)) for name, row in rows.items()}
-    headers = list(dict.fromkeys(header for row in cells.values() for header in row))
+    rows = _rows(outline, allowed, selector)
+    headers = list(dict.fromkeys(header for row in rows.values() for header in row))
     if not all(allowed) or len(headers) > MOST_COLUMNS:
         raise DescriptionError(f"A name has no cell, or more than {MOST_COLUMNS}.")
 
-    shown = [["", *headers]]
-    fact_at: dict[Place, Fact] = {}
-    for name, row in cells.items():
-        fact_at |= {(len(shown), 1 + headers.index(header)): fact for header, fact in row.items()}
-        shown.append([name, *(str(row[header].number) if header in row else "" for header in headers)])
-    places = [
-        [place for place, fact in fact_at.items() if shown[place[0]][0] == slot.name and fact in facts]
-        for slot, facts in zip(outline.slots, allowed, strict=True)
-    ]
-    return Excerpt(outline, Table.from_rows(shown), fact_at, places)
+    table, fact_at = _laid_out(rows, headers)
+    row_named = {name: at for at, name in enumerate(rows, 1)}
+    places = [_places(facts, row_named[slot.name], fact_at) for slot, facts in zip(outline.slots, allowed, strict=True)]
+    return Excerpt(outline, table, fact_at, places)

@@ -77,4 +77,5 @@ def _held_choices(model: ProgramGenerator, encoded: Encoded, hold: Hold) -> tupl
     along = model.decoder.along_gold(memory, model.batch([replace(encoded, targets=targets)]).to(device))
     scores = along.scores.masked_fill(~mask[:, : along.scores.shape[1]], -math.inf)
     probability = scores.softmax(-1)[along.right].prod().item()
-    return [option for position, option in enumerate(written) if position % 4 != 3], probability
+    del written[3::4]  # A step's fourth word is its closing bracket, which is no choice.
+    return written, probability

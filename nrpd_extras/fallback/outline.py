@@ -35,7 +35,7 @@ class Outline:
 
     @property
     def description(self) -> str:
-        """The calculation in the paper's notation, as a model is trained to read it."""
+        """Return the calculation in the paper's notation, as a model is trained to read it."""
 
         def named(part: Formula) -> Formula:
             if isinstance(part, Node):
@@ -65,7 +65,7 @@ def outline_of(text: str, table: Table, is_in_text: Callable[[str], bool] | None
 
     def slot(name: description.Formula, is_whole: bool) -> str:
         facts = within(selector.facts, selector.matching(name.selection), name.selection.period)
-        rows = {fact.place[0] for fact in facts}
+        rows = {fact.row for fact in facts}
         called = table.name(rows.pop()) if len(rows) == 1 else name.text.partition("[")[0].strip('"')
         if not facts and name.selection != description.NOWHERE:
             raise DescriptionError(f"The table has no figure for {name.text!r}.")

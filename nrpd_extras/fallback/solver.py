@@ -59,7 +59,7 @@ class RuleFirst:
         """Return a sentence with up to three readings that the rule would answer as descriptions."""
         offers = []
         for candidate in found:
-            offer = candidate.result.written(partial(pinned_name, facts_of(asked.table)), 99)
+            offer = candidate.result.written(partial(pinned_name, facts_of(asked.table)), most=99)
             with suppress(QuestionError, DescriptionError):
                 self.rule.solve(asked.question, asked.table, offer)
                 offers.append(f"`{offer}` ({candidate.confidence:.0%})")

@@ -24,7 +24,9 @@ from nrpd_utils.core.program import CONSTANTS, Program
 from nrpd_utils.model.hardware import choose_hardware
 from nrpd_utils.tables.facts import Facts, facts_of
 
-MOST_ROWS, MOST_COLUMNS = 100, 30  # Of a larger table, the model would see too small a part.
+# Of a larger table, the model would see too small a part.
+MOST_ROWS = 100
+MOST_COLUMNS = 30
 
 Operation = Callable[[str, Calculation, Calculation], Calculation]
 
@@ -64,7 +66,7 @@ def _may_fill(slot: Slot, option: Option) -> bool:
     if not slot.facts:
         return option.source == SENTENCE and keys(words(slot.name)) <= keys(option.sentence)
     if option.pointer.is_row:
-        return slot.is_whole and any(option.place == (fact.place[0], 0) for fact in slot.facts)
+        return slot.is_whole and any(option.place == (fact.row, 0) for fact in slot.facts)
     return not slot.is_whole and any(option.place == fact.place for fact in slot.facts)
 
 
@@ -93,7 +95,7 @@ def _amount(option: Option, asked: Example) -> Amount:
         sentence = next(text for text in asked.prose if option.sentence in sentences(text))
         return amount_in(sentence, option.pointer.operand, option.year)
     if option.source == QUESTION:
-        return amount_in(asked.question, option.pointer.operand, 0)._replace(sentence="", doubt="")
+        return amount_in(asked.question, option.pointer.operand, year=0)._replace(sentence="", doubt="")
     raise QuestionError("A number in a header is no figure.")
 
 
@@ -103,14 +105,23 @@ def _from_table(option: Option, facts: Facts) -> list[Calculation]:
     return Selector(facts).cells(facts.at([row], facts.columns if option.pointer.is_row else [column]))
 
 
-def _candidate(asked: Example, reading: Reading, outline: Outline | None) -> Candidate:
-    facts = facts_of(asked.table)
-    amounts = {option: _amount(option, asked) for option in reading.options if option.place is None}
-    figures = {option: _from_table(option, facts) for option in reading.options if option.place}
+def _operands(
+    options: Sequence[Option], amounts: dict[Option, Amount], facts: Facts, converts: bool
+) -> list[list[Calculation]]:
+    """Return the figures that each option points at. With `converts`, the amounts are brought into one scale."""
+    figures = {option: _from_table(option, facts) for option in options if option.place}
     cell_units = [cell.unit for cells in figures.values() for cell in cells]
-    scale = None if outline else common_scale(list(amounts.values()), cell_units)  # A description is never converted.
-    figures |= {option: [figure_of(amount, scale)] for option, amount in amounts.items()}
-    operands = [figures[option] for option in reading.options]
+    scale = common_scale(list(amounts.values()), cell_units) if converts else None
+    for option, amount in amounts.items():
+        figures[option] = [figure_of(amount, scale)]
+    return [figures[option] for option in options]
+
+
+def _candidate(asked: Example, reading: Reading, outline: Outline | None) -> Candidate:
+    """Return a reading as a calculation over the user's figures, with any reason to doubt it."""
+    amounts = {option: _amount(option, asked) for option in reading.options if option.place is None}
+    # A description is computed as it is written.
+    operands = _operands(reading.options, amounts, facts_of(asked.table), converts=outline is None)
     if outline:
         result = outline.filled([figure for (figure,) in operands])
     else:
@@ -118,9 +129,14 @@ def _candidate(asked: Example, reading: Reading, outline: Outline | None) -> Can
             result = _calculation(reading.program, operands, _in_one_unit)
         except QuestionError as error:
             as_written = _calculation(reading.program, operands, calculation.operation)
-            cause = str(error).partition(".")[0]
-            return Candidate(as_written, reading.probability, "whole_page", (), cause[0].lower() + cause[1:])
-    return checked(asked, result, reading.probability, "whole_page", list(amounts.values()))
+            return Candidate(as_written, reading.probability, method="whole_page", notes=(), doubt=_as_clause(error))
+    return checked(asked, result, reading.probability, method="whole_page", amounts=list(amounts.values()))
+
+
+def _as_clause(error: QuestionError) -> str:
+    """Return an error's first sentence, to stand inside another."""
+    sentence, _, _ = str(error).partition(".")
+    return sentence[0].lower() + sentence[1:]
 
 
 def _calculation(program: Program, operands: Sequence[Sequence[Calculation]], operation: Operation) -> Calculation:
