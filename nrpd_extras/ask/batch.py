@@ -14,6 +14,7 @@ from nrpd_utils.core.files import read_bytes, read_json, write_bytes
 from nrpd_utils.core.markup import csv_text
 from nrpd_utils.core.outputs import FileKind, Output
 from nrpd_utils.core.table import Table
+from nrpd_utils.tables.grid import cell_at
 from nrpd_utils.tables.records import FAULT, as_records, read_rows
 from nrpd_utils.tables.tables import cleaned
 from nrpd_utils.tables.text import decoded
@@ -41,10 +42,6 @@ def _questions(path: Path) -> tuple[list[str], list[Line], str]:
     return ["question"], lines, ""
 
 
-def _field(fields: list[str], column: int) -> str:
-    return fields[column] if column < len(fields) else ""
-
-
 def _own_columns(header: list[str], lines: list[Line]) -> dict[int, str]:
     """Return the name of each other column that the user has headed or filled. A name that is taken gets `(yours)`."""
     keys = [cleaned(name).lower() for name in header]
@@ -60,7 +57,7 @@ def _own_columns(header: list[str], lines: list[Line]) -> dict[int, str]:
 
 
 def _is_filled(column: int, lines: list[Line]) -> bool:
-    return any(_field(fields, column) for _, fields in lines)
+    return any(cell_at(fields, column) for _, fields in lines)
 
 
 def _answer_or_refusal(reasoner: Reasoner, table: Table, record: dict[str, str], text: str) -> dict[str, Any]:
@@ -93,7 +90,7 @@ def answer_all(reasoner: Reasoner, table: Table, questions: Path, text: str = ""
     entries = []
     for (line, record), (_, fields) in zip(as_records(header, lines, delimiter), lines, strict=True):
         answer = {"line": line, "question": record["question"]} | _answer_or_refusal(reasoner, table, record, text)
-        own = {name: _field(fields, column) for column, name in own_columns.items()}
+        own = {name: cell_at(fields, column) for column, name in own_columns.items()}
         entries.append(_in_columns(answer, own))
     return entries
 

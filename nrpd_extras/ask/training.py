@@ -35,6 +35,7 @@ FEWEST_UPDATES = 8000
 FEWEST_TO_CALIBRATE = 100
 MAX_NAME = 255  # In bytes, as file systems allow.
 STAGES = {"rule": "the rule, no training", "before": "pretrained on the tables", "after": "trained on the questions"}
+PRETRAINING = Recipe(epochs=1, warmup=0.1, clip=1.0, freeze_embeddings=True, dropout=0, attention_dropout=0)
 Outcome = Literal["right", "wrong", "refused"]
 
 
@@ -120,18 +121,7 @@ def _guided(
 def _nrpd(tables: Sequence[Table], labelled: list[Example], count: int, seed: int, encoder: str) -> Iterator[Reasoner]:
     """Yield a reasoner with the paper's generator, after pretraining and again after training on the questions."""
     model = ProgramGenerator.from_encoder(encoder, GeneratorConfig(row_text="compact", scaled_scores=True), seed=seed)
-    recipe = Recipe(
-        epochs=1,
-        batch_size=8,
-        encoder_lr=2e-4,
-        decoder_lr=5e-4,
-        warmup=0.1,
-        clip=1.0,
-        freeze_embeddings=True,
-        dropout=0,
-        attention_dropout=0,
-        seed=seed,
-    )
+    recipe = replace(PRETRAINING, batch_size=8, encoder_lr=2e-4, decoder_lr=5e-4, seed=seed)
     train(model, examples_over(tables, count, seed, "descjargon"), recipe, label="pretraining")
     yield Reasoner(generator=model)
     train(model, labelled, replace(recipe, epochs=10, encoder_lr=1e-4), label="further training")
@@ -147,18 +137,7 @@ def _whole_page(
     """
     model = WholePage.from_pretrained("whole_page")
     augment = shown(seed)
-    recipe = Recipe(
-        epochs=1,
-        batch_size=16,
-        encoder_lr=3e-5,
-        decoder_lr=1.5e-4,
-        warmup=0.1,
-        clip=1.0,
-        freeze_embeddings=True,
-        dropout=0,
-        attention_dropout=0,
-        seed=seed,
-    )
+    recipe = replace(PRETRAINING, batch_size=16, encoder_lr=3e-5, decoder_lr=1.5e-4, seed=seed)
     train(model, examples_over(tables, count, seed), recipe, augment=augment, label="pretraining")
     yield Reasoner(whole_page=model)
     train(model, labelled, replace(recipe, epochs=10, batch_size=8), augment=augment, label="further training")

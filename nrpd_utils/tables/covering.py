@@ -9,7 +9,7 @@ MOST_TO_PAIR = 49  # Among more periods than these, no remainder is looked for.
 
 
 def within(table: Facts, facts: list[Fact], asked: Period | None) -> list[Fact]:
-    """Return the facts whose periods are `near` the one that is asked for, or all of them if none is."""
+    """Return the facts whose periods are `near` the one that is asked for, or all of them if that is None."""
     if asked is None:
         return facts
     periods = {fact.period for fact in facts if fact.period}

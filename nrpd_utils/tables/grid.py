@@ -37,7 +37,8 @@ def padded(fields: list[str], width: int) -> list[str]:
     return fields + [""] * (width - len(fields))
 
 
-def _cell(row: list[str], column: int) -> str:
+def cell_at(row: list[str], column: int) -> str:
+    """Return a row's cell, or an empty one if the row is too short."""
     return row[column] if column < len(row) else ""
 
 
@@ -75,7 +76,7 @@ def join_split_cells(lines: list[Line]) -> None:
 
 def _join_with_next(rows: list[list[str]], column: int) -> None:
     """Join a column and the next in place, if they look like one and no row has two things to say in them."""
-    pairs = [(_cell(row, column), _cell(row, column + 1)) for row in rows]
+    pairs = [(cell_at(row, column), cell_at(row, column + 1)) for row in rows]
     if not _look_like_one_column(pairs):
         return
     joined = [_joined(left, right) for left, right in pairs]
@@ -200,7 +201,7 @@ def _is_date_heading(heading: str) -> bool:
 
 def _spell_column(rows: list[list[str]], column: int) -> None:
     """Rewrite a column as dates, if it holds nothing but day numbers."""
-    filled = [row for row in rows if _cell(row, column)]
+    filled = [row for row in rows if cell_at(row, column)]
     if all(_is_serial(row[column]) for row in filled):
         for row in filled:
             row[column] = _date(row[column])

@@ -43,7 +43,7 @@ class Style:
 
     @property
     def is_absent(self) -> bool:
-        """Whether it takes no place on the page, so that the cells after it move up."""
+        """Return whether it takes no place on the page, so that the cells after it move up."""
         if self.element.tag in _NEVER_SHOWN or "hidden" in self.element.attrs:
             return True
         if self.values["display"] == "none" or self.values["visibility"] == "collapse":
