@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 import shutil
+import tomllib
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -128,6 +129,11 @@ def read_json(path: Path) -> Any:
         else:
             fault = f"is not valid JSON ({error}). Mend it there or, if it was cut short, replace it with a whole copy"
         raise DataError(f"{path} {fault}.") from error
+
+
+def read_toml_beside(module_file: str) -> dict[str, Any]:
+    """Return the content of the TOML file that ships beside one of our modules, under the same name."""
+    return tomllib.loads(Path(module_file).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -29,29 +29,45 @@ class Encoded:
     targets: Targets | None = None  # None if the model cannot write the gold program, or it was not asked for.
 
     def program(self, choices: Sequence[int]) -> Program:
-        """The program that a sequence of chosen options spells."""
+        """Return the program that a sequence of chosen options spells."""
         names = [*RESERVED, *(pointer.operand for pointer in self.pointers)]
         end = list(choices).index(EOF) if EOF in choices else len(choices)
-        return Program(tuple(Step(*(names[choice] for choice in choices[at : at + 3])) for at in range(0, end, 4)))
+        steps = []
+        for start in range(0, end, 4):  # A step is an operation, two operands and a closing bracket.
+            op, a, b = (names[choice] for choice in choices[start : start + 3])
+            steps.append(Step(op, a, b))
+        return Program(tuple(steps))
+
+
+def _operand_options(operand: str, pointers: Sequence[Pointer]) -> tuple[int, ...]:
+    """Return the options that stand for an operand: those spelt like it or, failing that, of the same face value."""
+    if not is_number(operand):
+        return (INDEX[operand],)
+    numbers = {option: p.operand for option, p in enumerate(pointers, len(RESERVED)) if not p.is_row}
+    spelt_alike = tuple(option for option, number in numbers.items() if number == operand)
+    if spelt_alike:
+        return spelt_alike
+    return tuple(option for option, number in numbers.items() if face_value(number) == face_value(operand))
+
+
+def _row_options(header: str, pointers: Sequence[Pointer]) -> tuple[int, ...]:
+    """Return the options that point at a row with this header."""
+    return tuple(option for option, p in enumerate(pointers, len(RESERVED)) if p.is_row and p.operand == header)
 
 
 def targets_of(program: Program, pointers: Sequence[Pointer]) -> Targets | None:
-    """The right options at each position of a program, or None if one has none."""
-    rows = [(i, p.operand) for i, p in enumerate(pointers, len(RESERVED)) if p.is_row]
-    numbers = [(i, p.operand) for i, p in enumerate(pointers, len(RESERVED)) if not p.is_row]
-
-    def operand(word: str) -> tuple[int, ...]:
-        if not is_number(word):
-            return (INDEX[word],)
-        spelt = tuple(i for i, number in numbers if number == word)
-        return spelt or tuple(i for i, number in numbers if face_value(number) == face_value(word))
-
+    """Return the right options at each position of a program, or None if some position has none."""
     if len(program.steps) > MAX_STEPS:
         return None
     targets: list[tuple[int, ...]] = []
     for step in program.steps:
-        a = tuple(i for i, header in rows if header == step.a) if step.reads_row else operand(step.a)
-        targets += [(INDEX[step.op],), a, operand("none" if step.reads_row else step.b), (CLOSE,)]
+        if step.reads_row:
+            first = _row_options(step.a, pointers)
+            second = _operand_options("none", pointers)
+        else:
+            first = _operand_options(step.a, pointers)
+            second = _operand_options(step.b, pointers)
+        targets += [(INDEX[step.op],), first, second, (CLOSE,)]
     return (*targets, (EOF,)) if all(targets) else None
 
 
@@ -83,6 +99,7 @@ def _tokenize_word_by_word(text: str, tokenizer: Any, limit: int) -> Tokens:
 
 
 def _encoded(given: ModelInput, tokens: Tokens, program: Program | None, config: GeneratorConfig) -> Encoded:
+    """Return one example's token ids, the pointers that truncation has left, and its targets."""
     ends = np.maximum.accumulate(tokens.ends)
     first_tokens = np.searchsorted(ends, [pointer.start for pointer in given.pointers], side="right").tolist()
     positions = [position for position in first_tokens if position < len(tokens.ids)]
@@ -92,7 +109,7 @@ def _encoded(given: ModelInput, tokens: Tokens, program: Program | None, config:
     targets = targets_of(program, pointers) if program else None
     if targets and config.first_occurrence:
         targets = tuple(right[:1] for right in targets)
-    return Encoded(tuple(tokens.ids), pointers, tuple(positions), targets)
+    return Encoded(ids=tuple(tokens.ids), pointers=pointers, positions=tuple(positions), targets=targets)
 
 
 def encode(examples: Sequence[Example], tokenizer: Any, config: GeneratorConfig, labels: bool = True) -> list[Encoded]:
@@ -131,40 +148,59 @@ class Batch:
         return replace(self, **moved)
 
 
+def _step_count(example: Encoded) -> int:
+    """Return how many steps the gold program has. Each takes four positions, and the program's end takes one."""
+    return len(example.targets or ()) // 4
+
+
 def decisions(example: Encoded) -> int:
-    """How many choices the gold program takes: the closing brackets are forced."""
-    return 3 * (len(example.targets or ()) // 4) + 1
+    """Return how many choices the gold program takes: three a step, since its bracket is forced, and one to end."""
+    return 3 * _step_count(example) + 1
+
+
+def _padded(rows: Sequence[Sequence[int]], filling: int = 0) -> np.ndarray:
+    """Return the rows as one array, with the shorter ones filled up at their ends."""
+    array = np.full((len(rows), max(map(len, rows))), filling, dtype=np.int64)
+    for index, row in enumerate(rows):
+        array[index, : len(row)] = row
+    return array
+
+
+def _length_mask(lengths: Sequence[int]) -> np.ndarray:
+    """Return an array with a row for each length, which is true in that many of its first places."""
+    return np.arange(max(lengths)) < np.array(lengths)[:, None]
+
+
+def _option_kinds(example: Encoded) -> list[int]:
+    return [*RESERVED_KINDS, *(ROW if pointer.is_row else NUMBER for pointer in example.pointers)]
+
+
+def _target_mask(examples: Sequence[Encoded], options: int) -> np.ndarray:
+    """Return an array of [examples, program positions, options] that is true at the right options."""
+    longest = max(len(example.targets or ()) for example in examples)
+    mask = np.zeros((len(examples), longest, options), dtype=bool)
+    for index, example in enumerate(examples):
+        for position, right in enumerate(example.targets or ()):
+            mask[index, position, list(right)] = True
+    return mask
 
 
 def collate(examples: Sequence[Encoded], pad_id: int) -> Batch:
-    lengths = [len(e.ids) for e in examples]
-    width = max(len(e.pointers) for e in examples)
-    ids = np.full((len(examples), max(lengths)), pad_id)
-    positions = np.zeros((len(examples), width), dtype=np.int64)
-    kinds = np.zeros((len(examples), len(RESERVED) + width), dtype=np.int64)
-    targets = np.zeros((len(examples), max(len(e.targets or ()) for e in examples), kinds.shape[1]), dtype=bool)
-    for i, e in enumerate(examples):
-        ids[i, : len(e.ids)] = e.ids
-        positions[i, : len(e.positions)] = e.positions
-        kinds[i, : len(RESERVED) + len(e.pointers)] = [
-            *RESERVED_KINDS,
-            *(ROW if p.is_row else NUMBER for p in e.pointers),
-        ]
-        for position, right in enumerate(e.targets or ()):
-            targets[i, position, list(right)] = True
-    mask = np.arange(ids.shape[1]) < np.array(lengths)[:, None]
-    counts = np.array([decisions(e) for e in examples])
-    tensor = torch.from_numpy
+    """Return the examples as one batch of padded tensors, in the order given."""
+    lengths = tuple(len(example.ids) for example in examples)
+    is_token = _length_mask(lengths)
+    is_choice = _length_mask([decisions(example) for example in examples])
+    kinds = _padded([_option_kinds(example) for example in examples])
     return Batch(
-        ids=tensor(ids),
-        mask=tensor(mask),
-        real=tensor(np.flatnonzero(mask)),
-        choices=tensor(np.flatnonzero(np.arange(counts.max()) < counts[:, None])),
-        positions=tensor(positions),
-        kinds=tensor(kinds),
-        targets=tensor(targets),
-        lengths=tuple(lengths),
-        steps=tuple(len(e.targets or ()) // 4 for e in examples),
+        ids=torch.from_numpy(_padded([example.ids for example in examples], filling=pad_id)),
+        mask=torch.from_numpy(is_token),
+        real=torch.from_numpy(np.flatnonzero(is_token)),
+        choices=torch.from_numpy(np.flatnonzero(is_choice)),
+        positions=torch.from_numpy(_padded([example.positions for example in examples])),
+        kinds=torch.from_numpy(kinds),
+        targets=torch.from_numpy(_target_mask(examples, options=kinds.shape[1])),
+        lengths=lengths,
+        steps=tuple(map(_step_count, examples)),
     )
 
 

@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -31,35 +32,50 @@ class Recipe:
     check_every: int = 1000  # With patience, the examples between checks, or half an epoch if that is more.
 
     def budget(self, size: int) -> int:
-        """The most examples that are trained on, when there are `size` different ones."""
+        """Return the most examples that are trained on, when there are `size` different ones."""
         return min(self.epochs * size, self.max_examples or self.epochs * size)
 
     def interval(self, size: int) -> int:
-        """With patience, the examples between two checks."""
+        """Return how many examples lie between two checks on dev data, when training with patience."""
         return max(self.check_every, size // 2)
 
 
-def schedule(recipe: Recipe, size: int) -> list[tuple[int, list[int]]]:
-    """The epoch and the examples of every step. It follows from the seed, so a checkpoint need only count steps."""
-    steps, left = [], recipe.budget(size)
+class ScheduledStep(NamedTuple):
+    epoch: int
+    indices: list[int]  # Of the examples in the step's batch.
+
+
+def schedule(recipe: Recipe, size: int) -> list[ScheduledStep]:
+    """Return every step of training. The steps follow from the seed, so a checkpoint need only count them."""
+    steps = []
+    left = recipe.budget(size)
     for epoch in range(recipe.epochs):
-        order = random.Random(f"order {recipe.seed} {epoch}").sample(range(size), min(size, left))
-        steps += [(epoch, order[at : at + recipe.batch_size]) for at in range(0, len(order), recipe.batch_size)]
+        rng = random.Random(f"order {recipe.seed} {epoch}")
+        order = rng.sample(range(size), min(size, left))
+        for start in range(0, len(order), recipe.batch_size):
+            steps.append(ScheduledStep(epoch=epoch, indices=order[start : start + recipe.batch_size]))
         left -= len(order)
     return steps
 
 
+def examples_in(steps: Sequence[ScheduledStep]) -> int:
+    return sum(len(step.indices) for step in steps)
+
+
 def check_steps(recipe: Recipe, size: int) -> list[int]:
-    """The steps after which the model is checked on dev data, in order. The last step is always one."""
-    seen = [0, *accumulate(len(chosen) for _, chosen in schedule(recipe, size))]
-    total, interval = len(seen) - 1, recipe.interval(size)
+    """Return the steps after which the model is checked on dev data, in order. The last step is always one."""
+    steps = schedule(recipe, size)
+    total = len(steps)
     if not recipe.patience:
-        return sorted({math.ceil(total * (k + 1) / recipe.dev_checks) for k in range(recipe.dev_checks)})
-    return [step for step in range(1, total) if seen[step] // interval > seen[step - 1] // interval] + [total]
+        return sorted({math.ceil(total * check / recipe.dev_checks) for check in range(1, recipe.dev_checks + 1)})
+    seen_after = accumulate((len(step.indices) for step in steps), initial=0)
+    intervals_after = [seen // recipe.interval(size) for seen in seen_after]
+    ending_an_interval = [step for step in range(1, total) if intervals_after[step] > intervals_after[step - 1]]
+    return [*ending_an_interval, total]
 
 
 def rate_factor(step: int, total: int, warmup: float | None) -> float:
-    """The share of the full learning rate at a step, in a run of known length."""
+    """Return the share of the full learning rate at a step, in a run of known length."""
     if warmup is None:
         return 1.0
     rising = max(1, round(warmup * total))
@@ -67,7 +83,10 @@ def rate_factor(step: int, total: int, warmup: float | None) -> float:
 
 
 def has_converged(accuracies: Sequence[float], patience: int | None) -> bool:
-    """Whether none of the last `patience` checks beat the best before them. A model still at zero has not begun."""
+    """Return whether none of the last `patience` checks beat the best before them."""
     if not patience or len(accuracies) <= patience:
         return False
-    return max(accuracies[-patience:]) <= max(accuracies[:-patience]) > 0
+    best_before = max(accuracies[:-patience])
+    best_since = max(accuracies[-patience:])
+    has_begun = best_before > 0  # A model that is still at zero has not converged.
+    return has_begun and best_since <= best_before

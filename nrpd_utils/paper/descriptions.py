@@ -8,18 +8,19 @@ from pathlib import Path
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import read_json
-from nrpd_utils.core.formulas import SIGNS
+from nrpd_utils.core.formulas import Node
 from nrpd_utils.core.program import CONSTANTS, Program
 from nrpd_utils.core.table import Table, cells_holding
 from nrpd_utils.core.words import content_stems
 from nrpd_utils.data.finqa import Record, is_table_only, read_finqa
 from nrpd_utils.paper.context import Retrieval, with_context
+from nrpd_utils.paper.notation import written_out
 
 BLIND = Path(__file__).with_name("blind_descriptions.json")
 
 
 def locate(program: Program, table: Table, question: str = "", gold_rows: Collection[int] = ()) -> dict[str, int]:
-    """The row of each literal operand that is in the table.
+    """Return the row of each literal operand that is in the table.
 
     Of several rows we prefer one that FinQA marks as evidence, then one that holds the other operands, then the one
     whose header shares most with the question, then the first below the header.
@@ -35,23 +36,24 @@ def locate(program: Program, table: Table, question: str = "", gold_rows: Collec
 
 
 def infix(program: Program, names: Mapping[str, str]) -> str:
-    """The program with brackets round each inner step, and each literal replaced by its entry in `names`."""
-    nested: dict[str, str] = {}
+    """Return the program with brackets round each inner step, and each literal replaced by its entry in `names`."""
+    earlier_steps: dict[str, str] = {}
 
     def show(operand: str) -> str:
-        return nested.get(operand) or names.get(operand) or str(CONSTANTS.get(operand, operand))
+        return earlier_steps.get(operand) or names.get(operand) or str(CONSTANTS.get(operand, operand))
 
     for position, step in enumerate(program.steps):
-        if step.reads_row:
-            text = nested[f"#{position}"] = f"{step.op.removeprefix('table_')} of {step.a}"
-        else:
-            text = f"{show(step.a)} {SIGNS[step.op]} {show(step.b)}"
-            nested[f"#{position}"] = f"[ {text} ]"
-    return text
+        left = step.a if step.reads_row else show(step.a)
+        node = Node(step.op, left, show(step.b))
+        earlier_steps[f"#{position}"] = written_out(node, is_inner=True)
+    return written_out(node)
 
 
 def describe(program: Program, table: Table, question: str = "", gold_rows: Collection[int] = ()) -> str:
-    """`subtract(201, 125), divide(#0, 125)` becomes `[ hum - hum ] / hum`. A number in no cell stays as it is."""
+    """Return a program's description, in which a number that no cell holds stays as it is.
+
+    `subtract(201, 125), divide(#0, 125)` becomes `[ hum - hum ] / hum`.
+    """
     rows = locate(program, table, question, gold_rows)
     return infix(program, {literal: table.name(row) for literal, row in rows.items()})
 
@@ -65,7 +67,7 @@ def operand_rows(record: Record) -> tuple[int, ...]:
 
 
 def described(record: Record, retrieval: Retrieval, training: bool, count: int = 3) -> Example:
-    """A table-only example with its context and description. In training, the context has the operands' rows."""
+    """Return a table-only example with its context and description. In training, the context has the operands' rows."""
     needed = operand_rows(record)
     example = with_context(record, retrieval, count, needed if training else ())
     description = describe(example.gold, example.table, example.question, record.gold_rows)
@@ -73,9 +75,9 @@ def described(record: Record, retrieval: Retrieval, training: bool, count: int =
 
 
 def with_description(record: Record) -> Example:
-    """A record's whole page, described."""
-    e = record.page
-    return replace(e, description=describe(e.gold, e.table, e.question, record.gold_rows))
+    """Return a record's whole page, with the description of its gold program."""
+    page = record.page
+    return replace(page, description=describe(page.gold, page.table, page.question, record.gold_rows))
 
 
 def blind_descriptions() -> dict[str, str]:
@@ -84,7 +86,7 @@ def blind_descriptions() -> dict[str, str]:
 
 
 def table_only(path: Path, retrieval: Retrieval, training: bool, count: int = 3) -> list[Example]:
-    """The described table-only subset of one of FinQA's files."""
+    """Return the examples of a FinQA file that the table alone answers, each with its context and description."""
     examples = [described(r, retrieval, training, count) for r in read_finqa(path) if is_table_only(r.example)]
     if not examples:
         raise DataError(f"{path} has no labelled example that the table alone answers. Replace it with a FinQA file.")

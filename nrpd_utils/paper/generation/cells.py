@@ -6,43 +6,45 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
+from nrpd_utils.core.files import read_toml_beside
 from nrpd_utils.core.periods import MONTHS
 
-_BEFORE = ("total", "total", "net", "other", "less :", "adjusted", "consolidated", "average", "non-current", "u.s .")
-_AFTER = (
-    *("( a )", "( b )", "( 1 )", "( 2 )", "( 1 ) ( 2 )", "( note 7 )", "( loss )", "( in millions )", "net", "net"),
-    *("and other", "at year-end", "at end of year", "at beginning of year", "at december 31", "as reported"),
-    *("from continuing operations", "net of tax", "excluding special items", "pro-forma", "gains/ ( losses )"),
-)
-_DATE_STYLES = (
-    *["{year}"] * 12,
-    *["{month} {day} {year}"] * 3,
-    *("fiscal {year}", "{year} ( a )", "{mon} . {day} {year}", "{month} {day}{year}", "as of {month} {day} {year}"),
-    *("{m}/{day}/{year}", "{m}/{day}/{year}", "{m}/{yy}", "{m}/{day}/{yy}", "year ended {month} {day} {year}"),
-)
+_WORDS = read_toml_beside(__file__)
+MOST_LABEL_WORDS = 13
+
+
+def _base_name(item: str, label: str, earlier: Sequence[str], rng: random.Random) -> str:
+    """Return the filer's label, the item's last word, the start of an earlier row's name, or the item itself."""
+    dice = rng.random()
+    if dice < 0.25:
+        cleaned = re.sub(r",|\(deprecated.*", "", label.lower())
+        words = re.sub(r"([()])", r" \1 ", cleaned).split()
+        return " ".join(words) if words and len(words) <= MOST_LABEL_WORDS else item
+    if dice < 0.36:
+        return item.split()[-1]
+    if dice < 0.52 and earlier:
+        before_bracket, _, _ = rng.choice(earlier).partition(" (")
+        return " ".join(before_bracket.split()[:6])
+    return item
 
 
 def row_names(items: Sequence[str], labels: Sequence[str], rng: random.Random) -> list[str]:
-    """Short and long names, with footnote marks and qualifiers, and some that nearly repeat a neighbour's."""
+    """Return a name for each row. Some have footnote marks or qualifiers, and some nearly repeat another's."""
     names: list[str] = []
     for item, label in zip(items, labels, strict=True):
-        name, dice = item, rng.random()
-        if dice < 0.25:
-            words = re.sub(r"([()])", r" \1 ", re.sub(r",|\(deprecated.*", "", label.lower())).split()
-            name = " ".join(words) if 0 < len(words) <= 13 else item
-        elif dice < 0.36:
-            name = item.split()[-1]
-        elif dice < 0.52 and names:
-            name = " ".join(rng.choice(names).split(" (")[0].split()[:6])
+        name = _base_name(item, label, names, rng)
         if name in names or rng.random() < 0.25:
-            name = f"{rng.choice(_BEFORE)} {name}" if rng.random() < 0.45 else f"{name} {rng.choice(_AFTER)}"
+            if rng.random() < 0.45:
+                name = f"{rng.choice(_WORDS['before_name'])} {name}"
+            else:
+                name = f"{name} {rng.choice(_WORDS['after_name'])}"
         names.append(name)
     return names
 
 
 def date_labels(ends: Sequence[str], rng: random.Random, whole_dates: bool = False) -> list[str]:
-    """One style for all the columns. `whole_dates` is for periods that their years do not tell apart."""
-    style = "{month} {day} {year}" if whole_dates else rng.choice(_DATE_STYLES)
+    """Return a header for each date, all in one style. `whole_dates` is for periods that share a year."""
+    style = "{month} {day} {year}" if whole_dates else rng.choice(_WORDS["date_styles"])
     labels = []
     for day in map(date.fromisoformat, ends):
         month = MONTHS[day.month - 1]
@@ -51,6 +53,7 @@ def date_labels(ends: Sequence[str], rng: random.Random, whole_dates: bool = Fal
 
 
 def amount(value: float, decimals: int, dollar: bool = False) -> str:
+    """Return an amount as FinQA prints it, such as `$ 12.5` or `-23 ( 23 )`, or a dash for NaN."""
     if math.isnan(value):
         return "-"
     digits = f"{abs(value):.{decimals}f}"
@@ -58,6 +61,7 @@ def amount(value: float, decimals: int, dollar: bool = False) -> str:
 
 
 def percent(share: float) -> str:
+    """Return a share as FinQA prints it, such as `5.0% ( 5.0 % )`, or `n/m` for NaN and from 1000% on."""
     if not abs(share) < 10:
         return "n/m"
     digits = f"{100 * abs(share):.1f}"

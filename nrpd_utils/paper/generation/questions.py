@@ -1,4 +1,6 @@
-"""Wording questions: the words that put columns in play, and the words for a calculation. All are model-written.
+"""Wording questions: the words that put columns in play, and the words for a calculation.
+
+The wordings, in questions.toml, are model-written.
 
 Columns go in the order named, except that `from A to B` and its like put B first, and that dates go newest first.
 If the description needs more, the `total` column joins them or, without one, the columns between and then those that
@@ -10,11 +12,20 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from nrpd_utils.core.files import read_toml_beside
 from nrpd_utils.core.formulas import Formula
 from nrpd_utils.core.program import AGGREGATES, CONSTANTS
 from nrpd_utils.paper.generation.convention import turns
 from nrpd_utils.paper.generation.layouts import Sheet
 from nrpd_utils.paper.generation.shapes import Shape
+
+_WORDINGS = read_toml_beside(__file__)
+_COLUMN_WORDS: dict[str, list[str]] = _WORDINGS["columns"]
+_TERM_PARTS: dict[str, list[str]] = _WORDINGS["made_up_terms"]
+_OPERATION_WORDS: dict[str, list[str]] = _WORDINGS["operations"]
+_FRAME: dict[str, list[str]] = _WORDINGS["frame"]
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+QUESTION_OPENINGS = ("what ", "how ", "by how ", "by what ", "was ", "did ")
 
 
 class Choice(NamedTuple):
@@ -26,128 +37,195 @@ class Choice(NamedTuple):
     explicit: str = ""  # Other words for it, if `phrase` would not do once the dates are renamed.
 
 
-_ONE = ("in {0}", "in {0}", "in {0}", "for {0}", "during {0}", "at the end of {0}", "as of {0}")
-_ONE_YEAR = ("for fiscal {0}", "as of december 31 , {0}", "for the year {0}", "for the period ending {0}")
-# {0} is the newer. The first kind says so, and the second leaves it to the dates.
-_TWO = (
-    *["from {1} to {0}"] * 6,
-    *("between {1} and {0}", "between {1} and {0}", "in {0} compared to {1}", "in {0} from {1}"),
-    *("for {0} and {1}", "in {0} versus {1}", "for the period {1} through {0}"),
-)
-_TWO_BY_DATE = ("between {0} and {1}", "during {1} and {0}", "for {1} and {0}")
-_TWO_YEARS = ("from {1}-{0}", "during {1}-{0}")
-_WORDS = ("for {}", "for {}", "under {}", "in {}", "based on {}", "considering {}")
-_WHOLE_ROW = ("", "over the periods shown", "across the table", "for all the periods reported")
-
-
 def listed(mentions: Sequence[str]) -> str:
-    return " and ".join(filter(None, (" , ".join(mentions[:-1]), mentions[-1])))
+    """Return the words as a list in a sentence: `a , b and c`."""
+    all_but_last = " , ".join(mentions[:-1])
+    return " and ".join(filter(None, (all_but_last, mentions[-1])))
 
 
 def choose_columns(sheet: Sheet, count: int, needed: int, rng: random.Random) -> Choice | None:
-    """Pick `count` columns, of which the description itself calls for `needed`. None if the sheet has too few."""
-    columns, says = list(sheet.mentions), sheet.mentions
+    """Return `count` random columns and the words for them, or None if the sheet has too few.
+
+    The description itself calls for `needed` columns. A count of 0 is for a formula that reads only whole rows.
+    """
     if len(sheet.table.columns) == 1:
-        phrase = rng.choice(_ONE + _ONE_YEAR).format(says[1]) if rng.random() < 0.6 else ""
-        return Choice(columns, phrase, []) if needed == 1 else None
+        choice = _only_column(sheet, rng)
+        return choice if needed == 1 else None
     if count == 0:
-        span = f"from {says[columns[-1]]} to {says[columns[0]]}"
-        return Choice([], rng.choice((*_WHOLE_ROW, span, span)), columns)
-    if sheet.total and needed == count <= 2 and rng.random() < (0.4 if count == 1 else 0.7):
-        named = rng.sample(columns, count - 1)
-        return Choice(
-            [*named, sheet.total], "".join(rng.choice(("for ", "in ", "due in ")) + says[c] for c in named), named
-        )
-    if len(columns) < count:
+        return _whole_row(sheet, rng)
+
+    # A question may leave a column unnamed only if the description shows how many there are.
+    count_is_plain = needed == count
+    may_use_total = sheet.total and count_is_plain and count <= 2
+    if may_use_total and rng.random() < (0.4 if count == 1 else 0.7):
+        return _ending_with_total(sheet, count, rng)
+    if len(sheet.mentions) < count:
         return None
-    may_imply = needed == count and sheet.implicit and not sheet.total
+    may_imply = count_is_plain and sheet.implicit and not sheet.total
     if sheet.kind == "periods":
         return _choose_periods(sheet, count, may_imply, rng)
+    return _choose_other_columns(sheet, count, may_imply, rng)
+
+
+def _only_column(sheet: Sheet, rng: random.Random) -> Choice:
+    """Return the choice of a table's only column. The question may give its year, though it need not."""
+    phrase = ""
+    if rng.random() < 0.6:
+        wording = rng.choice(_COLUMN_WORDS["one_period"] + _COLUMN_WORDS["one_year"])
+        phrase = wording.format(sheet.mentions[1])
+    return Choice(columns=list(sheet.mentions), phrase=phrase, named=[])
+
+
+def _whole_row(sheet: Sheet, rng: random.Random) -> Choice:
+    """Return the choice of no single column, with words that cover them all."""
+    columns = list(sheet.mentions)
+    span = f"from {sheet.mentions[columns[-1]]} to {sheet.mentions[columns[0]]}"
+    phrase = rng.choice([*_COLUMN_WORDS["whole_row"], span, span])
+    return Choice(columns=[], phrase=phrase, named=columns)
+
+
+def _ending_with_total(sheet: Sheet, count: int, rng: random.Random) -> Choice:
+    """Return the choice of the total, which goes unnamed, alone or after one named column."""
+    assert sheet.total is not None
+    if count == 1:
+        return Choice(columns=[sheet.total], phrase="", named=[])
+    [column] = rng.sample(list(sheet.mentions), 1)
+    preposition = rng.choice(("for", "in", "due in"))
+    return Choice(columns=[column, sheet.total], phrase=f"{preposition} {sheet.mentions[column]}", named=[column])
+
+
+def _choose_other_columns(sheet: Sheet, count: int, may_imply: bool, rng: random.Random) -> Choice:
+    """Return a choice among columns that are not periods: any that it names, or the leftmost ones unnamed."""
+    columns = list(sheet.mentions)
     if may_imply and not sheet.qualifier and rng.random() < 0.35:
-        return Choice(columns[:count], "", [])
+        return Choice(columns=columns[:count], phrase="", named=[])
     named = rng.sample(columns, count)
-    return Choice(named, rng.choice(_WORDS).format(listed([says[c] for c in named])), named)
+    names = [sheet.mentions[column] for column in named]
+    phrase = rng.choice(_COLUMN_WORDS["not_periods"]).format(listed(names))
+    return Choice(columns=named, phrase=phrase, named=named)
 
 
 def _choose_periods(sheet: Sheet, count: int, may_imply: bool, rng: random.Random) -> Choice | None:
-    columns, says = list(sheet.mentions), sheet.mentions
-    if not sheet.implicit and count > 1:  # Of a 10-Q's columns, only those of one length are compared.
-        lengths = {column: says[column].rpartition(" ended ")[0] for column in columns}
-        length = lengths[rng.choice(columns)]
-        if len(columns := [c for c in columns if lengths[c] == length]) < count or count > 2:
+    """Return a choice of `count` periods, or None if the sheet has too few that can be compared."""
+    columns = list(sheet.mentions)
+    if not sheet.implicit and count > 1:
+        columns = _periods_of_one_length(sheet, rng)
+        if len(columns) < count or count > 2:
             return None
-    unnamed = may_imply and rng.random() < 0.1
-    first = 0 if unnamed else rng.randrange(len(columns) - count + 1)
+
+    if may_imply and rng.random() < 0.1:  # The question names no period, and so means the newest.
+        chosen = columns[:count]
+        return Choice(columns=chosen, phrase="", named=[], explicit=_explicit_if_needed(sheet, columns, chosen))
+
+    first = rng.randrange(len(columns) - count + 1)
     chosen = columns[first : first + count]
-    newest, oldest = says[chosen[0]], says[chosen[-1]]
-    plain = f"in {newest}" if count == 1 else f"from {oldest} to {newest}"
-    # With no dates to go by, the period before is the next to the right.
-    if_implied = "" if columns == sorted(columns) else plain
-    if unnamed:
-        return Choice(chosen, "", [], if_implied)
-    if count == 1 or (may_imply and count == 2 and rng.random() < 0.22):
-        phrase = rng.choice(_ONE + _ONE_YEAR if newest.isdigit() else _ONE).format(newest)
-        return Choice(
-            chosen, phrase, chosen[:1], plain if "december 31 ," in phrase else if_implied if count > 1 else ""
-        )
-    if count == 2:
-        if rng.random() < 0.3:
-            chosen = sorted(rng.sample(columns, 2), key=columns.index)
-        names = [says[c] for c in chosen]
-        if rng.random() < 0.04:
-            return Choice(chosen[::-1], f"for {names[1]} relative to {names[0]}", chosen)
-        style = rng.choice(_TWO + _TWO_BY_DATE + (_TWO_YEARS if newest.isdigit() else ()))
-        return Choice(chosen, style.format(*names), chosen, "" if style in _TWO else rng.choice(_TWO).format(*names))
+    if count == 1:
+        return _naming_the_newest(sheet, columns, chosen, rng)
+    if count > 2:
+        return _naming_several(sheet, chosen, rng)
+    if may_imply and rng.random() < 0.22:
+        return _naming_the_newest(sheet, columns, chosen, rng)
+    return _naming_two(sheet, columns, chosen, rng)
+
+
+def _periods_of_one_length(sheet: Sheet, rng: random.Random) -> list[int]:
+    """Return the columns of one random length, such as `three months`. Of a 10-Q's columns, only those compare."""
+    lengths = {column: mention.rpartition(" ended ")[0] for column, mention in sheet.mentions.items()}
+    length = lengths[rng.choice(list(lengths))]
+    return [column for column in lengths if lengths[column] == length]
+
+
+def _plain_phrase(sheet: Sheet, chosen: Sequence[int]) -> str:
+    """Return `in 2014` for one period, and `from 2012 to 2014` for several."""
+    newest = sheet.mentions[chosen[0]]
+    oldest = sheet.mentions[chosen[-1]]
+    return f"in {newest}" if len(chosen) == 1 else f"from {oldest} to {newest}"
+
+
+def _explicit_if_needed(sheet: Sheet, columns: list[int], chosen: list[int]) -> str:
+    """Return words for periods that a question only implies, or nothing if they stay plain once dates are renamed.
+
+    With no dates to go by, the newest period is the leftmost, and the one before it is the next to the right.
+    """
+    runs_newest_first = columns == sorted(columns)
+    return "" if runs_newest_first else _plain_phrase(sheet, chosen)
+
+
+def _naming_the_newest(sheet: Sheet, columns: list[int], chosen: list[int], rng: random.Random) -> Choice:
+    """Return the choice of one or two periods by words that name only the newest."""
+    newest = sheet.mentions[chosen[0]]
+    wordings = _COLUMN_WORDS["one_period"]
+    if newest.isdigit():
+        wordings = wordings + _COLUMN_WORDS["one_year"]
+    phrase = rng.choice(wordings).format(newest)
+
+    if "december 31 ," in phrase:  # The header may lack this day, and then renaming would not match them.
+        explicit = _plain_phrase(sheet, chosen)
+    elif len(chosen) > 1:
+        explicit = _explicit_if_needed(sheet, columns, chosen)
+    else:
+        explicit = ""
+    return Choice(columns=chosen, phrase=phrase, named=chosen[:1], explicit=explicit)
+
+
+def _naming_two(sheet: Sheet, columns: list[int], neighbours: list[int], rng: random.Random) -> Choice:
+    """Return the choice of two periods, both named: these neighbours or, at times, any two of the columns."""
+    chosen = neighbours
+    if rng.random() < 0.3:
+        chosen = sorted(rng.sample(columns, 2), key=columns.index)
+    newer, older = (sheet.mentions[column] for column in chosen)
+    if rng.random() < 0.04:
+        return Choice(columns=chosen[::-1], phrase=f"for {older} relative to {newer}", named=chosen)
+
+    giving_the_order = _COLUMN_WORDS["two_periods"]
+    wordings = giving_the_order + _COLUMN_WORDS["two_periods_by_date"]
+    if sheet.mentions[neighbours[0]].isdigit():
+        wordings = wordings + _COLUMN_WORDS["two_years"]
+    wording = rng.choice(wordings)
+    explicit = "" if wording in giving_the_order else rng.choice(giving_the_order)
+    return Choice(
+        columns=chosen,
+        phrase=wording.format(newer=newer, older=older),
+        named=chosen,
+        explicit=explicit.format(newer=newer, older=older),
+    )
+
+
+def _naming_several(sheet: Sheet, chosen: list[int], rng: random.Random) -> Choice:
+    """Return the choice of three periods or more, by their first and last or by a list of them all."""
     if not sheet.total and rng.random() < 0.6:
-        return Choice(chosen, plain, chosen)
-    names = [says[c] for c in chosen]
-    return Choice(chosen, f"for {listed(names[:: rng.choice((1, -1))])}", chosen, f"for {listed(names)}")
-
-
-_SYLLABLES = "ba bel cor da dex fi gan ka lo lum mar mi nor pa quin ra ril sa sol ta tor ul ve vex zan".split()
-_QUALITIES = "adjusted core implied blended rolling normalized underlying structural relative effective latent".split()
-_SUBJECTS = (
-    "coverage carry absorption drift leverage throughput burden yield headroom uplift exposure retention".split()
-)
-_MEASURES = "ratio index rate factor margin spread score multiple balance change percentage amount portion".split()
+        return Choice(columns=chosen, phrase=_plain_phrase(sheet, chosen), named=chosen)
+    names = [sheet.mentions[column] for column in chosen]
+    direction = rng.choice((1, -1))
+    phrase = f"for {listed(names[::direction])}"
+    return Choice(columns=chosen, phrase=phrase, named=chosen, explicit=f"for {listed(names)}")
 
 
 def made_up_term(rng: random.Random) -> str:
-    """A name for a calculation, drawn without a look at the calculation."""
+    """Return a random name for a calculation, such as `blended drift ratio`. It says nothing of the calculation."""
     dice = rng.random()
     if dice < 0.1:
         return f"formula{rng.randint(1, 99)}"
-    subject = "".join(rng.sample(_SYLLABLES, 2)) if dice < 0.4 else rng.choice(_SUBJECTS)
-    return " ".join([*rng.sample(_QUALITIES, 1 if rng.random() < 0.4 else 0), subject, rng.choice(_MEASURES)])
-
-
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
-QUESTION_OPENINGS = ("what ", "how ", "by how ", "by what ", "was ", "did ")
-_SPOKEN = {
-    "add": ("the sum of {} and {}",),
-    "subtract": ("the difference between {} and {}", "the excess of {} over {}"),
-    "multiply": ("the product of {} and {}",),
-    "divide": ("the ratio of {} to {}", "the quotient of {} by {}"),
-    "exp": ("the power of {} to the exponent {}",),
-    "greater": ("was {} greater than {}",),
-    "table_sum": ("the cumulative {}",),
-    "table_average": ("the average {}", "the mean {}"),
-    "table_max": ("the highest {}", "the peak {}"),
-    "table_min": ("the lowest {}",),
-}
+    subject = "".join(rng.sample(_TERM_PARTS["syllables"], 2)) if dice < 0.4 else rng.choice(_TERM_PARTS["subjects"])
+    qualities = rng.sample(_TERM_PARTS["qualities"], 1) if rng.random() < 0.4 else []
+    measure = rng.choice(_TERM_PARTS["measures"])
+    return " ".join([*qualities, subject, measure])
 
 
 def spoken(formula: Formula, cell: Callable[[str], str], header: Callable[[str], str], rng: random.Random) -> str:
-    """Any formula in words. Each operation comes before its operands, so that there is one way to read it."""
+    """Return a formula in words. Each operation comes before its operands, so there is one way to read it."""
     if isinstance(formula, str):
         return str(CONSTANTS[formula]) if formula in CONSTANTS else cell(formula)
+    wording = rng.choice(_OPERATION_WORDS[formula.op])
     if formula.op in AGGREGATES:
-        return rng.choice(_SPOKEN[formula.op]).format(header(str(formula.left)))
-    return rng.choice(_SPOKEN[formula.op]).format(*(spoken(part, cell, header, rng) for part in formula[1:]))
+        return wording.format(header(str(formula.left)))
+    left = spoken(formula.left, cell, header, rng)
+    right = spoken(formula.right, cell, header, rng)
+    return wording.format(left, right)
 
 
 def subject_in_words(shape: Shape, names: Mapping[str, str], columns: int, rng: random.Random) -> str:
-    """A calculation as NumReason-500 asks for it, given each row's name and how many columns are in play."""
+    """Return a calculation as NumReason-500 words it, given each row's name and how many columns are in play."""
     if shape.wordings:
         return rng.choice(shape.wordings).format(**names)
     coming = {row: iter(taken) for row, taken in turns(shape.formula).items()}
@@ -160,12 +238,14 @@ def subject_in_words(shape: Shape, names: Mapping[str, str], columns: int, rng: 
 
 
 def ask(subject: str, phrase: str, company: str, rng: random.Random) -> str:
-    """A whole question round a subject, which is a noun phrase or already a question."""
+    """Return a whole question. `subject` is a noun phrase or already a question, and `phrase` names the columns."""
     if not subject.startswith(QUESTION_OPENINGS):
-        subject = f"{rng.choice(('what was', 'what was', 'what is', 'what is', 'how much was', 'calculate'))} {subject}"
+        subject = f"{rng.choice(_FRAME['openings'])} {subject}"
     if rng.random() < 0.12:
         subject += f" {rng.choice(('for', 'at'))} {company}"
-    parts = [phrase, rng.choice((",", "")), subject] if phrase and rng.random() < 0.25 else [subject, phrase]
+    phrase_leads = phrase and rng.random() < 0.25
+    parts = [phrase, rng.choice((",", "")), subject] if phrase_leads else [subject, phrase]
     if rng.random() < 0.12:
-        parts.append(rng.choice(("in millions", ", in millions", ", ( in millions )", "as reported")))
-    return " ".join(" ".join(parts).split()) + rng.choice(("?", "?", "?", ""))
+        parts.append(rng.choice(_FRAME["asides"]))
+    words = " ".join(parts).split()
+    return " ".join(words) + rng.choice(_FRAME["endings"])
