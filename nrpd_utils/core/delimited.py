@@ -17,7 +17,10 @@ ENCODINGS = ["utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18
 
 
 def decode(content: bytes, what: object, encoding: str | None = None) -> tuple[str, str]:
-    """A file's text, and the name of its encoding. The detector would misread some valid UTF-8, so it sees none."""
+    """Return a file's text and the name of its encoding.
+
+    Valid UTF-8 never goes to the detector of encodings, which would misread some.
+    """
     try:
         return content.decode(encoding or "utf_8").removeprefix("\ufeff"), encoding or "utf_8"
     except (LookupError, UnicodeError) as error:
@@ -40,7 +43,10 @@ def _lines(text: str, delimiter: str, what: object, strict: bool) -> Iterator[Li
 
 
 def _delimiter(text: str, what: object) -> str:
-    """The one that splits the most lines into equally many fields. Commas also stand in numbers, so they yield."""
+    """Return the delimiter that splits the most lines into equally many fields.
+
+    Commas also stand in numbers, so they yield to the others.
+    """
     widths = {
         delimiter: Counter(len(f) for _, f in islice(_lines(text[:100_000], delimiter, what, False), 200) if f[1:])
         for delimiter in DELIMITERS
@@ -51,7 +57,7 @@ def _delimiter(text: str, what: object) -> str:
 
 
 def split_lines(text: str, what: object) -> tuple[Iterator[Line], str]:
-    """The fields of each line of CSV or TSV text, and the delimiter."""
+    """Return the fields of each line of CSV or TSV text, and the delimiter."""
     declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
     text = text[declared.end() if declared else 0 :].rstrip("\x1a")
     delimiter = declared[1] if declared else _delimiter(text, what)

@@ -5,7 +5,7 @@ from typing import Any
 
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import CONSTANTS, Program
-from nrpd_utils.core.table import cells_holding
+from nrpd_utils.core.table import Table, cells_holding
 
 CAUSES = ("retrieval", "operations", "row", "column", "spelling", "order")
 
@@ -14,13 +14,28 @@ def _operations(program: Program) -> Counter[str]:
     return Counter(word for step in program.steps for word in step if word == step.op or word in CONSTANTS)
 
 
+def _all_found(operands: list[set[Any]], others: list[set[Any]]) -> bool:
+    """Return whether each operand shares a place with one of the others. A number may stand in several places."""
+    places_of_others = set().union(*others)
+    return all(places & places_of_others for places in operands)
+
+
 def _differ(first: list[set[Any]], second: list[set[Any]]) -> bool:
-    """Whether an operand of either side is nowhere near the other's. A number may stand in several places."""
-    return any(not places & set().union(*other) for one, other in ((first, second), (second, first)) for places in one)
+    """Return whether either side has an operand in a place where the other side has none."""
+    return not (_all_found(first, second) and _all_found(second, first))
+
+
+def _cells(program: Program, table: Table) -> list[set[tuple[int, int]]]:
+    """Return, for each number in a program, the cells that hold it."""
+    return [set(cells_holding(literal, table)) for literal in program.literals]
+
+
+def _rows(operands: list[set[tuple[int, int]]]) -> list[set[int]]:
+    return [{row for row, _ in cells} for cells in operands]
 
 
 def cause(predicted: Program, example: Example, within_reach: bool) -> str:
-    """The first of CAUSES that applies, or nothing for a right program.
+    """Return the first of CAUSES that applies, or nothing for a right program.
 
     `spelling` is the right cells, read as 23 for -23 or 5 for 5%. `order` is the right operands in the wrong places.
     """
@@ -33,8 +48,9 @@ def cause(predicted: Program, example: Example, within_reach: bool) -> str:
         return "operations"
     if set(predicted.row_headers) != set(gold.row_headers):
         return "row"
-    wanted, taken = ([set(cells_holding(x, example.table)) for x in program.literals] for program in (gold, predicted))
-    if _differ(*([{row for row, _ in cells} for cells in side] for side in (wanted, taken))):
+    wanted = _cells(gold, example.table)
+    taken = _cells(predicted, example.table)
+    if _differ(_rows(wanted), _rows(taken)):
         return "row"
     if _differ(wanted, taken):
         return "column"

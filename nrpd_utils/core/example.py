@@ -41,7 +41,7 @@ class Example:
 
     @property
     def gold(self) -> Program:
-        """The gold program, for code that only labelled examples reach."""
+        """Return the gold program, for code that only labelled examples reach."""
         if self.program is None:
             raise ValueError(f"Example {self.id} has no gold program.")
         return self.program
@@ -71,7 +71,7 @@ def write_examples(path: Path, examples: Sequence[Example]) -> None:
 
 
 def read_examples(path: Path, limit: int | None = None) -> list[Example]:
-    """The examples in a file, or the first `limit` of them."""
+    """Return the examples in a file, or the first `limit` of them."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 

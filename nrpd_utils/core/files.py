@@ -48,7 +48,7 @@ def remove(path: Path) -> None:
 
 
 def _scratch_prefix(path: Path) -> str:
-    """A long name gives way to its hash, since file systems allow 255 bytes."""
+    """Return how a path's scratch names start. A long name is hashed, since file systems allow 255 bytes."""
     return f".{path.name if len(os.fsencode(path.name)) <= 200 else digest(ascii(path.name))}"
 
 
@@ -95,7 +95,7 @@ def remove_leftovers(path: Path) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file's content, unzipped if it is gzipped."""
+    """Return a file's content, unzipped if it is gzipped."""
     try:
         content = path.read_bytes()
         return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
@@ -148,7 +148,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def digest(value: Any) -> str:
-    """A short hash of any JSON value or dataclass."""
+    """Return a short hash of any JSON value or dataclass."""
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 

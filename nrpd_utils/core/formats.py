@@ -129,7 +129,7 @@ def check_format(stored: Any, path: Path, newest: int) -> None:
 
 
 def read_stored(path: Path, shape: type[BaseModel], newest: int) -> dict[str, Any]:
-    """A stored file's content, if it has this shape and a format version that we know."""
+    """Return a stored file's content, if it has this shape and a format version that we know."""
     check_format(stored := read_json(path), path, newest)
     try:
         shape.model_validate(stored, strict=True)

@@ -26,7 +26,7 @@ Formula = Node | str  # A string is a constant (`const_100`), a number, a row, o
 
 
 def parse_formula(text: str) -> Formula:
-    """Read one of our own fully bracketed descriptions, such as `[ a - a ] / a`."""
+    """Return the formula of one of our own fully bracketed descriptions, such as `[ a - a ] / a`."""
     parts = [part.strip() for part in re.split(r"(\[|\]|(?<= )[-+*/^>](?= ))", text) if part.strip()]
 
     def operand() -> Formula:
@@ -51,22 +51,27 @@ def parse_formula(text: str) -> Formula:
 
 
 def nodes(formula: Formula) -> list[Node]:
+    """Return a formula's operations, each after those inside it."""
     return [] if isinstance(formula, str) else [*nodes(formula.left), *nodes(formula.right), formula]
 
 
 def cell_rows(formula: Formula) -> list[str]:
-    """The row of each cell operand, from left to right."""
+    """Return the row of each cell operand, from left to right."""
     if isinstance(formula, str):
         return [] if formula in CONSTANTS else [formula]
     return [] if formula.op in AGGREGATES else cell_rows(formula.left) + cell_rows(formula.right)
 
 
 def whole_rows(formula: Formula) -> list[str]:
+    """Return the rows that a formula's table operations read."""
     return [str(node.left) for node in nodes(formula) if node.op in AGGREGATES]
 
 
 def columns_needed(formula: Formula) -> int:
-    """As many as the terms of a row that is added to itself, two if one is set against itself, otherwise one."""
+    """Return how many columns a formula needs.
+
+    That is as many as the terms of a row that is added to itself, two if one is set against itself, and otherwise one.
+    """
     needed = 1
     for node in nodes(formula):
         if node.left == node.right and cell_rows(node):
@@ -85,14 +90,14 @@ def slot_number(formula: Formula) -> int:
 
 
 def replaced(formula: Formula, new: Callable[[int], Formula]) -> Formula:
-    """The formula with `new(k)` in place of slot k."""
+    """Return the formula with `new(k)` in place of slot k."""
     if isinstance(formula, str):
         return new(slot_number(formula)) if is_slot(formula) else formula
     return Node(formula.op, replaced(formula.left, new), replaced(formula.right, new))
 
 
 def renumbered(formula: Formula) -> tuple[Formula, list[int]]:
-    """With its slots numbered from left to right, and the number that each had before."""
+    """Return the formula with its slots numbered from left to right, and the number that each had before."""
     before: list[int] = []
 
     def slot(number: int) -> str:
@@ -115,21 +120,24 @@ def mean_of(parts: Sequence[Formula]) -> Formula:
 
 
 def terms(formula: Formula) -> list[Formula]:
-    """What is added up, however the additions are bracketed."""
+    """Return the parts that a formula adds up, however the additions are bracketed."""
     if isinstance(formula, Node) and formula.op == "add":
         return [*terms(formula.left), *terms(formula.right)]
     return [formula]
 
 
 def paths(formula: Formula, above: tuple[tuple[Node, int], ...] = ()) -> list[tuple[tuple[Node, int], ...]]:
-    """For each slot, the operations above it, nearest first, each with the side (0 or 1) that the slot is on."""
+    """Return, for each slot, the operations above it, nearest first.
+
+    Each comes with the side that the slot is on: 0 for its left, and 1 for its right.
+    """
     if isinstance(formula, str):
         return [above] if is_slot(formula) else []
     return paths(formula.left, ((formula, 0), *above)) + paths(formula.right, ((formula, 1), *above))
 
 
 def whole_slots(formula: Formula) -> list[bool]:
-    """For each slot, whether it stands for a whole row."""
+    """Return, for each slot, whether it stands for a whole row."""
     return [bool(path) and path[0][0].op in AGGREGATES for path in paths(formula)]
 
 
@@ -185,7 +193,7 @@ def program_of(formula: Formula, operands: Sequence[str]) -> Program:
 
 
 def formula_of(program: Program) -> tuple[Formula, list[str]]:
-    """A program's formula, and what fills each slot. A step that is used twice is written out twice."""
+    """Return a program's formula, and what fills each slot. A step that is used twice is written out twice."""
     operands: list[str] = []
 
     def grow(operand: str, is_row: bool = False) -> Formula:

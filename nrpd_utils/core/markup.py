@@ -11,7 +11,10 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 
 
 def html_text(text: str) -> str:
-    """Notebooks also typeset what stands between dollar signs, or after a backslash, unless an element splits it."""
+    """Return a text as HTML that a notebook shows as it is.
+
+    Notebooks typeset what stands between dollar signs, or after a backslash, unless an element splits it.
+    """
     return escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
@@ -20,7 +23,7 @@ def latex_text(text: str) -> str:
 
 
 def csv_text(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Return a text that is safe in a CSV cell, where a spreadsheet would run one that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
@@ -29,7 +32,10 @@ def _shown(count: int, marked: set[int]) -> list[int]:
 
 
 def table_html(table: Table, marked: Collection[tuple[int, int]], lines: Mapping[str, str]) -> str:
-    """Labelled lines over a table with some cells highlighted. Of a long table, only the marked rows and columns."""
+    """Return HTML for labelled lines over a table with some cells highlighted.
+
+    Of a long table, only the marked rows and columns are shown.
+    """
 
     def cell(r: int, c: int) -> str:
         tag, text = "td" if r and c else "th", html_text(table.rows[r][c])

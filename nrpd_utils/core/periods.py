@@ -1,5 +1,6 @@
 """Periods as headers and questions spell them: 2023, FY23, Q1 2023, Mar-23, 31.12.2023 and so on."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -25,16 +26,23 @@ class Period(NamedTuple):
 
     @property
     def end(self) -> tuple[int, int, int]:
-        """For sorting."""
-        return self.year, self.month or 3 * self.quarter or 6 * self.half or 12, self.day or 31
+        """Return the year, the month and the day by which the period ends, as a key for sorting."""
+        last_month = self.month or 3 * self.quarter or 6 * self.half or 12
+        return self.year, last_month, self.day or 31
 
     def holds(self, other: "Period") -> bool:
-        """Whether the other lies inside this one, or is the same. A year that either leaves out is no obstacle."""
-        quarter = other.quarter or (other.month + 2) // 3
-        theirs = (other.month, other.day, quarter, other.half or (quarter + 1) // 2)
-        if self.year and other.year != self.year and (other.year or self.grain == "year"):
+        """Return whether the other lies inside this one, or is the same. A year that either omits is no obstacle."""
+        years_differ = bool(self.year) and other.year != self.year
+        if years_differ and (other.year or self.grain == "year"):
             return False
-        return all(mine in (0, their) for mine, their in zip(self[1:], theirs, strict=True))
+        its_quarter = other.quarter or math.ceil(other.month / 3)
+        its_half = other.half or math.ceil(its_quarter / 2)
+        return (
+            self.month in (0, other.month)
+            and self.day in (0, other.day)
+            and self.quarter in (0, its_quarter)
+            and self.half in (0, its_half)
+        )
 
 
 class Mention(NamedTuple):
@@ -61,10 +69,22 @@ def _day(year: str | None, month: int, day: int) -> Period | None:
     return Period(_year(year), month, day) if 1 <= month <= 12 and 1 <= day <= 31 else None
 
 
-def _numeric(m: re.Match[str], day_first: bool) -> Period | None:
-    a, b = int(m[1]), int(m[3])
-    usual, other = _day(m[4], a, b), _day(m[4], b, a)
-    return (other or usual) if day_first or m[2] == "." else (usual or other)
+def _numeric(match: re.Match[str], day_first: bool) -> Period | None:
+    """Return a date such as 01/02/2024. Dots put the day first, and a date that only one order allows is read so."""
+    first, separator, second, year = match.groups()
+    month_then_day = _day(year, month=int(first), day=int(second))
+    day_then_month = _day(year, month=int(second), day=int(first))
+    if day_first or separator == ".":
+        return day_then_month or month_then_day
+    return month_then_day or day_then_month
+
+
+def _financial_year(match: re.Match[str], day_first: bool) -> Period | None:
+    """Return the year in which a financial year such as 2022/23 ends, or None for a month such as 2023-03."""
+    start_after_fy, bare_start, end = match.groups()
+    are_successive = _year(end) == _year(start_after_fy or bare_start) + 1
+    could_be_month = not start_after_fy and int(end) <= 12
+    return Period(_year(end)) if are_successive and not could_be_month else None
 
 
 _Y = r"((?:19|20)\d\d)"
@@ -102,13 +122,7 @@ _SPELLINGS: tuple[tuple[str, Callable[[re.Match[str], bool], Period | None]], ..
         rf"(?:h([12])|([12])h(?=\d| \d)|(first|second)[ -]half){_OF_YEAR}",
         lambda m, _: Period(_year(m[4] or m[5]), half=_number(m[1] or m[2] or m[3])),
     ),
-    # 2022/23 is the financial year that ends in 2023, and 2023-03 is a month.
-    (
-        rf"(?:fy ?{_YY}|{_Y})[/-](\d\d)",
-        lambda m, _: (
-            Period(_year(m[3])) if _year(m[3]) == _year(m[1] or m[2]) + 1 and (m[1] or int(m[3]) > 12) else None
-        ),
-    ),
+    (rf"(?:fy ?{_YY}|{_Y})[/-](\d\d)", _financial_year),
     (rf"{_Y}/{_Y}", lambda m, _: Period(int(m[2])) if int(m[2]) == int(m[1]) + 1 else None),
     (rf"{_Y}[-/m](0[1-9]|1[0-2])", lambda m, _: Period(int(m[1]), int(m[2]))),
     (rf"(0?[1-9]|1[0-2])(?:[/.-]{_Y}|/(\d\d))", lambda m, _: Period(_year(m[2] or m[3]), int(m[1]))),
@@ -127,7 +141,7 @@ _START = re.compile(
 
 @lru_cache(maxsize=50_000)
 def mentions(text: str, day_first: bool = False) -> tuple[Mention, ...]:
-    """The periods in a lower-case text. `day_first` settles dates such as 01/02/2024."""
+    """Return the periods in a lower-case text. `day_first` settles dates such as 01/02/2024."""
     found: list[Mention] = []
     for start in (place.start() for place in _START.finditer(text)):
         if found and start < found[-1].stop:
@@ -140,7 +154,10 @@ def mentions(text: str, day_first: bool = False) -> tuple[Mention, ...]:
 
 
 def period_of(header: str, day_first: bool = False) -> Period | None:
-    """The period that a header stands for. Its parts may stand apart, as in `2023 sales Q1`; of two years, the last."""
+    """Return the period that a header stands for, or None if it names none.
+
+    Its parts may stand apart, as in `2023 sales Q1`. Of two years, the last counts.
+    """
     periods = [mention.period for mention in mentions(header.lower(), day_first)]
     if not periods:
         return None
@@ -150,7 +167,7 @@ def period_of(header: str, day_first: bool = False) -> Period | None:
 
 
 def without_periods(text: str) -> str:
-    """A lower-case text with spaces where its periods were, so that every other word keeps its place."""
+    """Return a lower-case text with spaces where its periods were, so that every other word keeps its place."""
     for mention in mentions(text):
         text = text[: mention.start] + " " * (mention.stop - mention.start) + text[mention.stop :]
     return text

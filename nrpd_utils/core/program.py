@@ -93,8 +93,10 @@ class Program:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read `subtract(201, 125), divide(#0, 125)`."""
-        text, steps, at = " ".join(text.split()), [], 0
+        """Return the program that a text such as `subtract(201, 125), divide(#0, 125)` spells."""
+        text = " ".join(text.split())
+        steps = []
+        at = 0
         while at < len(text):
             match = _TABLE_STEP.match(text, at) or _STEP.match(text, at) or _TIGHT_STEP.match(text, at)
             if match is None:
@@ -105,7 +107,7 @@ class Program:
 
     @classmethod
     def from_tokens(cls, tokens: Sequence[str]) -> Self:
-        """Read the official prediction format, `["add(", "3", "4", ")", "EOF"]`."""
+        """Return the program that tokens in the official format spell, such as `["add(", "3", "4", ")", "EOF"]`."""
         body = tokens[:-1] if tokens and tokens[-1] == "EOF" else tokens
         if len(body) % 4 or not all(isinstance(t, str) for t in body) or any(t != ")" for t in body[3::4]):
             raise ProgramError(f"Each step needs four tokens, the last a closing bracket: {list(tokens)[:12]}.")
@@ -120,16 +122,16 @@ class Program:
 
     @property
     def literals(self) -> list[str]:
-        """The operands that are numbers from the input, in order."""
+        """Return the operands that are numbers from the input, in order."""
         return [x for step in self.steps if not step.reads_row for x in (step.a, step.b) if is_number(x)]
 
     @property
     def row_headers(self) -> list[str]:
-        """The rows that table operations read."""
+        """Return the rows that table operations read."""
         return [step.a for step in self.steps if step.reads_row]
 
     def execute(self, table: Table | None = None) -> Answer:
-        """The last step's result, unrounded: a number, `yes` or `no`."""
+        """Return the last step's result, unrounded: a number, `yes` or `no`."""
         results: list[Answer] = []
 
         def value(operand: str) -> float:
@@ -154,7 +156,7 @@ class Program:
         return results[-1]
 
     def equivalent(self, other: "Program") -> bool:
-        """Program accuracy's test, with this program as the gold one.
+        """Return whether `other` is right by the test of program accuracy, with this program as the gold one.
 
         Each operand spelling and each table step is a symbol. `other` may use no symbol that this program lacks, and
         the last steps must be algebraically equal. Unequal expressions almost never agree at a random point, so we
@@ -163,18 +165,21 @@ class Program:
         if self == other:
             return True
         symbols = self._symbols()
-        if not other._symbols() <= symbols or (self.steps[-1].op == "greater") != (other.steps[-1].op == "greater"):
+        if not other._symbols() <= symbols or self._is_comparison() != other._is_comparison():
             return False
         rng = random.Random(0)
         points = [{symbol: rng.uniform(1, 2) for symbol in sorted(symbols)} for _ in range(3)]
         return all(cmath.isclose(self._at(p), other._at(p), rel_tol=1e-9, abs_tol=1e-12) for p in points)
+
+    def _is_comparison(self) -> bool:
+        return self.steps[-1].op == "greater"
 
     def _symbols(self) -> set[str]:
         operands = {x for step in self.steps if not step.reads_row for x in (step.a, step.b) if not x.startswith("#")}
         return operands | {f"{step.op} {step.a}" for step in self.steps if step.reads_row}
 
     def _at(self, point: dict[str, float]) -> complex:
-        """The value with numbers put in for the symbols, or NaN. A final `a > b` counts as `a - b`."""
+        """Return the value with numbers put in for the symbols, or NaN. A final `a > b` counts as `a - b`."""
         known: dict[str, complex] = dict(point)
         last = len(self.steps) - 1
         for position, (op, a, b) in enumerate(self.steps):

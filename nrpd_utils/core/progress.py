@@ -13,7 +13,7 @@ warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def _is_watched() -> bool:
-    """Whether someone sees the output live. papermill and nbval run cells with input switched off."""
+    """Return whether someone sees the output live. papermill and nbval run cells with input switched off."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
         return bool(shell.kernel.get_parent().get("content", {}).get("allow_stdin"))  # type: ignore[union-attr]
@@ -36,7 +36,10 @@ class _Lines:
 
 
 def progress(items: Iterable[Any] | None, description: str, **options: Any) -> tqdm:
-    """A text bar (widgets do not render on GitHub). In a log, a line every half minute and none for short work."""
+    """Return a text bar (widgets do not render on GitHub).
+
+    In a log, a line every half minute and none for short work.
+    """
     if _is_watched():
         return tqdm(items, desc=description, delay=1, **options)
     pause = SECONDS_BETWEEN_LOG_LINES

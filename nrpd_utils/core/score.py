@@ -37,7 +37,7 @@ class Score:
 
 
 def rounded(answer: Answer) -> Answer:
-    """An answer as FinQA stores it."""
+    """Return an answer as FinQA stores it."""
     return answer if isinstance(answer, str) else round(answer, 5)
 
 
@@ -72,7 +72,7 @@ def _reads_bracketed_row(program: Program) -> bool:
 
 
 def judge(prediction: Prediction, example: Example) -> Verdict:
-    """Judge a program, its text or its tokens. One that does not parse is wrong on both measures."""
+    """Return the verdict on a program, its text or its tokens. One that does not parse is wrong on both measures."""
     if (prediction := _parsed(prediction)) is None:
         return Verdict(False, False)
     try:
@@ -87,7 +87,7 @@ def judge(prediction: Prediction, example: Example) -> Verdict:
 
 
 def score(predictions: Mapping[str, Prediction], examples: Sequence[Example]) -> Score:
-    """Score predictions, keyed by example id, against every example."""
+    """Return the score of predictions, keyed by example id, over every example."""
     if not examples:
         raise DataError("There are no gold examples to score against.")
     if unlabelled := sum(e.program is None or e.answer is None for e in examples):
@@ -127,7 +127,7 @@ def write_predictions(path: Path, programs: Mapping[str, Program]) -> None:
 
 
 def read_predictions(path: Path) -> dict[str, Prediction]:
-    """Read a file in the official format, gzipped or not."""
+    """Return the predictions of a file in the official format, gzipped or not, by example id."""
     records = read_json(path)
     layout = 'A predictions file looks like [{"id": "...", "predicted": ["add(", "3", "4", ")", "EOF"]}].'
     if not isinstance(records, list):

@@ -28,7 +28,7 @@ class Table:
 
     @classmethod
     def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
-        """Make a table from rows of any values, the header first. Short rows are filled with empty cells."""
+        """Return a table made from rows of any values, the header first. Short rows are filled with empty cells."""
         cells = []
         for row in rows:
             if isinstance(row, str | bytes | dict) or not isinstance(row, Iterable):
@@ -40,7 +40,7 @@ class Table:
         return cls(tuple((*row, *[""] * (width - len(row))) for row in cells))
 
     def tidied(self) -> "Table":
-        """With a header of several rows joined, titles and footnotes moved to `notes`, and sections read."""
+        """Return the table with its header's rows joined, titles and footnotes moved to `notes`, and sections read."""
         layout = lay_out(self.rows)
         return Table(layout.rows or self.rows, (*self.notes, *layout.notes))
 
@@ -48,7 +48,7 @@ class Table:
         return Table(tuple(zip(*self.rows, strict=True)), self.notes)
 
     def cut(self, rows: Iterable[int], columns: Sequence[int]) -> "Table":
-        """These rows and columns alone, without the notes."""
+        """Return a table of these rows and columns alone, without the notes."""
         return Table(tuple(tuple(self.rows[row][column] for column in columns) for row in rows))
 
     @property
@@ -56,18 +56,18 @@ class Table:
         return self.rows[0][1:]
 
     def name(self, row: int) -> str:
-        """What descriptions and the model's input call a row."""
+        """Return what descriptions and the model's input call a row."""
         return self.rows[row][0] or UNNAMED
 
     def find(self, header: str) -> int | None:
-        """The row with this header. Of several, the last, as in FinQA's own scorer."""
+        """Return the row with this header. Of several, the last, as in FinQA's own scorer."""
         return next((row for row in reversed(range(len(self.rows))) if self.rows[row][0] == header), None)
 
     def values(self, row: int) -> list[float]:
         return [cell_value(cell) for cell in self.rows[row][1:]]
 
     def to_frame(self) -> "pd.DataFrame":
-        """Floats, indexed by row header: 29% is 0.29, and a cell with no number is NaN."""
+        """Return the cells as floats, indexed by row header: 29% is 0.29, and a cell with no number is NaN."""
         import pandas as pd
 
         index = pd.Index([row[0] for row in self.rows[1:]], name=self.rows[0][0] or None)
@@ -76,7 +76,7 @@ class Table:
 
 
 def cells_holding(literal: str, table: Table) -> list[tuple[int, int]]:
-    """The (row, column) of each cell that spells a number this way or, failing that, has its face value."""
+    """Return the (row, column) of each cell that spells a number this way or, failing that, has its face value."""
     words = [
         (word, (r, c)) for r, row in enumerate(table.rows) for c in range(1, len(row)) for word in numbers_in(row[c])
     ]

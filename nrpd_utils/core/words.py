@@ -26,10 +26,10 @@ def stem(word: str) -> str:
 
 
 def content_stems(text: str) -> set[str]:
-    """The stems of a text's words and numbers, without function words."""
+    """Return the stems of a text's words and numbers, without function words."""
     return {stem(word) for word in re.findall(r"[^\W_]+", text.lower()) if word not in FUNCTION_WORDS}
 
 
 def split_sentences(text: str) -> list[str]:
-    """Split at blank lines, and at a stop before a capital, which passes over `Dec. 31` and `U.S. sales`."""
+    """Return a text's sentences. A blank line ends one, as does a stop before a capital, but not `Dec. 31`."""
     return [" ".join(part.split()) for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n\s*\n", text) if part.strip()]

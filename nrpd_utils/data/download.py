@@ -172,7 +172,7 @@ def _checked_user_agent(user_agent: str | None, sec: Path) -> str:
 
 @contextmanager
 def _only_downloader(folder: Path) -> Iterator[None]:
-    """A second run waits for the first, since together they would double the rate of requests."""
+    """Hold the lock on a download. A second run waits, since together they would double the rate of requests."""
     lock_folder = Path(os.environ.get("NRPD_SCRATCH") or folder).expanduser()  # Drive has no locks.
     with ExitStack() as stack:
         try:
@@ -202,7 +202,7 @@ def _ensure_list(session: requests.Session, url: str, pause: float, path: Path, 
 
 
 def _wanted_ciks(sec: Path) -> dict[int, str]:
-    """Each member's CIK and first ticker, then any other CIK that the SEC gives for a member's ticker."""
+    """Return each member's CIK and first ticker, then any other CIK that the SEC gives for a member's ticker."""
     members = read_listings(sec / MEMBERS_FILE)
     registered = read_listings(sec / TICKERS_FILE) if (sec / TICKERS_FILE).exists() else []
     tickers = {listing.ticker for listing in members}
@@ -246,7 +246,7 @@ def _get_required(session: requests.Session, url: str, pause: float, path: Path)
 
 
 def _get(session: requests.Session, url: str, pause: float) -> bytes | None:
-    """A whole body, or None for a 404."""
+    """Return a whole body, or None for a 404."""
     time.sleep(pause)
     try:
         response = session.get(url, timeout=TIMEOUT)
@@ -260,7 +260,10 @@ def _get(session: requests.Session, url: str, pause: float) -> bytes | None:
 
 
 def _refusal(url: str, response: requests.Response) -> str:
-    """Why a server refused, and what to do about it. Only the page's text tells the SEC's two kinds of 403 apart."""
+    """Return why a server refused, and what to do about it.
+
+    Only the page's text tells the SEC's two kinds of 403 apart.
+    """
     status, page = response.status_code, " ".join(response.text.lower().split())
     throttled = status == 429 or (status == 403 and RATE_EXCEEDED in page)
     if status == 403 and UNDECLARED in page and not throttled:
@@ -286,7 +289,7 @@ def _refusal(url: str, response: requests.Response) -> str:
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a Retry-After header asks for, if there is a readable one."""
+    """Return the seconds that a Retry-After header asks for, if there is a readable one."""
     try:
         return Retry().parse_retry_after(headers["Retry-After"])
     except (KeyError, ValueError, InvalidHeader):
@@ -309,7 +312,7 @@ class _PoliteRetry(Retry):
 
 
 def _session(pause: float) -> requests.Session:
-    """Retries failed connections and server errors. A refusal is retried only when the server says when."""
+    """Return a session that retries failed connections and server errors, and a refusal if the server says when."""
     retry = _PoliteRetry(
         total=ATTEMPTS - 1, status_forcelist=range(500, 600), backoff_factor=10 * pause, raise_on_status=False
     )

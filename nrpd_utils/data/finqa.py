@@ -34,8 +34,9 @@ class Record:
 
     @property
     def page(self) -> Example:
-        """The example with all of its text."""
-        return replace(self.example, prose=(*self.text[0], *self.text[1]), prose_after=len(self.text[1]))
+        """Return the example with all of its text."""
+        before, after = self.text
+        return replace(self.example, prose=(*before, *after), prose_after=len(after))
 
 
 def row_numbers(fact_ids: Sequence[str]) -> tuple[int, ...]:
@@ -65,11 +66,23 @@ def _text(qa: dict[str, Any], key: str) -> str:
     return " ".join((text or "").split())
 
 
+def _retrieved(qa: dict[str, Any], table: Table) -> tuple[tuple[str, str], ...] | None:
+    """Return the id and the text of each fact that the official retriever found, or None if the record lacks them."""
+    if "model_input" not in qa:
+        return None
+    retrieved = tuple((fact, text) for fact, text in qa["model_input"])
+    for row in row_numbers([fact for fact, _ in retrieved]):
+        if row not in range(len(table.rows)):
+            raise DataError("qa.model_input names a row that the table lacks")
+    return retrieved
+
+
 def _record(raw: dict[str, Any], needs_question: bool) -> Record:
     _check_spelling(raw, RECORD_KEYS)
     qa = raw["qa"]
     _check_spelling(qa, QA_KEYS)
-    question, description = _text(qa, "question"), _text(qa, "description")
+    question = _text(qa, "question")
+    description = _text(qa, "description")
     if needs_question and not question:
         raise DataError("it has no qa.question")
     example = Example(
@@ -79,20 +92,28 @@ def _record(raw: dict[str, Any], needs_question: bool) -> Record:
         program=Program.parse(qa["program"]) if qa.get("program") else None,
         answer=gold_answer(qa.get("exe_ans")),
     )
-    retrieved = tuple((fact, text) for fact, text in qa["model_input"]) if "model_input" in qa else None
-    if any(not 0 <= row < len(example.table.rows) for row in row_numbers([fact for fact, _ in retrieved or ()])):
-        raise DataError("qa.model_input names a row that the table lacks")
-    before, after = (_sentences(raw.get(key) or []) for key in ("pre_text", "post_text"))
-    return Record(example, row_numbers(list(qa.get("gold_inds") or ())), retrieved, (before, after), description)
+    retrieved = _retrieved(qa, example.table)
+    before = _sentences(raw.get("pre_text") or [])
+    after = _sentences(raw.get("post_text") or [])
+    return Record(
+        example=example,
+        gold_rows=row_numbers(list(qa.get("gold_inds") or ())),
+        retrieved=retrieved,
+        text=(before, after),
+        description=description,
+    )
 
 
 def read_finqa(path: Path) -> list[Record]:
-    """The records of one of FinQA's files, with or without labels. Bad ones are named in a notice and left out."""
+    """Return the records of one of FinQA's files, with or without labels.
+
+    Bad ones are named in a notice and left out.
+    """
     return read_records(path)[0]
 
 
 def read_records(path: Path, needs_questions: bool = True) -> tuple[list[Record], list[str]]:
-    """The good records, and the ids of the bad ones. A file in which half or more are bad is refused."""
+    """Return the good records, and the ids of the bad ones. A file in which half or more are bad is refused."""
     raws = read_json(path)
     if not isinstance(raws, list):
         raise DataError(f"{path} does not hold a list of FinQA records. Replace it with a FinQA file.")
@@ -117,7 +138,7 @@ def read_records(path: Path, needs_questions: bool = True) -> tuple[list[Record]
 
 
 def is_table_only(example: Example) -> bool:
-    """Whether the program reads the table, and every number in it is in a cell."""
+    """Return whether the program reads the table, and every number in it is in a cell."""
     program = example.program
     if program is None or any(step.reads_row and step.b != "none" for step in program.steps):
         return False
@@ -126,7 +147,7 @@ def is_table_only(example: Example) -> bool:
 
 
 def training_sample(examples: Sequence[Example], size: str, seed: int) -> list[Example]:
-    """`10%` of the examples, or `SIPP`: one for each distinct sequence of operations.
+    """Return a sample such as `10%` of the examples, or `SIPP`: one for each distinct sequence of operations.
 
     The order comes from the ids, so each sample holds the smaller ones and renamed sets give the same sample.
     """
@@ -140,17 +161,20 @@ def training_sample(examples: Sequence[Example], size: str, seed: int) -> list[E
 
 
 def spaced(text: str) -> str:
-    """Text as FinQA prints it: lower case, with spaces round brackets and after a currency sign."""
+    """Return text as FinQA prints it: lower case, with spaces round brackets and after a currency sign."""
     return " ".join(re.sub(r"[()$:;]|,(?!\d{3}\b)", r" \g<0> ", text.lower()).split())
 
 
 def in_finqa_style(table: Table) -> Table:
-    """A table as the program generator is used to it: `(1,234)` becomes `-1234 ( 1234 )`."""
+    """Return a table as the program generator is used to it: `(1,234)` becomes `-1234 ( 1234 )`."""
 
     def cell(text: str) -> str:
-        if (number := cell_number(text)) is None or (numbers_in(text)[:1] == [number] and " " in text):
+        number = cell_number(text)
+        is_styled_already = " " in text and numbers_in(text)[:1] == [number]
+        if number is None or is_styled_already:
             return spaced(text)
-        return ("$ " if "$" in text else "") + (f"{number} ( {number[1:]} )" if number[0] == "-" else number)
+        printed = f"{number} ( {number[1:]} )" if number.startswith("-") else number
+        return f"$ {printed}" if "$" in text else printed
 
     header, *body = table.rows
     return Table((tuple(map(spaced, header)), *((spaced(row[0]), *map(cell, row[1:])) for row in body)), table.notes)

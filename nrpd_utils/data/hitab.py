@@ -23,7 +23,7 @@ _CELL = re.compile(r"([A-Z])(\d+)")
 
 
 def read_table(folder: Path, name: str) -> Table:
-    """A table as it is printed, with each merged header written over all its columns, and its title as a note."""
+    """Return a table as it is printed, with each merged header over all its columns, and its title as a note."""
     raw = read_json(folder / "tables" / "raw" / f"{name}.json")
     grid = [list(row) for row in raw["texts"]]
     for region in raw["merged_regions"]:
@@ -43,14 +43,14 @@ def _samples(folder: Path) -> list[dict[str, Any]]:
 
 
 def other_tables(folder: Path) -> list[Table]:
-    """The tables outside the dev split, which may be trained on."""
+    """Return the tables outside the dev split, which may be trained on."""
     asked_about = {sample["table_id"] for sample in _samples(folder)}
     names = sorted({path.stem for path in (folder / "tables" / "raw").glob("*.json")} - asked_about)
     return [in_finqa_style(read_table(folder, name).tidied()) for name in names]
 
 
 def _arithmetic(formula: str) -> str | None:
-    """A spreadsheet formula with its sums and averages spelt out, if it is then arithmetic over cells."""
+    """Return a spreadsheet formula with its sums and averages spelt out, if it is then arithmetic over cells."""
 
     def spelt_out(call: re.Match[str]) -> str:
         cells = []
@@ -65,7 +65,7 @@ def _arithmetic(formula: str) -> str | None:
 
 
 def arithmetic_questions(folder: Path, for_tuning: bool) -> Iterator[tuple[dict[str, Any], Table, str]]:
-    """Each question whose one answer is arithmetic, its table, and its formula with `{row,column}` for each cell.
+    """Yield each question whose one answer is arithmetic, its table, and its formula with `{row,column}` for each cell.
 
     Every other table of the dev split is for tuning, and the rest are for reports.
     """
@@ -97,7 +97,7 @@ def _example(sample: dict[str, Any], printed: Table, formula: str) -> Example:
 
 
 def read_questions(folder: Path, for_tuning: bool) -> tuple[list[Example], Counter[str]]:
-    """The examples, with no description or context yet, and how many were left out for which reason."""
+    """Return the examples, with no description or context yet, and how many were left out for which reason."""
     examples, left_out = [], Counter[str]()
     try:
         for question in arithmetic_questions(folder, for_tuning):

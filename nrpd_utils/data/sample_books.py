@@ -77,7 +77,10 @@ class Quarter:
 
 
 def keep_books(rng: random.Random, quarters: int) -> list[Quarter]:
-    """Amounts are whole numbers in the unit that the company reports in. An item that it does not have is zero."""
+    """Return an invented company's accounts, quarter by quarter.
+
+    Amounts are whole numbers in the unit that the company reports in. An item that it does not have is zero.
+    """
     ranges = EXPENSES | CASH_FLOWS | CURRENT_ASSETS | FIXED_ASSETS | CURRENT_LIABILITIES | FIXED_LIABILITIES | CAPITAL
     ratios = {item: rng.uniform(*limits) for item, limits in ranges.items()}
     ratios |= {"dividends paid": rng.uniform(0.01, 0.04), "tax": rng.uniform(0.15, 0.33)}
@@ -101,7 +104,7 @@ def keep_books(rng: random.Random, quarters: int) -> list[Quarter]:
 
 
 def over(quarters: Sequence[Quarter]) -> Amounts:
-    """The flows of consecutive quarters together, with their average share counts and per-share amounts."""
+    """Return the flows of consecutive quarters together, with their average share counts and per-share amounts."""
     flows = {item: sum(quarter.flows[item] for quarter in quarters) for item in quarters[0].flows}
     for kind in ("basic", "diluted"):
         shares = flows[f"{kind} shares"] = round(flows[f"{kind} shares"] / len(quarters))
@@ -132,7 +135,7 @@ def _income(
 
 
 def _settle(rng: random.Random, income: Amounts, target: dict[str, int], old: Amounts) -> tuple[Amounts, Amounts]:
-    """A quarter's income and cash flows together, and the balances that they lead to."""
+    """Return a quarter's income and cash flows together, and the balances that they lead to."""
     flows = income | {item: target[item] for item in (*CASH_FLOWS, "dividends paid")}
     drifting = (*WORKING_CAPITAL.values(), *DRIFTING_ASSETS, *DRIFTING_LIABILITIES, *SHORT_DEBT)
     change: Amounts = {item: round((target[item] - old[item]) / 2) for item in drifting}

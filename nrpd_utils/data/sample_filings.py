@@ -1,5 +1,6 @@
 """Invented companies in the real layout and formats: company facts, a list of index members and month-end closes."""
 
+import math
 import random
 import re
 from collections.abc import Iterator
@@ -64,35 +65,54 @@ def write_sample_filings(folder: Path, companies: int = 40, seed: int = 0) -> No
 def _invent(rng: random.Random, number: int) -> _Company:
     sector = list(TRADES)[number % len(TRADES)]
     ticker = "ZZ" + "".join(ascii_uppercase[number // 26**place % 26] for place in (2, 1, 0))
-    year, month = rng.randint(2006, 2016), rng.choice((12, 12, 12, 12, 9, 6, 3, 1))
+    year = rng.randint(2006, 2016)
+    month = rng.choice((12, 12, 12, 12, 9, 6, 3, 1))
     ends = [_month_end(year, month + 3 * quarter) for quarter in range(4 * YEARS + 1)]
     if number % 5 == 3:  # Quarters that end on the nearest Saturday, which makes years of 52 and 53 weeks.
         ends = [end + timedelta((8 - end.weekday()) % 7 - 3) for end in ends]
-    name, scale = f"Invented {TRADES[sector]} {number + 1}", rng.choice((10**4, 10**5, 10**5, 10**6, 10**6))
-    return _Company(FIRST_CIK + number, name, ticker, sector, scale, ends, keep_books(rng, 4 * YEARS))
+    return _Company(
+        cik=FIRST_CIK + number,
+        name=f"Invented {TRADES[sector]} {number + 1}",
+        ticker=ticker,
+        sector=sector,
+        scale=rng.choice((10**4, 10**5, 10**5, 10**6, 10**6)),
+        ends=ends,
+        books=keep_books(rng, 4 * YEARS),
+    )
 
 
 def _month_end(year: int, month: int) -> date:
-    """Months past 12 run on into later years."""
+    """Return the last day of a month. Months past 12 run on into later years."""
     return date(year + month // 12, month % 12 + 1, 1) - timedelta(1)
 
 
+def _quarters_with_filings() -> list[int]:
+    """Return the quarters that a filing follows, counting from 1: each year's last, and all of the latest years."""
+    first_with_10q = 4 * (YEARS - YEARS_WITH_10Q)
+    return [quarter for quarter in range(12, 4 * YEARS + 1) if quarter % 4 == 0 or quarter >= first_with_10q]
+
+
+def _filing_fields(company: _Company, last: int) -> dict[str, Any]:
+    """Return the fields by which a fact names the filing that follows quarter number `last`."""
+    is_annual = last % 4 == 0
+    filed = company.ends[last] + timedelta(days=55 if is_annual else 35)
+    last_of_year = 4 * math.ceil(last / 4)
+    return {
+        "accn": f"{company.cik:010d}-{filed.year % 100:02d}-{last:06d}",
+        "fy": company.ends[last_of_year].year,
+        "fp": "FY" if is_annual else f"Q{last % 4}",
+        "form": "10-K" if is_annual else "10-Q",
+        "filed": filed.isoformat(),
+    }
+
+
 def _company_facts(rng: random.Random, company: _Company) -> dict[str, Any]:
+    """Return a company's books as the SEC's company-facts file would give them."""
     unreported = set(rng.sample(UNREPORTED, 2))
     tags = {item: rng.choice(BY_NAME[item].tags[: SYNONYMS.get(item, 1)]) for item in BY_NAME}
     facts: dict[str, list[dict[str, Any]]] = {}
-    for last in range(12, 4 * YEARS + 1):
-        annual = last % 4 == 0
-        if not annual and last < 4 * (YEARS - YEARS_WITH_10Q):
-            continue
-        filed = company.ends[last] + timedelta(55 if annual else 35)
-        filing = {
-            "accn": f"{company.cik:010d}-{filed.year % 100:02d}-{last:06d}",
-            "fy": company.ends[last + -last % 4].year,
-            "fp": "FY" if annual else f"Q{last % 4}",
-            "form": "10-K" if annual else "10-Q",
-            "filed": filed.isoformat(),
-        }
+    for last in _quarters_with_filings():
+        filing = _filing_fields(company, last)
         for period, amounts in _columns(company, last):
             for item, amount in amounts.items():
                 if amount and item not in unreported:
@@ -103,7 +123,7 @@ def _company_facts(rng: random.Random, company: _Company) -> dict[str, Any]:
 
 
 def _columns(company: _Company, last: int) -> Iterator[tuple[dict[str, str], Amounts]]:
-    """The periods and amounts in the filing that follows quarter number `last`, counting from 1."""
+    """Yield the periods and amounts in the filing that follows quarter number `last`, counting from 1."""
     into_year = last % 4 or 4
     for end in (last, last - into_year):
         yield {"end": company.ends[end].isoformat()}, company.books[end - 1].balances

@@ -19,7 +19,10 @@ _OPERATIONS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Di
 
 
 def to_program(derivation: str, table: Table) -> Program:
-    """`(680-774)/774` as a program whose operands are spelt as the table spells them. It is parsed, not evaluated."""
+    """Return the program of a text such as `(680-774)/774`, with operands spelt as the table spells them.
+
+    The text is parsed, never evaluated.
+    """
     offered: dict[float, str] = {}
     for cell in (cell for row in table.rows[1:] for cell in row[1:]):
         for word in spellings(cell):
@@ -66,7 +69,7 @@ def to_program(derivation: str, table: Table) -> Program:
 
 
 def _agrees(program: Program, published: float) -> bool:
-    """TAT-QA rounds to two places, and gives shares in percent."""
+    """Return whether a result is TAT-QA's answer, which is rounded to two places and gives shares in percent."""
     value = float(program.execute())
     return any(abs(value * scale - published) <= 0.051 + 1e-3 * abs(published) for scale in (1, 100))
 
@@ -79,7 +82,7 @@ def _example(raw: dict[str, Any], table: Table) -> Example:
 
 
 def read_questions(path: Path) -> tuple[list[Example], Counter[str]]:
-    """The examples, with no description or context yet, and how many were left out for which reason."""
+    """Return the examples, with no description or context yet, and how many were left out for which reason."""
     examples, left_out = [], Counter[str]()
     try:
         for record in read_json(path):
@@ -96,7 +99,7 @@ def read_questions(path: Path) -> tuple[list[Example], Counter[str]]:
 
 
 def is_plain(example: Example) -> bool:
-    """Whether each operand is in one row only, which has a name that no other row has."""
+    """Return whether each operand is in one row only, which has a name that no other row has."""
     headers = [row[0] for row in example.table.rows]
     rows = [{row for row, _ in cells_holding(literal, example.table)} for literal in example.gold.literals]
     return all(len(found) == 1 and headers[min(found)] and headers.count(headers[min(found)]) == 1 for found in rows)

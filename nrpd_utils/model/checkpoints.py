@@ -75,7 +75,7 @@ class Checkpoints:
             self.mirrored_at = time.monotonic()
 
     def latest(self) -> tuple[dict[str, Tensor], dict[str, Any]] | None:
-        """The newest checkpoint that is whole. Damaged ones, and those that a kill cut short, are removed."""
+        """Return the newest checkpoint that is whole. Damaged ones, and those that a kill cut short, are removed."""
         places = [self.folder, *([self.mirror] if self.mirror else [])]
         for leftover in [path for place in places for path in place.glob(".*")]:
             remove(leftover)

@@ -50,7 +50,7 @@ class AlongGold(NamedTuple):
 
 
 def allowed(kind: Tensor, position: int, op: Tensor) -> Tensor:
-    """The grammar: which options may stand at a position, given the step's operation `op`."""
+    """Return which options the grammar allows at a position, given the step's operation `op`."""
     step, slot = divmod(position, 4)
     if slot == 0:
         has_row = (kind == kinds.ROW).any(-1, keepdim=True)
@@ -78,7 +78,7 @@ def attend(queries: Tensor, values: Tensor, padding: Tensor | None = None) -> Te
 
 
 def negative_log_likelihood(scores: Tensor, right: Tensor) -> Tensor:
-    """Each example's loss at one choice. A number that is repeated is right wherever it stands."""
+    """Return each example's loss at one choice. A number that is repeated is right wherever it stands."""
     return scores.logsumexp(-1) - scores.masked_fill(~right, -math.inf).logsumexp(-1)
 
 
@@ -183,25 +183,25 @@ class Decoder(nn.Module):
         return AlongGold(torch.cat(scores, 1).masked_fill(~legal, -math.inf), batch.targets[:, positions], reading.d)
 
     def loss(self, memory: Tensor, batch: Batch) -> Tensor:
-        """The loss, summed over every choice of the gold programs."""
+        """Return the loss, summed over every choice of the gold programs."""
         gold = self.along_gold(memory, batch, self.config.grammar_in_training)
         scores, right = (part.flatten(0, 1).index_select(0, batch.choices) for part in (gold.scores, gold.right))
         return self.choice_loss(scores, right).sum()
 
     def beliefs(self, memory: Tensor, batch: Batch) -> Tensor:
-        """Each option's probability at each choice of the gold program: [batch, choices, options]."""
+        """Return each option's probability at each choice of the gold program: [batch, choices, options]."""
         gold = self.along_gold(memory, batch)
         return gold.scores.softmax(-1) * gold.right.any(-1, keepdim=True)
 
     def attention(self, memory: Tensor, batch: Batch) -> Tensor:
-        """The weights behind c and s, at each choice of the gold program: [batch, choices, 2, tokens]."""
+        """Return the weights behind c and s, at each choice of the gold program: [batch, choices, 2, tokens]."""
         gold = self.along_gold(memory, batch)
         queries = self.queries_of(gold.d)[:, :, 1:].flatten(1, 2)
         weights = attention_weights(queries, memory, ~batch.mask[:, None]).unflatten(1, (-1, 2))
         return weights * gold.right.any(-1)[..., None, None]
 
     def greedy(self, memory: Tensor, batch: Batch, held: Tensor | None = None) -> Tensor:
-        """The best option at each position in turn, filled out with end marks: [batch, positions].
+        """Return the best option at each position in turn, filled out with end marks: [batch, positions].
 
         `held` is true at the options that may be chosen: [batch, choices, options].
         """

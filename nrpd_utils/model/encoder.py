@@ -90,12 +90,12 @@ def _model_class(config: Any) -> Any:
 
 
 def blank_encoder(config: Any) -> Any:
-    """An encoder of this shape with random weights."""
+    """Return an encoder of this shape with random weights."""
     return _without_pooler(_model_class(config).from_config(config, dtype=torch.float32))
 
 
 def load_encoder(name: str, layers: int | None = None, width: int | None = None, revision: str | None = None) -> Any:
-    """A pretrained encoder, or its first `layers` layers. With another `width`, its weights are random."""
+    """Return a pretrained encoder, or its first `layers` layers. With another `width`, its weights are random."""
     config = load_config(name, layers, width, revision)
     if width is not None:
         return blank_encoder(config)
@@ -139,13 +139,13 @@ def set_dropout(model: nn.Module, hidden: float | None, attention: float | None)
 
 
 def pad(packed: Tensor, batch: Batch) -> Tensor:
-    """[real tokens, width] to [batch, tokens, width], with zeros for padding."""
+    """Return packed tokens, [real tokens, width], as [batch, tokens, width], with zeros for padding."""
     flat = packed.new_zeros(batch.ids.numel(), packed.shape[-1])
     return flat.index_copy_(0, batch.real, packed).view(*batch.ids.shape, -1)
 
 
 def in_whole_blocks(packed: Tensor) -> Tensor:
-    """Packed tokens and, in half precision on a CPU, rows of zeros that fill their last block.
+    """Return packed tokens and, in half precision on a CPU, rows of zeros that fill their last block.
 
     There torch compiles and keeps kernels for each number of rows, which costs time and memory if each batch is new.
     """
@@ -155,7 +155,7 @@ def in_whole_blocks(packed: Tensor) -> Tensor:
 
 
 def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
-    """Self-attention over packed tokens, each example attending to itself alone."""
+    """Return self-attention over packed tokens, each example attending to itself alone."""
     heads = (attention.num_attention_heads, attention.attention_head_size)
     rate = attention.dropout.p if attention.training else 0.0
     layers = (attention.query, attention.key, attention.value)
@@ -165,10 +165,7 @@ def _attend(attention: Any, x: Tensor, batch: Batch) -> Tensor:
 
 
 def attend_each(qkv: Tensor, heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
-    """One call for each example: on a CPU, calls are cheap and padding is not.
-
-    It runs in fp32 at least, since torch's backward pass of attention is several times slower in bf16 on a CPU.
-    """
+    """Return self-attention by one call for each example: on a CPU, calls are cheap and padding is not."""
     outputs, wide = [], torch.promote_types(qkv.dtype, torch.float32)
     with torch.autocast("cpu", enabled=False):
         for example in qkv.to(wide).unflatten(-1, (3, *heads)).split(batch.lengths):
@@ -179,14 +176,14 @@ def attend_each(qkv: Tensor, heads: tuple[int, int], rate: float, batch: Batch) 
 
 
 def attend_padded(qkv: Tensor, heads: tuple[int, int], rate: float, batch: Batch) -> Tensor:
-    """The same in one fused call, for accelerators."""
+    """Return self-attention by one fused call over the padded batch, for accelerators."""
     q, k, v = (part.transpose(1, 2) for part in pad(qkv, batch).unflatten(-1, (3, *heads)).unbind(2))
     output = functional.scaled_dot_product_attention(q, k, v, attn_mask=batch.mask[:, None, None], dropout_p=rate)
     return output.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, batch.real)
 
 
 def token_states(encoder: Any, batch: Batch, added: Tensor | None = None) -> Tensor:
-    """The encoder's last state at each real token, the examples end to end: [real tokens, width].
+    """Return the encoder's last state at each real token, the examples end to end: [real tokens, width].
 
     `added` [batch, tokens, width] joins the tokens' embeddings.
     """

@@ -55,7 +55,7 @@ class ProgramGenerator(nn.Module):
         seed: int = 0,
         revision: str | None = None,
     ) -> Self:
-        """A pretrained encoder under an untrained decoder."""
+        """Return a pretrained encoder under an untrained decoder."""
         torch.manual_seed(seed)
         return cls(load_encoder(name, layers, width, revision), load_tokenizer(name, revision=revision), config)
 
@@ -91,7 +91,7 @@ class ProgramGenerator(nn.Module):
         return model.changed(None if model.is_changed else change).eval()
 
     def changed(self, change: Callable[[Self], object] | None) -> Self:
-        """This model, after a variation's `model` hook has changed it in place."""
+        """Return this model, after a variation's `model` hook has changed it in place."""
         if change:
             if (returned := change(self)) is not None and returned is not self:
                 raise SettingsError("The variation's model should change the generator in place, and return nothing.")
@@ -142,14 +142,17 @@ class ProgramGenerator(nn.Module):
         return encode(examples, self.tokenizer, replace(self.config, max_tokens=self.token_limit), labels)
 
     def batch(self, examples: Sequence[Encoded]) -> Batch:
-        """A batch to train on."""
+        """Return a batch to train on."""
         return training_batch(examples, self.pad_id)
 
     def states(self, batch: Batch) -> Tensor:
         return token_states(self.encoder, batch)
 
     def memory(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
-        """The projected encoder states. Only the encoder runs in half precision: the decoder is small and touchy."""
+        """Return the projected encoder states.
+
+        Only the encoder runs in half precision: the decoder is small and touchy.
+        """
         if precision is None or self.encoder.config.model_type in FP32_ONLY:
             return pad(self.project(self.states(batch)), batch)
         with torch.autocast(batch.ids.device.type, precision):
@@ -157,15 +160,15 @@ class ProgramGenerator(nn.Module):
         return pad(states[: len(batch.real)].float(), batch)
 
     def forward(self, batch: Batch, precision: torch.dtype | None = None) -> Tensor:
-        """The summed loss of a training batch."""
+        """Return the summed loss of a training batch."""
         return self.decoder.loss(self.memory(batch, precision), batch)
 
     @torch.no_grad()
     def generate(self, batch: Batch, precision: torch.dtype | None = None) -> list[list[int]]:
-        """The options chosen for each example."""
+        """Return the options chosen for each example."""
         return self.decoder.greedy(self.memory(batch, precision), batch).tolist()
 
     def write(self, examples: Sequence[Encoded], hardware: Hardware) -> list[Program]:
-        """A program for each example of one batch."""
+        """Return a program for each example of one batch."""
         choices = self.generate(collate(examples, self.pad_id).to(hardware.device), hardware.dtype)
         return [example.program(chosen) for example, chosen in zip(examples, choices, strict=True)]

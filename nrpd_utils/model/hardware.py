@@ -27,12 +27,12 @@ class Hardware:
 
     @cached_property
     def scaler(self) -> torch.amp.GradScaler:
-        """fp16's loss scaler. In any other precision, one that is switched off."""
+        """Return the loss scaler, which is switched off in any precision but fp16."""
         return torch.amp.GradScaler("cuda", enabled=self.precision == "fp16")
 
     @property
     def gpu_memory(self) -> int | None:
-        """The bytes that a CUDA device has, or None on any other."""
+        """Return the bytes that a CUDA device has, or None on any other."""
         return torch.cuda.get_device_properties(self.device).total_memory if self.device.type == "cuda" else None
 
     def describe(self) -> dict[str, str | int]:
@@ -56,7 +56,10 @@ def processor_name() -> str:
 
 
 def best_precision(device: str) -> str:
-    """Half precision where the hardware does it natively. Emulated, as bf16 is on a T4, it is slower than fp32."""
+    """Return a half precision where the hardware has one natively, and otherwise fp32.
+
+    An emulated one, as bf16 is on a T4, is slower than fp32.
+    """
     if device == "cuda":
         return "bf16" if torch.cuda.get_device_capability()[0] >= 8 else "fp16"
     return "bf16" if device == "cpu" and {"avx512_bf16", "amx_bf16"} & set(_cpu_info("flags").split()) else "fp32"

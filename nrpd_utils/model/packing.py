@@ -23,7 +23,10 @@ def digest_with_names(weights: Weights) -> str:
 
 
 def pack(weights: Weights, base: Weights) -> Weights:
-    """What differs from `base`. Each row of a matrix becomes 8-bit steps and a scale; vectors stay as they are."""
+    """Return what differs from `base`.
+
+    Each row of a matrix becomes 8-bit steps and a scale; vectors stay as they are.
+    """
     packed = {}
     for name, value in weights.items():
         difference = value.cpu() - base.get(name, 0)
@@ -38,6 +41,6 @@ def pack(weights: Weights, base: Weights) -> Weights:
 
 
 def unpack(packed: Weights, base: Weights) -> Weights:
-    """The weights that `pack` was given, to within half a step."""
+    """Return the weights that `pack` was given, to within half a step."""
     names = (name for name in packed if not name.endswith("/scale"))
     return base | {name: packed[name] * packed.get(f"{name}/scale", 1) + base.get(name, 0) for name in names}

@@ -34,7 +34,7 @@ def predict(
     hardware: Hardware | None = None,
     known: dict[Encoded, Program] | None = None,
 ) -> list[Program]:
-    """A program for each example. Labels are not needed, and not read.
+    """Return a program for each example. Labels are not needed, and not read.
 
     Pass one `known` dictionary to several calls on the same weights, and an input that recurs is predicted once.
     """
@@ -57,7 +57,7 @@ def evaluate(
     hardware: Hardware | None = None,
     known: dict[Encoded, Program] | None = None,
 ) -> Evaluation:
-    """Predict and judge every example: one whose operands the model cannot see is wrong, not left out."""
+    """Return a prediction and a verdict for each example. One whose operands the model cannot see counts as wrong."""
     if not examples:
         raise DataError("There are no examples to evaluate on.")
     if unlabelled := [example.id for example in examples if example.program is None]:

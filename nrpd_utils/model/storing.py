@@ -21,7 +21,7 @@ def shipped_models() -> dict[str, Path]:
 
 
 def model_folder(name: str | Path) -> Path:
-    """The folder of that name if it holds any part of a model, and otherwise the shipped model's."""
+    """Return the folder of that name if it holds any part of a model, and otherwise the shipped model's."""
     holds_model = any((Path(name) / part).is_file() for part in ("config.json", "model.safetensors"))
     return Path(name) if holds_model else shipped_models().get(str(name), Path(name))
 
@@ -51,12 +51,12 @@ def _checked_config(folder: Path, kinds: tuple[str, ...]) -> dict[str, Any]:
 
 
 def kind_of(folder: Path, *kinds: str) -> str:
-    """Which of these kinds of model a folder holds. The weights are not read."""
+    """Return which of these kinds of model a folder holds. The weights are not read."""
     return next(filter(_checked_config(folder, kinds).get, kinds))
 
 
 def read_config(folder: Path, *kinds: str) -> dict[str, Any]:
-    """The config of a whole, undamaged model of one of these kinds: `generator`, `whole_page` or `guided`."""
+    """Return the config of a whole, undamaged model of one of these kinds: `generator`, `whole_page` or `guided`."""
     stored = _checked_config(folder, kinds)
     checksums = {"model.safetensors": stored["weights_digest"], **stored.get("files", {})}
     for name in ("model.safetensors", *TOKENIZER_FILES[next(filter(stored.get, kinds))]):

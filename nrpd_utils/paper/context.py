@@ -38,12 +38,12 @@ class ModelInput:
 
 
 def header_holds_amounts(table: Table) -> bool:
-    """Whether the first row is really data, as in a table whose header was lost in extraction."""
+    """Return whether the first row is really data, as in a table whose header was lost in extraction."""
     return any(map(is_amount, table.columns))
 
 
 def short_columns(table: Table) -> list[str]:
-    """What tells the columns apart: `december 31 2014` and `december 31 2013` become `2014` and `2013`."""
+    """Return the words that tell columns apart: `december 31 2014` and `december 31 2013` become `2014` and `2013`."""
     unglued = ["" if is_amount(column) else _DAY_AND_YEAR.sub(r"\1 \2", column) for column in table.columns]
     columns = [re.sub(r"[(),]", " ", column).split() for column in unglued]
     shared = set.intersection(*map(set, columns)) if columns else set()
@@ -53,13 +53,14 @@ def short_columns(table: Table) -> list[str]:
 
 
 def _lead(table: Table, style: RowText) -> str:
-    """What stands before the row's name."""
+    """Return what stands before the row's name."""
     return {"full": f"{table.rows[0][0]} the ".lstrip(), "full_v1": "the ", "compact": ""}[style]
 
 
 def row_text(table: Table, row: int, style: RowText = "full") -> str:
-    """A row as text. It depends on the table alone, so it cannot show whether the answer uses the row."""
-    name, cells = table.rows[row][0] if style == "full" else table.name(row), table.rows[row][1:]
+    """Return a row as text. It depends on the table alone, so it cannot show whether the answer uses the row."""
+    name = table.rows[row][0] if style == "full" else table.name(row)
+    cells = table.rows[row][1:]
     if style == "compact":
         labels = short_columns(table) if row else [""] * len(cells)
         pairs = (f"{label} {cell.replace('$', '')}" for label, cell in zip(labels, cells, strict=True))
@@ -70,46 +71,64 @@ def row_text(table: Table, row: int, style: RowText = "full") -> str:
     return " ".join(text.split())
 
 
-def model_input(example: Example, separator: str, descriptions: bool = True, style: RowText = "full") -> ModelInput:
-    """The question, the description and the context, with separators between them."""
-    text, pointers = "", list[Pointer]()
+class _InputWriter:
+    """Joins the parts of a model's input, and notes where each number and row header starts."""
 
-    def add(part: str, offer_numbers: bool = True) -> None:
-        nonlocal text
-        text += " "  # Before the first word too, so that BPE splits a word the same way wherever it stands.
+    def __init__(self) -> None:
+        self.text = ""
+        self.pointers: list[Pointer] = []
+
+    def add(self, part: str, offer_numbers: bool = True) -> None:
+        self.text += " "  # Before the first word too, so that BPE splits a word the same way wherever it stands.
         if offer_numbers:
-            words = re.finditer(r"\S+", part)
-            pointers.extend(Pointer(word[0], len(text) + word.start(), False) for word in words if is_number(word[0]))
-        text += part
+            for word in re.finditer(r"\S+", part):
+                if is_number(word[0]):
+                    self.pointers.append(Pointer(word[0], start=len(self.text) + word.start(), is_row=False))
+        self.text += part
 
-    add(example.question)
-    if descriptions and example.description:
-        add(f"{separator} {example.description}", offer_numbers=False)
-    add(separator)
-    before = len(example.prose) - (0 if style == "full_v1" else example.prose_after)
-    for sentence in example.prose[:before]:
-        add(sentence)
-    table, rows = example.table, set(example.rows)
-    if style == "compact" and header_holds_amounts(table):
+    def add_row(self, table: Table, row: int, style: RowText) -> None:
+        header = table.rows[row][0]
+        if header and table.columns:
+            start = len(self.text) + len(" ") + len(_lead(table, style))
+            self.pointers.append(Pointer(header, start=start, is_row=True))
+        self.add(row_text(table, row, style))
+
+
+def model_input(example: Example, separator: str, descriptions: bool = True, style: RowText = "full") -> ModelInput:
+    """Return the question, the description and the context as one text, with separators between them."""
+    rows = set(example.rows)
+    if style == "compact" and header_holds_amounts(example.table):
         rows.add(0)  # The full text repeats these amounts in every row; the compact text shows them once.
+    sentences_after = 0 if style == "full_v1" else example.prose_after
+    table_at = len(example.prose) - sentences_after
+
+    writer = _InputWriter()
+    writer.add(example.question)
+    if descriptions and example.description:
+        writer.add(f"{separator} {example.description}", offer_numbers=False)
+    writer.add(separator)
+    for sentence in example.prose[:table_at]:
+        writer.add(sentence)
     for row in sorted(rows):
-        if table.rows[row][0] and table.columns:
-            pointers.append(Pointer(table.rows[row][0], len(text) + 1 + len(_lead(table, style)), True))
-        add(row_text(table, row, style))
-    for sentence in example.prose[before:]:
-        add(sentence)
-    return ModelInput(text, tuple(pointers))
+        writer.add_row(example.table, row, style)
+    for sentence in example.prose[table_at:]:
+        writer.add(sentence)
+    return ModelInput(text=writer.text, pointers=tuple(writer.pointers))
 
 
 def within_reach(example: Example, style: RowText = "full") -> bool:
-    """Whether the context holds every operand as the gold program spells it. The share that do is a set's ceiling."""
-    offered = {(p.operand, p.is_row) for p in model_input(with_rows(example), "|", False, style).pointers}
-    program = example.gold
-    return {(x, False) for x in program.literals} | {(x, True) for x in program.row_headers} <= offered
+    """Return whether the context holds every operand as the gold program spells it.
+
+    The share of a set's examples that do is the highest accuracy that a model can reach on it.
+    """
+    pointers = model_input(with_rows(example), separator="|", descriptions=False, style=style).pointers
+    numbers = {pointer.operand for pointer in pointers if not pointer.is_row}
+    headers = {pointer.operand for pointer in pointers if pointer.is_row}
+    return numbers.issuperset(example.gold.literals) and headers.issuperset(example.gold.row_headers)
 
 
 def lexical_rows(question: str, table: Table, count: int = 3) -> tuple[int, ...]:
-    """The `count` rows whose headers best match the question, in table order."""
+    """Return the `count` rows whose headers best match the question, in table order."""
     asked = content_stems(question)
     rows = range(0 if header_holds_amounts(table) else 1, len(table.rows))
     headers = {row: content_stems(table.rows[row][0]) for row in rows}
@@ -119,15 +138,25 @@ def lexical_rows(question: str, table: Table, count: int = 3) -> tuple[int, ...]
         header = headers[row]
         weight = sum(math.log(1 + len(rows) / rows_with[word]) for word in sorted(header & asked))
         covered = len(header & asked) / max(1, len(header))
+        score = weight * (1 + covered)
         # A share's denominator is seldom named, and totals and closing balances stand last.
-        for_total = (1.5 if asked & SHARE_WORDS else 0.5) if "total" in header else 0
-        return weight * (1 + covered) + for_total + (0.6 if row == rows[-1] else 0) + (0.3 if row == rows[0] else 0)
+        if "total" in header:
+            score += 1.5 if asked & SHARE_WORDS else 0.5
+        if row == rows[-1]:
+            score += 0.6
+        if row == rows[0]:
+            score += 0.3
+        return score
 
-    return tuple(sorted(sorted(rows, key=match, reverse=True)[:count]))
+    best_first = sorted(rows, key=match, reverse=True)
+    return tuple(sorted(best_first[:count]))
 
 
 def with_rows(example: Example, count: int = 3) -> Example:
-    """An example that was made by hand, with retrieved rows, those that its description names, and FinQA's numbers."""
+    """Return an example whose rows are not yet chosen, made ready for the model. Any other is returned as it is.
+
+    It gets the retrieved rows and those that its description names, and its numbers are printed as FinQA prints them.
+    """
     if not isinstance(example.rows, Unchosen):
         return example
     table, words = example.table, f" {spaced(example.description)} "
@@ -156,12 +185,12 @@ def _learned_context(page: Example, count: int, needed: Collection[int]) -> Exam
         page,
         rows=tuple(sorted(rows)),
         prose=tuple(page.prose[place] for place in sentences),
-        prose_after=sum(place >= first_after for place in sentences),
+        prose_after=len([place for place in sentences if place >= first_after]),
     )
 
 
 def with_context(record: Record, retrieval: Retrieval, count: int = 3, needed: Collection[int] = ()) -> Example:
-    """The example with the facts that the model will see: the `needed` rows, and the best of the rest.
+    """Return the example with the facts that the model will see: the `needed` rows, and the best of the rest.
 
     The gold program plays no part.
     """
@@ -179,12 +208,12 @@ def with_context(record: Record, retrieval: Retrieval, count: int = 3, needed: C
     rows = tuple(sorted({*needed, *row_numbers([fact for fact, _ in record.retrieved])}))
     prose = tuple(" ".join(text.split()) for fact, text in record.retrieved if not fact.startswith("table_"))
     from_table_on = dropwhile(lambda fact: not fact.startswith("table_"), (fact for fact, _ in record.retrieved))
-    after = sum(not fact.startswith("table_") for fact in from_table_on)
+    after = len([fact for fact in from_table_on if not fact.startswith("table_")])
     return replace(example, rows=rows, prose=prose, prose_after=after)
 
 
 def finqa_record(example: Example) -> dict[str, Any]:
-    """An example in FinQA's format, with its context as what the retriever found."""
+    """Return an example in FinQA's format, with its context as what the retriever found."""
     texts = [(f"text_{at}", sentence) for at, sentence in enumerate(example.prose)]
     before = len(texts) - example.prose_after
     facts = [(f"table_{row}", row_text(example.table, row)) for row in range(len(example.table.rows))]

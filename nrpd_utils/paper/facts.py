@@ -37,11 +37,11 @@ def facts_of(page: Example) -> list[Fact]:
     """Return every row, and then every sentence that has a number other than a year."""
     facts = []
     for place, row in enumerate(page.table.rows):
-        facts.append(Fact(True, place, row[0], tuple(numbers_in(" ".join(row[1:])))))
+        facts.append(Fact(is_row=True, place=place, name=row[0], numbers=tuple(numbers_in(" ".join(row[1:])))))
     for place, sentence in enumerate(page.prose):
         numbers = tuple(number for number in numbers_in(sentence) if not is_year(number))
         if numbers:
-            facts.append(Fact(False, place, sentence, numbers))
+            facts.append(Fact(is_row=False, place=place, name=sentence, numbers=numbers))
     return facts
 
 

@@ -21,12 +21,12 @@ class Listing:
 
 
 def read_listings(path: Path) -> list[Listing]:
-    """One listing for each ticker, so a company with two classes of shares has two."""
+    """Return one listing for each ticker, so a company with two classes of shares has two."""
     return _read_sec_tickers(path) if ".json" in path.suffixes else _read_members(path)
 
 
 def index_listings(listings: Iterable[Listing]) -> tuple[dict[int, Listing], dict[str, Listing]]:
-    """The first listing of each CIK and of each ticker. A CIK with no sector takes that of its ticker."""
+    """Return the first listing of each CIK and of each ticker. A CIK with no sector takes that of its ticker."""
     by_cik: dict[int, Listing] = {}
     by_ticker: dict[str, Listing] = {}
     sectors: dict[str, str] = {}

@@ -4,6 +4,7 @@ A fact's `fy`, `fp` and `frame` are never read: they describe the filing or a ca
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -15,21 +16,8 @@ import pandas as pd
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.files import read_json
 from nrpd_utils.data.sec.line_items import COMMON_INCOME, LINE_ITEMS, SEC_UNITS, USD
-from nrpd_utils.data.sec.rows import Period, Row, Series, agree, statement_rows
-from nrpd_utils.data.sec.scale_errors import SCALE_ERROR, drop_scale_errors
-
-__all__ = [
-    "FORMS",
-    "SCALE_ERROR",
-    "CompanyFacts",
-    "Filing",
-    "Period",
-    "Row",
-    "Series",
-    "agree",
-    "read_facts",
-    "read_statements",
-]
+from nrpd_utils.data.sec.rows import DateRange, Row, Series, statement_rows
+from nrpd_utils.data.sec.scale_errors import drop_scale_errors
 
 FORMS = {form + amended for form in ("10-K", "10-KT", "10-Q", "10-QT") for amended in ("", "/A")}
 
@@ -57,8 +45,17 @@ class CompanyFacts:
     dropped: Counter[str]  # Faulty values, by what was wrong with them.
 
 
+@dataclass(frozen=True)
+class _TaggedFiling:
+    """A filing's values by tag, before they are made into rows."""
+
+    form: str
+    filed: str
+    tags: dict[str, Series]
+
+
 def read_statements(path: str | Path) -> pd.DataFrame:
-    """Every line item of every 10-K and 10-Q in a company-facts file, as filed and unscaled.
+    """Return every line item of every 10-K and 10-Q in a company-facts file, as filed and unscaled.
 
     Dates are ISO strings, and a balance has an empty `start`.
     """
@@ -74,46 +71,65 @@ def read_statements(path: str | Path) -> pd.DataFrame:
 
 
 def read_facts(path: Path) -> CompanyFacts:
+    """Return a company's filings from its company-facts file, without the values that are faulty."""
     document = read_json(path)
     dropped: Counter[str] = Counter()
     try:
-        cik, concepts = int(document["cik"]), document["facts"].get("us-gaap", {})
+        cik = int(document["cik"])
+        concepts = document["facts"].get("us-gaap", {})
         by_filing = _group_by_filing(concepts, dropped)
         labels = {tag: str(concepts[tag].get("label") or "") for tag in _TAG_UNITS if tag in concepts}
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise DataError(
             f"{path} is not laid out like the SEC's company facts ({type(error).__name__}: {error}). Download it again."
         ) from error
-    filings = [
-        Filing(accession, form, filed, statement_rows(tags, labels, dropped))
-        for accession, (form, filed, tags) in by_filing.items()
-    ]
+
+    filings = []
+    common_income = {}
+    for accession, tagged in by_filing.items():
+        statements = statement_rows(tagged.tags, labels, dropped)
+        filings.append(Filing(accession=accession, form=tagged.form, filed=tagged.filed, statements=statements))
+        common_income[accession] = tagged.tags.get(COMMON_INCOME, {})
     filings.sort(key=lambda filing: (filing.filed, filing.accession))
-    common_income = {accession: tags.get(COMMON_INCOME, {}) for accession, (_, _, tags) in by_filing.items()}
-    values = {
-        filing.accession: {item: row.values for rows in filing.statements.values() for item, row in rows.items()}
-        for filing in filings
-    }
-    dropped += drop_scale_errors(values, common_income)
-    return CompanyFacts(cik, str(document.get("entityName") or f"CIK {cik}"), filings, dropped)
+    dropped += drop_scale_errors({filing.accession: _values_by_item(filing) for filing in filings}, common_income)
+    name = str(document.get("entityName") or f"CIK {cik}")
+    return CompanyFacts(cik=cik, name=name, filings=filings, dropped=dropped)
 
 
-def _group_by_filing(concepts: dict[str, Any], dropped: Counter[str]) -> dict[str, tuple[str, str, dict[str, Series]]]:
-    """For each accession, its form, its filing date and the values under each tag that we know."""
-    filings: dict[str, tuple[str, str, dict[str, Series]]] = {}
+def _values_by_item(filing: Filing) -> dict[str, Series]:
+    """Return the values of each of a filing's rows. They are not copies, so deleting one deletes it from the row."""
+    return {item: row.values for rows in filing.statements.values() for item, row in rows.items()}
+
+
+def _known_facts(concepts: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each fact of a 10-K or a 10-Q that has a tag that we know, with that tag."""
     for tag, unit in _TAG_UNITS.items():
         for fact in concepts.get(tag, {}).get("units", {}).get(unit, ()):
-            if fact.get("form") not in FORMS:
-                continue
-            period, value, accession = (fact.get("start") or "", fact.get("end")), fact.get("val"), fact.get("accn")
-            if type(value) not in (int, float) or not isinstance(accession, str):
-                dropped["no number or no accession"] += 1
-            elif not _is_period(*period):
-                dropped["impossible period"] += 1
-            elif (period[0] == "") == (tag in _BALANCE_TAGS):  # Not, say, a dividend dated by the day it was declared.
-                if accession not in filings:
-                    filings[accession] = (fact["form"], str(fact.get("filed") or ""), {})
-                filings[accession][2].setdefault(tag, {}).setdefault(period, float(value))
+            if fact.get("form") in FORMS:
+                yield tag, fact
+
+
+def _group_by_filing(concepts: dict[str, Any], dropped: Counter[str]) -> dict[str, _TaggedFiling]:
+    """Return each filing by its accession. Faulty facts are counted in `dropped`."""
+    filings: dict[str, _TaggedFiling] = {}
+    for tag, fact in _known_facts(concepts):
+        value = fact.get("val")
+        accession = fact.get("accn")
+        if type(value) not in (int, float) or not isinstance(accession, str):
+            dropped["no number or no accession"] += 1
+            continue
+        start = fact.get("start") or ""
+        if not _is_period(start, fact.get("end")):
+            dropped["impossible period"] += 1
+            continue
+        is_dated_as_balance = not start
+        is_balance = tag in _BALANCE_TAGS
+        if is_dated_as_balance != is_balance:  # Such as a dividend that is dated by the day it was declared.
+            continue
+        if accession not in filings:
+            filings[accession] = _TaggedFiling(form=fact["form"], filed=str(fact.get("filed") or ""), tags={})
+        series = filings[accession].tags.setdefault(tag, {})
+        series.setdefault(DateRange(start, fact["end"]), float(fact["val"]))
     return filings
 
 

@@ -40,7 +40,7 @@ class _Findings:
         self.skipped.append({"file": self.name(path), "reason": reason})
 
     def read(self, paths: list[Path], reader: Callable[[Path], Content], what: str) -> Iterator[tuple[Path, Content]]:
-        """Each file's content. One damaged file does not stop the others."""
+        """Yield each file's content. One damaged file does not stop the others."""
         for path in progress(paths, f"Reading {what}", unit="file"):
             try:
                 content = reader(path)
@@ -57,13 +57,13 @@ def fact_files(folder: Path) -> list[Path]:
 
 
 def input_files(folder: Path) -> list[Path]:
-    """Every file that `ingest` reads."""
+    """Return every file that `ingest` reads."""
     extras = [path for name in ("prices", "statements") for path in _files(folder / name, TEXT_ENDINGS)]
     return sorted([*_listing_files(folder), *fact_files(folder), *extras], key=Path.as_posix)
 
 
 def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The tables in a data folder, and a report of what was read and what was left out.
+    """Return the tables in a data folder, and a report of what was read and what was left out.
 
     It runs in this process: that is fast enough, and a killed kernel leaves no orphans.
     """
@@ -77,7 +77,7 @@ def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     for company, table in _from_filings(findings, by_cik):
         records.append(_record(company, table))
         filers[company.cik] = company
-        first_ends[company.cik] = min(table.periods[-1][1], first_ends.get(company.cik, "9"))
+        first_ends[company.cik] = min(table.periods[-1].end, first_ends.get(company.cik, "9"))
     if not records:
         damaged = f" The first problem: {findings.skipped[0]['reason']}" if findings.skipped else ""
         raise DataError(
@@ -103,7 +103,10 @@ def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
 
 
 def _files(folder: Path, endings: tuple[str, ...]) -> list[Path]:
-    """Files anywhere under a folder. Hidden ones are unfinished downloads or an editor's or a system's own."""
+    """Return the files with these endings anywhere under a folder.
+
+    Hidden ones are left out: they are unfinished downloads, or an editor's or a system's own.
+    """
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -112,7 +115,7 @@ def _files(folder: Path, endings: tuple[str, ...]) -> list[Path]:
 
 
 def _listing_files(folder: Path) -> list[Path]:
-    """In order of precedence: the current members, earlier lists of members, the SEC's tickers."""
+    """Return the lists of companies by precedence: the current members, earlier members, the SEC's tickers."""
     members = sorted((folder / "sec").glob("sp500_constituents*.csv"), key=Path.as_posix)
     return [*members, *(folder / "sec").glob(TICKERS_FILE)]
 
@@ -157,7 +160,10 @@ def _from_wide(findings: _Findings, owner: Callable[[str], Listing], starts: dic
 
 
 def _from_prices(findings: _Findings, owner: Callable[[str], Listing]) -> Owned:
-    """Files are never merged, since two vendors may have adjusted one ticker's closes differently."""
+    """Yield the tables of share prices, each with its company.
+
+    Files are never merged, since two vendors may have adjusted one ticker's closes differently.
+    """
     seen = set()
     for path, prices in findings.read(_files(findings.folder / "prices", TEXT_ENDINGS), read_prices, "prices"):
         tables = [(ticker, table) for ticker, closes in prices.items() for table in price_tables(closes)]

@@ -37,18 +37,18 @@ class Sheet:
 
 
 def key(name: str) -> str:
-    """A header without its case, spacing and punctuation: `<CLOSE>` and ` Close` are both `close`."""
+    """Return a header without its case, spacing and punctuation: `<CLOSE>` and ` Close` are both `close`."""
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 def ticker_key(ticker: str) -> str:
-    """One spelling for `BRK.B`, `BRK-B` and Stooq's `brk-b.us`."""
+    """Return one spelling for `BRK.B`, `BRK-B` and Stooq's `brk-b.us`."""
     plain = unicodedata.normalize("NFKC", ticker).strip(". ").upper()
     return re.sub(r"[./]", "-", plain.removesuffix(".US"))
 
 
 def read_sheet(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
-    """The cells under the first line that `is_header` accepts, whatever the delimiter and encoding."""
+    """Return the cells under the first line that `is_header` accepts, whatever the delimiter and encoding."""
     lines, delimiter = split_lines(decode(read_bytes(path), path)[0], path)
     cleaned = ((number, [cell.strip() for cell in fields]) for number, fields in lines)
     header = next((line for _, line in islice(cleaned, HEADER_SEARCH_LINES) if is_header(line)), None)
@@ -67,7 +67,10 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], expected: str
 
 
 def parse_numbers(sheet: Sheet, cells: Iterable[str]) -> dict[str, float]:
-    """The value of each distinct cell, NaN for a blank. All the cells together decide which the decimal mark is."""
+    """Return the value of each distinct cell, NaN for a blank.
+
+    All the cells together decide which the decimal mark is.
+    """
     readings, failures = [], []
     texts = list(dict.fromkeys(cells))
     for swap in (False, True):
@@ -100,20 +103,26 @@ def _number(text: str, decimal_comma: bool) -> float:
 
 
 def parse_dates(sheet: Sheet, cells: Iterable[str]) -> dict[str, date]:
-    """The date in each distinct cell. All the cells together decide whether the month or the day comes first."""
+    """Return the date in each distinct cell. All the cells together decide whether the month or the day is first."""
     texts = list(dict.fromkeys(cells))
-    readings = [{text: read_date(text, day_first) for text in texts} for day_first in (False, True)]
-    whole = [{text: day for text, day in reading.items() if day} for reading in readings if all(reading.values())]
-    if not whole:
-        unread = min(([text for text, day in reading.items() if not day] for reading in readings), key=len)
+    whole_readings = []
+    failures = []
+    for day_first in (False, True):
+        dates = {text: day for text in texts if (day := read_date(text, day_first))}
+        if unread := [text for text in texts if text not in dates]:
+            failures.append(unread)
+        else:
+            whole_readings.append(dates)
+    if not whole_readings:
+        unread = min(failures, key=len)
         raise DataError(f"{sheet.path} has {unread[0]!r} where a date belongs. Write dates like 2024-12-31.")
     for text in texts:
-        if whole[0][text] != whole[-1][text]:
+        if whole_readings[0][text] != whole_readings[-1][text]:
             raise DataError(
                 f"{sheet.path} does not show whether {text!r} starts with the day or the month. "
                 "Write dates like 2024-12-31."
             )
-    return whole[0]
+    return whole_readings[0]
 
 
 def read_date(text: str, day_first: bool) -> date | None:
