@@ -32,7 +32,8 @@ def decode(content: bytes, what: object, encoding: str | None = None) -> tuple[s
 
 
 def _lines(text: str, delimiter: str, what: object, strict: bool) -> Iterator[Line]:
-    source, before = io.StringIO(text, newline=""), 0
+    source = io.StringIO(text, newline="")
+    before = 0
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=strict)
     try:
         for fields in reader:
@@ -42,18 +43,26 @@ def _lines(text: str, delimiter: str, what: object, strict: bool) -> Iterator[Li
         raise DataError(f"{what} cannot be read from line {before + 1} on: {error}. Check its quotes.") from error
 
 
+def _widths(text: str, delimiter: str, what: object) -> Counter[int]:
+    """Return how many of a text's first lines have each number of fields, counting those that a delimiter splits."""
+    first_lines = islice(_lines(text[:100_000], delimiter, what, strict=False), 200)
+    return Counter(len(fields) for _, fields in first_lines if len(fields) > 1)
+
+
 def _delimiter(text: str, what: object) -> str:
     """Return the delimiter that splits the most lines into equally many fields.
 
     Commas also stand in numbers, so they yield to the others.
     """
-    widths = {
-        delimiter: Counter(len(f) for _, f in islice(_lines(text[:100_000], delimiter, what, False), 200) if f[1:])
-        for delimiter in DELIMITERS
-    }
+    widths = {delimiter: _widths(text, delimiter, what) for delimiter in DELIMITERS}
     most = max(counts.total() for counts in widths.values())
     usual = [delimiter for delimiter in DELIMITERS if widths[delimiter].total() >= 0.6 * most]
-    return max(usual, key=lambda d: max(widths[d].values(), default=0) * (0.6 if d == "," else 1))
+
+    def merit(delimiter: str) -> float:
+        equally_wide = max(widths[delimiter].values(), default=0)
+        return 0.6 * equally_wide if delimiter == "," else equally_wide
+
+    return max(usual, key=merit)
 
 
 def split_lines(text: str, what: object) -> tuple[Iterator[Line], str]:
@@ -62,4 +71,5 @@ def split_lines(text: str, what: object) -> tuple[Iterator[Line], str]:
     text = text[declared.end() if declared else 0 :].rstrip("\x1a")
     delimiter = declared[1] if declared else _delimiter(text, what)
     # A space after a closing quote is harmless. A quote that never closes would swallow the lines after it.
-    return _lines(re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text), delimiter, what, True), delimiter
+    text = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text)
+    return _lines(text, delimiter, what, strict=True), delimiter

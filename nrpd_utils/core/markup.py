@@ -28,6 +28,7 @@ def csv_text(text: str) -> str:
 
 
 def _shown(count: int, marked: set[int]) -> list[int]:
+    """Return the rows or columns to show: all of them or, of too many, the first and the marked ones."""
     return list(range(count)) if count <= MOST_SHOWN else sorted({0, *sorted(marked)[:MOST_SHOWN]})
 
 
@@ -37,16 +38,17 @@ def table_html(table: Table, marked: Collection[tuple[int, int]], lines: Mapping
     Of a long table, only the marked rows and columns are shown.
     """
 
-    def cell(r: int, c: int) -> str:
-        tag, text = "td" if r and c else "th", html_text(table.rows[r][c])
-        return f"<{tag}><mark>{text}</mark></{tag}>" if (r, c) in marked else f"<{tag}>{text}</{tag}>"
+    def cell(row: int, column: int) -> str:
+        tag = "th" if row == 0 or column == 0 else "td"
+        text = html_text(table.rows[row][column])
+        return f"<{tag}><mark>{text}</mark></{tag}>" if (row, column) in marked else f"<{tag}>{text}</{tag}>"
 
-    rows, columns = _shown(len(table.rows), {r for r, _ in marked}), _shown(len(table.rows[0]), {c for _, c in marked})
-    if (len(rows), len(columns)) != (len(table.rows), len(table.rows[0])):
-        lines = {
-            **lines,
-            "Shown": f"{len(rows)} of {len(table.rows):,} rows, {len(columns)} of {len(table.rows[0]):,} columns",
-        }
+    height = len(table.rows)
+    width = len(table.rows[0])
+    rows = _shown(height, {row for row, _ in marked})
+    columns = _shown(width, {column for _, column in marked})
+    if len(rows) != height or len(columns) != width:
+        lines = {**lines, "Shown": f"{len(rows)} of {height:,} rows, {len(columns)} of {width:,} columns"}
     above = "<br>".join(f"<b>{label}:</b> <code>{html_text(text)}</code>" for label, text in lines.items() if text)
-    body = "".join(f"<tr>{''.join(cell(r, c) for c in columns)}</tr>" for r in rows)
+    body = "".join(f"<tr>{''.join(cell(row, column) for column in columns)}</tr>" for row in rows)
     return f"<p>{above}</p><table>{body}</table>"

@@ -74,7 +74,7 @@ def _reads_bracketed_row(program: Program) -> bool:
 def judge(prediction: Prediction, example: Example) -> Verdict:
     """Return the verdict on a program, its text or its tokens. One that does not parse is wrong on both measures."""
     if (prediction := _parsed(prediction)) is None:
-        return Verdict(False, False)
+        return Verdict(execution_correct=False, program_correct=False)
     try:
         executes = rounded(prediction.execute(example.table)) == gold_answer(example.answer)
     except ProgramError:
@@ -83,7 +83,7 @@ def judge(prediction: Prediction, example: Example) -> Verdict:
     # scores comparable, unless the gold program has such a step too: that scorer cannot score those examples at all.
     if _reads_bracketed_row(prediction) and not _reads_bracketed_row(example.gold):
         executes = False
-    return Verdict(executes, example.gold.equivalent(prediction))
+    return Verdict(execution_correct=executes, program_correct=example.gold.equivalent(prediction))
 
 
 def score(predictions: Mapping[str, Prediction], examples: Sequence[Example]) -> Score:
@@ -101,7 +101,9 @@ def score(predictions: Mapping[str, Prediction], examples: Sequence[Example]) ->
         )
     parsed = {key: _parsed(prediction) for key, prediction in predictions.items()}
     verdicts = [judge(parsed.get(e.id), e) for e in examples]
-    n, (executions, programs) = len(examples), map(sum, zip(*verdicts, strict=True))
+    n = len(examples)
+    executions = sum(verdict.execution_correct for verdict in verdicts)
+    programs = sum(verdict.program_correct for verdict in verdicts)
     return Score(
         n=n,
         missing=n - len(predictions),

@@ -28,7 +28,9 @@ def read_table(folder: Path, name: str) -> Table:
     grid = [list(row) for row in raw["texts"]]
     for region in raw["merged_regions"]:
         row, first = region["first_row"], region["first_column"]
-        for column in range(first + 1, region["last_column"] + 1) if first and row < len(grid) else ():
+        if first == 0 or row >= len(grid):  # A region that starts among the rows' names is no column's header.
+            continue
+        for column in range(first + 1, region["last_column"] + 1):
             if column < len(grid[row]) and cell_number(grid[row][first]) is None:
                 grid[row][column] = grid[row][first]
     return Table(Table.from_rows(grid).rows, (raw["title"],))
@@ -61,7 +63,9 @@ def _arithmetic(formula: str) -> str | None:
         return f"({'+'.join(cells)})" if call[1] == "SUM" else f"(({'+'.join(cells)})/{len(cells)})"
 
     text = re.sub(r"(SUM|AVERAGE)\(([A-Z\d:, ]+)\)", spelt_out, formula.removeprefix("=").strip())
-    return text if re.search(r"[\d)] ?[-+*/]", text) and re.fullmatch(r"(?:[-+*/(). \d]|[A-Z]\d)+", text) else None
+    has_an_operation = re.search(r"[\d)] ?[-+*/]", text)
+    has_nothing_else = re.fullmatch(r"(?:[-+*/(). \d]|[A-Z]\d)+", text)
+    return text if has_an_operation and has_nothing_else else None
 
 
 def arithmetic_questions(folder: Path, for_tuning: bool) -> Iterator[tuple[dict[str, Any], Table, str]]:
@@ -70,9 +74,13 @@ def arithmetic_questions(folder: Path, for_tuning: bool) -> Iterator[tuple[dict[
     Every other table of the dev split is for tuning, and the rest are for reports.
     """
     samples = _samples(folder)
-    chosen = set(sorted({sample["table_id"] for sample in samples})[not for_tuning :: 2])
-    for sample in (sample for sample in samples if sample["table_id"] in chosen):
-        answers, formula = sample["answer"], _arithmetic(sample["answer_formulas"][0])
+    table_ids = sorted({sample["table_id"] for sample in samples})
+    chosen = set(table_ids[0::2] if for_tuning else table_ids[1::2])
+    for sample in samples:
+        if sample["table_id"] not in chosen:
+            continue
+        answers = sample["answer"]
+        formula = _arithmetic(sample["answer_formulas"][0])
         if len(answers) == 1 and not isinstance(answers[0], str) and formula:
             cell, place = next(iter(sample["reference_cells_map"].items()), ("A1", "(0"))
             first = int(cell[1:]) - int(place[1:].partition(",")[0])  # The sheet's number for the first row.
@@ -80,6 +88,7 @@ def arithmetic_questions(folder: Path, for_tuning: bool) -> Iterator[tuple[dict[
 
 
 def _with_places(formula: str, first: int) -> str:
+    """Return a formula with `{row,column}` for each cell such as B7, where the sheet numbers row 0 as `first`."""
     return _CELL.sub(lambda cell: f"{{{int(cell[2]) - first},{ord(cell[1]) - ord('A')}}}", formula)
 
 
@@ -93,7 +102,13 @@ def _example(sample: dict[str, Any], printed: Table, formula: str) -> Example:
     program = to_program(re.sub(r"\{(\d+),(\d+)\}", number, formula), table)
     if not any(math.isclose(float(program.execute()) * scale, sample["answer"][0], abs_tol=1e-4) for scale in (1, 100)):
         raise ProgramError("the program does not give the published answer")
-    return Example(str(sample["id"]), spaced(sample["question"]), table, program, rounded(program.execute()))
+    return Example(
+        id=str(sample["id"]),
+        question=spaced(sample["question"]),
+        table=table,
+        program=program,
+        answer=rounded(program.execute()),
+    )
 
 
 def read_questions(folder: Path, for_tuning: bool) -> tuple[list[Example], Counter[str]]:

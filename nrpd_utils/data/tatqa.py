@@ -16,6 +16,9 @@ from nrpd_utils.core.table import Table, cells_holding
 from nrpd_utils.data.finqa import in_finqa_style, spaced
 
 _OPERATIONS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
+# An operation and the one after it. The 2 of an average, the 1 of `a / b - 1` and the 100 of a percentage are
+# constants, even if a cell has the same number.
+_TAKING_A_CONSTANT = (("add", "divide"), ("divide", "subtract"), ("divide", "multiply"))
 
 
 def to_program(derivation: str, table: Table) -> Program:
@@ -29,29 +32,27 @@ def to_program(derivation: str, table: Table) -> Program:
             offered.setdefault(face_value(word), word)
     steps: list[Step] = []
 
-    def number(value: float, may_count: bool) -> str:
+    def number(value: float, may_be_constant: bool) -> str:
         constant = next((name for name, known in CONSTANTS.items() if known == value), None)
-        if word := (constant if may_count else None) or offered.get(value) or constant:
+        if constant and may_be_constant:
+            return constant
+        if word := offered.get(value) or constant:
             return word
         raise ProgramError("a number is not in the table")
 
-    def operand(node: ast.expr, may_count: bool = False) -> str:
+    def operand(node: ast.expr, may_be_constant: bool = False) -> str:
         match node:
             case ast.Constant(value=int() | float() as value):
-                return number(value, may_count)
+                return number(value, may_be_constant)
             case ast.UnaryOp(ast.USub(), ast.Constant(value=int() | float() as value)) if -value in offered:
                 return offered[-value]
             case ast.UnaryOp(ast.USub(), inner):
                 steps.append(Step("multiply", operand(inner), "const_m1"))
             case ast.BinOp(left, op, right) if type(op) in _OPERATIONS:
-                # The 2 of an average, the 1 of `a / b - 1` and the 100 of a percentage are constants, cell or no cell.
-                inner_op = _OPERATIONS.get(type(left.op)) if isinstance(left, ast.BinOp) else None
-                counts = (inner_op, _OPERATIONS[type(op)]) in (
-                    ("add", "divide"),
-                    ("divide", "subtract"),
-                    ("divide", "multiply"),
-                )
-                steps.append(Step(_OPERATIONS[type(op)], operand(left), operand(right, counts)))
+                operation = _OPERATIONS[type(op)]
+                inner_operation = _OPERATIONS.get(type(left.op)) if isinstance(left, ast.BinOp) else None
+                takes_constant = (inner_operation, operation) in _TAKING_A_CONSTANT
+                steps.append(Step(operation, operand(left), operand(right, may_be_constant=takes_constant)))
             case _:
                 raise ProgramError("the derivation is not plain arithmetic")
         return f"#{len(steps) - 1}"
@@ -75,10 +76,13 @@ def _agrees(program: Program, published: float) -> bool:
 
 
 def _example(raw: dict[str, Any], table: Table) -> Example:
-    question, program = spaced(raw["question"]), to_program(raw["derivation"], table)
+    question = spaced(raw["question"])
+    program = to_program(raw["derivation"], table)
     if not _agrees(program, float(raw["answer"])):
         raise ProgramError("the program does not give the published answer")
-    return Example(str(raw["uid"]), question, table, program, rounded(program.execute()))
+    return Example(
+        id=str(raw["uid"]), question=question, table=table, program=program, answer=rounded(program.execute())
+    )
 
 
 def read_questions(path: Path) -> tuple[list[Example], Counter[str]]:
@@ -101,5 +105,11 @@ def read_questions(path: Path) -> tuple[list[Example], Counter[str]]:
 def is_plain(example: Example) -> bool:
     """Return whether each operand is in one row only, which has a name that no other row has."""
     headers = [row[0] for row in example.table.rows]
-    rows = [{row for row, _ in cells_holding(literal, example.table)} for literal in example.gold.literals]
-    return all(len(found) == 1 and headers[min(found)] and headers.count(headers[min(found)]) == 1 for found in rows)
+    for literal in example.gold.literals:
+        rows = {row for row, _ in cells_holding(literal, example.table)}
+        if len(rows) != 1:
+            return False
+        header = headers[rows.pop()]
+        if not header or headers.count(header) > 1:
+            return False
+    return True

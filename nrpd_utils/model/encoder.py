@@ -129,13 +129,21 @@ def set_dropout(model: nn.Module, hidden: float | None, attention: float | None)
         # Dropout on attention weights belongs to the module that makes the queries. Some encoders keep others there.
         children = dict(parent.named_children())
         attends = not children.keys().isdisjoint(QUERY_LAYERS)
-        for name in ("dropout", "attention_dropout"):
-            if attends and attention is not None and isinstance(getattr(parent, name, None), float):
-                setattr(parent, name, attention)
+        if attends and attention is not None:
+            _set_plain_rates(parent, attention)
         for name, child in children.items():
             if isinstance(child, nn.Dropout):
-                rate = attention if attends and not name.startswith(("out", "pos")) else hidden
-                setattr(parent, name, CheapDropout(child.p if rate is None else rate).train(child.training))
+                is_on_attention = attends and not name.startswith(("out", "pos"))
+                rate = attention if is_on_attention else hidden
+                replacement = CheapDropout(child.p if rate is None else rate)
+                setattr(parent, name, replacement.train(child.training))
+
+
+def _set_plain_rates(attention_module: nn.Module, rate: float) -> None:
+    """Set the rate of an attention module that keeps it as a number, and not in a dropout layer."""
+    for name in ("dropout", "attention_dropout"):
+        if isinstance(getattr(attention_module, name, None), float):
+            setattr(attention_module, name, rate)
 
 
 def pad(packed: Tensor, batch: Batch) -> Tensor:

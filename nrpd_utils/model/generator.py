@@ -40,7 +40,9 @@ class ProgramGenerator(nn.Module):
 
     def __init__(self, encoder: Any, tokenizer: Any, config: GeneratorConfig | None = None) -> None:
         super().__init__()
-        self.encoder, self.tokenizer, self.config = encoder, tokenizer, config or GeneratorConfig()
+        self.encoder = encoder
+        self.tokenizer = tokenizer
+        self.config = config or GeneratorConfig()
         width = encoder.config.hidden_size
         self.project = nn.Sequential(nn.Linear(width, width), nn.Dropout(0.1))
         self.decoder = Decoder(width, self.config)
@@ -61,7 +63,7 @@ class ProgramGenerator(nn.Module):
 
     @classmethod
     def from_pretrained(cls, folder: str | Path, change: Callable[[Self], object] | None = None) -> Self:
-        """Load a shipped model, or what `save_pretrained` wrote. Only a packed model's base is downloaded.
+        """Return a shipped model, or one that `save_pretrained` wrote. Only a packed model's base is downloaded.
 
         `change` is a variation's `model` hook. A model that was saved with one needs it, and any other gets it anew.
         """
@@ -76,19 +78,28 @@ class ProgramGenerator(nn.Module):
             stored[cls.KIND]["row_text"] = "full_v1"
         encoder = blank_encoder(AutoConfig.for_model(**stored["encoder"]))
         model = cls(encoder, load_tokenizer.__wrapped__(str(folder)), GeneratorConfig(**stored[cls.KIND]))
-        model.changed(change if stored.get("is_changed") else None)
-        if base := stored.get("base"):
-            weights = model._base_weights(base["name"], base.get("revision"))
-            digest_of = weights_digest if stored["nrpd_format"] >= 3 else digest_with_names
-            if digest_of(weights) != base["digest"]:
-                raise StorageError(
-                    f"{folder} holds differences from {base['name']}, whose weights are no longer those that it was "
-                    "trained from. Use a full copy of the model, or train it again."
-                )
-            model.load_state_dict(unpack(load_file(folder / "model.safetensors"), weights))
+        if stored.get("is_changed"):  # The stored weights are those of the changed model.
+            model.changed(change)
+            model._load_weights(folder, stored)
         else:
-            load_model(model, folder / "model.safetensors")
-        return model.changed(None if model.is_changed else change).eval()
+            model._load_weights(folder, stored)
+            model.changed(change)
+        return model.eval()
+
+    def _load_weights(self, folder: Path, stored: dict[str, Any]) -> None:
+        """Load a folder's weights, which are whole or, if its config names a base, differences from that base."""
+        base = stored.get("base")
+        if not base:
+            load_model(self, folder / "model.safetensors")
+            return
+        weights = self._base_weights(base["name"], base.get("revision"))
+        digest_of = weights_digest if stored["nrpd_format"] >= 3 else digest_with_names
+        if digest_of(weights) != base["digest"]:
+            raise StorageError(
+                f"{folder} holds differences from {base['name']}, whose weights are no longer those that it was "
+                "trained from. Use a full copy of the model, or train it again."
+            )
+        self.load_state_dict(unpack(load_file(folder / "model.safetensors"), weights))
 
     def changed(self, change: Callable[[Self], object] | None) -> Self:
         """Return this model, after a variation's `model` hook has changed it in place."""
@@ -111,7 +122,8 @@ class ProgramGenerator(nn.Module):
 
         With `base`, the name of the encoder that training started from, the weights are packed as 8-bit differences.
         """
-        folder, origin = Path(folder), self._base_weights(base, revision) if base else {}
+        folder = Path(folder)
+        origin = self._base_weights(base, revision) if base else {}
         with atomic(folder / "model.safetensors") as weights:
             try:
                 if base:
@@ -126,7 +138,8 @@ class ProgramGenerator(nn.Module):
         more: dict[str, Any] = {}
         if base:
             more["base"] = {"name": base, "revision": hub_revision(base, revision), "digest": weights_digest(origin)}
-        more |= {"is_changed": True} if self.is_changed else {}
+        if self.is_changed:
+            more["is_changed"] = True
         write_config(folder, {self.KIND: asdict(self.config), "encoder": encoder, **more})
 
     @property
@@ -136,7 +149,9 @@ class ProgramGenerator(nn.Module):
     @property
     def token_limit(self) -> int:
         positions = getattr(self.encoder.config, "max_position_embeddings", self.config.max_tokens)
-        return min(self.config.max_tokens, positions - 2 * ("roberta" in self.encoder.config.model_type))  # 2 unused
+        if "roberta" in self.encoder.config.model_type:
+            positions -= 2  # It gives its first two positions to no token.
+        return min(self.config.max_tokens, positions)
 
     def encode(self, examples: Sequence[Example], labels: bool = True) -> list[Encoded]:
         return encode(examples, self.tokenizer, replace(self.config, max_tokens=self.token_limit), labels)

@@ -38,7 +38,9 @@ def predict(
 
     Pass one `known` dictionary to several calls on the same weights, and an input that recurs is predicted once.
     """
-    hardware, known = hardware or choose_hardware(), {} if known is None else known
+    hardware = hardware or choose_hardware()
+    if known is None:
+        known = {}
     model.to(hardware.device).eval()
     encoded = model.encode(examples, labels=False)
     new = sorted((e for e in dict.fromkeys(encoded) if e not in known), key=lambda e: len(e.ids))

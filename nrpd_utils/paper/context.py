@@ -168,12 +168,16 @@ def with_rows(example: Example, count: int = 3) -> Example:
 
 
 def _lexical_context(example: Example, count: int, needed: Collection[int]) -> Example:
+    """Return the example with the needed rows, and enough of those that best match the question to make `count`."""
+    # The best row, then the best two, and so on: without the repeats, that ranks them.
     ranked = (row for n in range(1, count + 1) for row in lexical_rows(example.question, example.table, n))
-    spare = [row for row in dict.fromkeys(ranked) if row not in needed][: max(0, count - len(needed))]
+    others = [row for row in dict.fromkeys(ranked) if row not in needed]
+    spare = others[: max(0, count - len(needed))]
     return replace(example, rows=tuple(sorted({*needed, *spare})))
 
 
 def _learned_context(page: Example, count: int, needed: Collection[int]) -> Example:
+    """Return the page with the needed rows, and enough of the retriever's best rows and sentences to make `count`."""
     from nrpd_utils.paper.retriever import ranked_facts  # Only here, since it imports torch.
 
     others = [fact for fact in ranked_facts(page) if not (fact.is_row and fact.place in needed)]

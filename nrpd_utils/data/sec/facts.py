@@ -118,24 +118,26 @@ def _group_by_filing(concepts: dict[str, Any], dropped: Counter[str]) -> dict[st
         if type(value) not in (int, float) or not isinstance(accession, str):
             dropped["no number or no accession"] += 1
             continue
-        start = fact.get("start") or ""
-        if not _is_period(start, fact.get("end")):
+        period = _date_range(fact.get("start") or "", fact.get("end"))
+        if period is None:
             dropped["impossible period"] += 1
             continue
-        is_dated_as_balance = not start
+        is_dated_as_balance = not period.start
         is_balance = tag in _BALANCE_TAGS
         if is_dated_as_balance != is_balance:  # Such as a dividend that is dated by the day it was declared.
             continue
         if accession not in filings:
             filings[accession] = _TaggedFiling(form=fact["form"], filed=str(fact.get("filed") or ""), tags={})
         series = filings[accession].tags.setdefault(tag, {})
-        series.setdefault(DateRange(start, fact["end"]), float(fact["val"]))
+        series.setdefault(period, float(fact["val"]))
     return filings
 
 
 @lru_cache(maxsize=1 << 16)
-def _is_period(start: Any, end: Any) -> bool:
+def _date_range(start: Any, end: Any) -> DateRange | None:
+    """Return a fact's period, or None unless its dates are ISO dates in the right order."""
     try:
-        return all(date.fromisoformat(day).isoformat() == day for day in (start or end, end)) and start <= end
+        are_iso = all(date.fromisoformat(day).isoformat() == day for day in (start or end, end))
+        return DateRange(start, end) if are_iso and start <= end else None
     except (TypeError, ValueError):
-        return False
+        return None

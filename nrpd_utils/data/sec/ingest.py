@@ -22,6 +22,7 @@ Owned = Iterator[tuple[Listing, Statement]]
 
 JSON_ENDINGS = (".json", ".json.gz")
 TEXT_ENDINGS = tuple(ending + zipped for ending in (".csv", ".tsv", ".txt") for zipped in ("", ".gz"))
+_LAST_DAY = "9999-12-31"
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,13 @@ def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     listings = [listing for listed in lists.values() for listing in listed]
     by_cik, by_ticker = index_listings(listings)
 
-    records, filers = [], {}
+    records = []
+    filers = {}
     first_ends: dict[int, str] = {}
     for company, table in _from_filings(findings, by_cik):
         records.append(_record(company, table))
         filers[company.cik] = company
-        first_ends[company.cik] = min(table.periods[-1].end, first_ends.get(company.cik, "9"))
+        first_ends[company.cik] = min(table.periods[-1].end, first_ends.get(company.cik, _LAST_DAY))
     if not records:
         damaged = f" The first problem: {findings.skipped[0]['reason']}" if findings.skipped else ""
         raise DataError(
@@ -89,7 +91,7 @@ def ingest(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     starts: dict[str, str] = {}
     for listing in listings:
         if listing.cik in first_ends:
-            starts[listing.ticker] = min(first_ends[listing.cik], starts.get(listing.ticker, "9"))
+            starts[listing.ticker] = min(first_ends[listing.cik], starts.get(listing.ticker, _LAST_DAY))
     _note_members_without_statements(findings, lists.get(folder / "sec" / MEMBERS_FILE, []), set(starts))
 
     def owner(ticker: str) -> Listing:
