@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 import shutil
+import tomllib
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -47,7 +48,7 @@ def remove(path: Path) -> None:
 
 
 def _scratch_prefix(path: Path) -> str:
-    """A long name gives way to its hash, since file systems allow 255 bytes."""
+    """Return how a path's scratch names start. A long name is hashed, since file systems allow 255 bytes."""
     return f".{path.name if len(os.fsencode(path.name)) <= 200 else digest(ascii(path.name))}"
 
 
@@ -94,7 +95,7 @@ def remove_leftovers(path: Path) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file's content, unzipped if it is gzipped."""
+    """Return a file's content, unzipped if it is gzipped."""
     try:
         content = path.read_bytes()
         return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
@@ -130,6 +131,11 @@ def read_json(path: Path) -> Any:
         raise DataError(f"{path} {fault}.") from error
 
 
+def read_toml_beside(module_file: str) -> dict[str, Any]:
+    """Return the content of the TOML file that ships beside one of our modules, under the same name."""
+    return tomllib.loads(Path(module_file).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     """Write a file, gzipped if its name ends in .gz. The same content always gives the same bytes."""
     with atomic(path) as scratch:
@@ -142,7 +148,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def digest(value: Any) -> str:
-    """A short hash of any JSON value or dataclass."""
+    """Return a short hash of any JSON value or dataclass."""
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 

@@ -11,7 +11,10 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 
 
 def html_text(text: str) -> str:
-    """Notebooks also typeset what stands between dollar signs, or after a backslash, unless an element splits it."""
+    """Return a text as HTML that a notebook shows as it is.
+
+    Notebooks typeset what stands between dollar signs, or after a backslash, unless an element splits it.
+    """
     return escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
@@ -20,27 +23,32 @@ def latex_text(text: str) -> str:
 
 
 def csv_text(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Return a text that is safe in a CSV cell, where a spreadsheet would run one that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _shown(count: int, marked: set[int]) -> list[int]:
+    """Return the rows or columns to show: all of them or, of too many, the first and the marked ones."""
     return list(range(count)) if count <= MOST_SHOWN else sorted({0, *sorted(marked)[:MOST_SHOWN]})
 
 
 def table_html(table: Table, marked: Collection[tuple[int, int]], lines: Mapping[str, str]) -> str:
-    """Labelled lines over a table with some cells highlighted. Of a long table, only the marked rows and columns."""
+    """Return HTML for labelled lines over a table with some cells highlighted.
 
-    def cell(r: int, c: int) -> str:
-        tag, text = "td" if r and c else "th", html_text(table.rows[r][c])
-        return f"<{tag}><mark>{text}</mark></{tag}>" if (r, c) in marked else f"<{tag}>{text}</{tag}>"
+    Of a long table, only the marked rows and columns are shown.
+    """
 
-    rows, columns = _shown(len(table.rows), {r for r, _ in marked}), _shown(len(table.rows[0]), {c for _, c in marked})
-    if (len(rows), len(columns)) != (len(table.rows), len(table.rows[0])):
-        lines = {
-            **lines,
-            "Shown": f"{len(rows)} of {len(table.rows):,} rows, {len(columns)} of {len(table.rows[0]):,} columns",
-        }
+    def cell(row: int, column: int) -> str:
+        tag = "th" if row == 0 or column == 0 else "td"
+        text = html_text(table.rows[row][column])
+        return f"<{tag}><mark>{text}</mark></{tag}>" if (row, column) in marked else f"<{tag}>{text}</{tag}>"
+
+    height = len(table.rows)
+    width = len(table.rows[0])
+    rows = _shown(height, {row for row, _ in marked})
+    columns = _shown(width, {column for _, column in marked})
+    if len(rows) != height or len(columns) != width:
+        lines = {**lines, "Shown": f"{len(rows)} of {height:,} rows, {len(columns)} of {width:,} columns"}
     above = "<br>".join(f"<b>{label}:</b> <code>{html_text(text)}</code>" for label, text in lines.items() if text)
-    body = "".join(f"<tr>{''.join(cell(r, c) for c in columns)}</tr>" for r in rows)
+    body = "".join(f"<tr>{''.join(cell(row, column) for column in columns)}</tr>" for row in rows)
     return f"<p>{above}</p><table>{body}</table>"

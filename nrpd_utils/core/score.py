@@ -37,7 +37,7 @@ class Score:
 
 
 def rounded(answer: Answer) -> Answer:
-    """An answer as FinQA stores it."""
+    """Return an answer as FinQA stores it."""
     return answer if isinstance(answer, str) else round(answer, 5)
 
 
@@ -72,9 +72,9 @@ def _reads_bracketed_row(program: Program) -> bool:
 
 
 def judge(prediction: Prediction, example: Example) -> Verdict:
-    """Judge a program, its text or its tokens. One that does not parse is wrong on both measures."""
+    """Return the verdict on a program, its text or its tokens. One that does not parse is wrong on both measures."""
     if (prediction := _parsed(prediction)) is None:
-        return Verdict(False, False)
+        return Verdict(execution_correct=False, program_correct=False)
     try:
         executes = rounded(prediction.execute(example.table)) == gold_answer(example.answer)
     except ProgramError:
@@ -83,11 +83,11 @@ def judge(prediction: Prediction, example: Example) -> Verdict:
     # scores comparable, unless the gold program has such a step too: that scorer cannot score those examples at all.
     if _reads_bracketed_row(prediction) and not _reads_bracketed_row(example.gold):
         executes = False
-    return Verdict(executes, example.gold.equivalent(prediction))
+    return Verdict(execution_correct=executes, program_correct=example.gold.equivalent(prediction))
 
 
 def score(predictions: Mapping[str, Prediction], examples: Sequence[Example]) -> Score:
-    """Score predictions, keyed by example id, against every example."""
+    """Return the score of predictions, keyed by example id, over every example."""
     if not examples:
         raise DataError("There are no gold examples to score against.")
     if unlabelled := sum(e.program is None or e.answer is None for e in examples):
@@ -101,7 +101,9 @@ def score(predictions: Mapping[str, Prediction], examples: Sequence[Example]) ->
         )
     parsed = {key: _parsed(prediction) for key, prediction in predictions.items()}
     verdicts = [judge(parsed.get(e.id), e) for e in examples]
-    n, (executions, programs) = len(examples), map(sum, zip(*verdicts, strict=True))
+    n = len(examples)
+    executions = sum(verdict.execution_correct for verdict in verdicts)
+    programs = sum(verdict.program_correct for verdict in verdicts)
     return Score(
         n=n,
         missing=n - len(predictions),
@@ -127,7 +129,7 @@ def write_predictions(path: Path, programs: Mapping[str, Program]) -> None:
 
 
 def read_predictions(path: Path) -> dict[str, Prediction]:
-    """Read a file in the official format, gzipped or not."""
+    """Return the predictions of a file in the official format, gzipped or not, by example id."""
     records = read_json(path)
     layout = 'A predictions file looks like [{"id": "...", "predicted": ["add(", "3", "4", ")", "EOF"]}].'
     if not isinstance(records, list):

@@ -34,11 +34,13 @@ def predict(
     hardware: Hardware | None = None,
     known: dict[Encoded, Program] | None = None,
 ) -> list[Program]:
-    """A program for each example. Labels are not needed, and not read.
+    """Return a program for each example. Labels are not needed, and not read.
 
     Pass one `known` dictionary to several calls on the same weights, and an input that recurs is predicted once.
     """
-    hardware, known = hardware or choose_hardware(), {} if known is None else known
+    hardware = hardware or choose_hardware()
+    if known is None:
+        known = {}
     model.to(hardware.device).eval()
     encoded = model.encode(examples, labels=False)
     new = sorted((e for e in dict.fromkeys(encoded) if e not in known), key=lambda e: len(e.ids))
@@ -57,7 +59,7 @@ def evaluate(
     hardware: Hardware | None = None,
     known: dict[Encoded, Program] | None = None,
 ) -> Evaluation:
-    """Predict and judge every example: one whose operands the model cannot see is wrong, not left out."""
+    """Return a prediction and a verdict for each example. One whose operands the model cannot see counts as wrong."""
     if not examples:
         raise DataError("There are no examples to evaluate on.")
     if unlabelled := [example.id for example in examples if example.program is None]:
