@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from nrpd_extras.interface import NO_ANSWER
+from nrpd_extras.whole_page.features import TOKEN_FEATURES
 from nrpd_extras.whole_page.network import WIDTH, Features, PageBatch, PointingDecoder, page_batch
-from nrpd_extras.whole_page.page import TOKEN_FEATURES, Option, Page, page_of
+from nrpd_extras.whole_page.page import Option, Page, page_of
 from nrpd_extras.whole_page.retriever import Retriever
 from nrpd_utils.core.errors import ProgramError
 from nrpd_utils.core.example import Example
@@ -40,27 +41,32 @@ class WholePage(ProgramGenerator):
         super().__init__(encoder, tokenizer, config)
         width = encoder.config.hidden_size
         embedded = encoder.get_input_embeddings().embedding_dim  # ELECTRA's and ALBERT's are narrower than the layers.
-        self.retriever, self.structure = Retriever(), Features(TOKEN_FEATURES, embedded, 0.0)
+        self.retriever = Retriever()
+        self.structure = Features(count=TOKEN_FEATURES, width=embedded, spread=0.0)
         self.project = nn.Sequential(nn.Linear(width, WIDTH), nn.LayerNorm(WIDTH), nn.Dropout(0.1))
         self.decoder: PointingDecoder = PointingDecoder()  # type: ignore[assignment]
         self._pieces = lru_cache(50_000)(lambda word: tokenizer(f" {word}", add_special_tokens=False).input_ids)
 
     def encode(self, examples: Sequence[Example], labels: bool = True) -> list[Page]:  # type: ignore[override]
-        """Without `labels`, only the question, the description, the table and the text are read."""
-        marks, pages = self.tokenizer("").input_ids, []
-        for example in examples:
-            example = example if self.config.descriptions else replace(example, description="")
-            picked = self.retriever.pick(example, labels)
-            # A page that is too long loses sentences, and then the ends of words.
-            for most in (None, 1, 0) if picked[1:] else (None, 0):
-                best = sorted(picked, key=lambda sentence: -sentence[1])[:most]
-                pieces = self._pieces if most != 0 else lambda word: self._pieces(word)[:1]
-                page = page_of(example, [s for s in picked if s in best], pieces, (marks[:-1], marks[-1:]), labels)
-                if len(page.ids) <= self.token_limit:
-                    break
-            limit = self.token_limit
-            pages.append(replace(page, ids=page.ids[:limit], features=page.features[:limit]))
-        return pages
+        """Return each example's page. Without `labels`, only its question, description, table and text are read."""
+        marks = self.tokenizer("").input_ids
+        ends = (marks[:-1], marks[-1:])
+        return [self._page(example, ends, labels) for example in examples]
+
+    def _page(self, example: Example, ends: tuple[list[int], list[int]], labels: bool) -> Page:
+        """Return a page that fits the encoder. A long one loses sentences, then the ends of words, then its end."""
+        if not self.config.descriptions:
+            example = replace(example, description="")
+        picked = self.retriever.pick(example, labels)
+        limit = self.token_limit
+        page = page_of(example, picked, self._pieces, ends, labels)
+        if len(page.ids) > limit and len(picked) > 1:
+            likeliest = max(picked, key=lambda sentence_and_chance: sentence_and_chance[1])
+            with_copies = [each for each in picked if each == likeliest]
+            page = page_of(example, with_copies, self._pieces, ends, labels)
+        if len(page.ids) > limit:
+            page = page_of(example, [], lambda word: self._pieces(word)[:1], ends, labels)
+        return replace(page, ids=page.ids[:limit], features=page.features[:limit])
 
     def batch(self, examples: Sequence[Page]) -> PageBatch:  # type: ignore[override]
         return page_batch(examples, self.pad_id)
@@ -70,17 +76,18 @@ class WholePage(ProgramGenerator):
 
     @torch.no_grad()
     def readings(self, pages: Sequence[Page], hardware: Hardware | None = None) -> list[list[Reading]]:
-        """Each page's answers, the likeliest first. A program that fails to run is dropped."""
+        """Return each page's answers, the likeliest first. A program that fails to run is dropped."""
         hardware = hardware or choose_hardware(precision="fp32")
         self.to(hardware.device).eval()
-        order, found = sorted(range(len(pages)), key=lambda k: len(pages[k].ids)), dict[int, list[Reading]]()
+        shortest_first = sorted(range(len(pages)), key=lambda k: len(pages[k].ids))
         size = prediction_batch_size(self, hardware)
-        for group in (order[at : at + size] for at in range(0, len(order), size)):
+        found: dict[int, list[Reading]] = {}
+        for start in range(0, len(pages), size):
+            group = shortest_first[start : start + size]
             batch = self.batch([pages[k] for k in group]).to(hardware.device)
-            written, chances = (
-                part.tolist() for part in self.decoder.search(self.memory(batch, hardware.dtype), batch)
-            )
-            found |= {k: _readings(pages[k], *beams) for k, *beams in zip(group, written, chances, strict=True)}
+            written, probabilities = self.decoder.search(self.memory(batch, hardware.dtype), batch)
+            for k, beams, chances in zip(group, written.tolist(), probabilities.tolist(), strict=True):
+                found[k] = _readings(pages[k], beams, chances)
         return [found[k] for k in range(len(pages))]
 
     def write(self, examples: Sequence[Page], hardware: Hardware) -> list[Program]:  # type: ignore[override]
@@ -88,13 +95,25 @@ class WholePage(ProgramGenerator):
 
 
 def best(readings: Sequence[Reading]) -> Reading:
-    return readings[0] if readings else Reading(*NO_ANSWER, ())
+    """Return the first reading, or a stand-in with no probability if there is none."""
+    if readings:
+        return readings[0]
+    program, probability = NO_ANSWER
+    return Reading(program, probability, options=())
+
+
+def _steps(choices: Sequence[int]) -> list[Sequence[int]]:
+    """Return the choices before the end mark in threes: an operation and its two operands."""
+    return [choices[at : at + 3] for at in range(0, choices.index(EOF), 3)]
 
 
 def sets_option_against_itself(choices: Sequence[int]) -> bool:
     """Return whether a step is such as x - x, which nobody asks for."""
-    steps = (choices[at : at + 3] for at in range(0, choices.index(EOF), 3))
-    return any(a == b >= len(RESERVED) and op != INDEX["multiply"] for op, a, b in steps)
+    for operation, left, right in _steps(choices):
+        is_pointer = left >= len(RESERVED)
+        if is_pointer and left == right and operation != INDEX["multiply"]:
+            return True
+    return False
 
 
 def merged(readings: Sequence[Reading], table: Table | None) -> list[Reading]:
@@ -109,13 +128,13 @@ def merged(readings: Sequence[Reading], table: Table | None) -> list[Reading]:
 
 
 def _readings(page: Page, beams: list[list[int]], chances: list[float]) -> list[Reading]:
+    """Return the answers that a page's finished beams give, the likeliest first."""
     readings = []
     for choices, chance in zip(beams, chances, strict=True):
         if not chance or sets_option_against_itself(choices):
             continue
         with suppress(ProgramError):
-            steps = range(0, choices.index(EOF), 3)
-            program = page.program([choice for at in steps for choice in (*choices[at : at + 3], CLOSE)])
+            program = page.program([choice for step in _steps(choices) for choice in (*step, CLOSE)])
             options = tuple(page.options[choice - len(RESERVED)] for choice in choices if choice >= len(RESERVED))
             readings.append(Reading(program, chance, options))
     return merged(readings, page.table)

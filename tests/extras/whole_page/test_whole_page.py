@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nrpd_utils as nrpd
+from nrpd_extras.whole_page.features import VALUES
 from nrpd_extras.whole_page.model import WholePage
-from nrpd_extras.whole_page.page import MOST_ROWS, VALUES
+from nrpd_extras.whole_page.page import MOST_ROWS
 from nrpd_extras.whole_page.text import LONGEST_SENTENCE, sentences
 from nrpd_extras.whole_page.training import recipe_for, shown
 from nrpd_utils.core.errors import DataError, StorageError
@@ -179,7 +180,18 @@ def test_the_retriever_learns_from_programs_alone_and_keeps_that_through_tables_
 @pytest.fixture(scope="module")
 def trained(pages):
     model, examples = tiny(), [e for e in pages if len(e.gold.steps) < 3][:12]
-    nrpd.train(model, examples, nrpd.Recipe(60, None, 12, 3e-3, 2e-3, 0.1, 1.0, True, 0, 0))
+    recipe = nrpd.Recipe(
+        epochs=60,
+        batch_size=12,
+        encoder_lr=3e-3,
+        decoder_lr=2e-3,
+        warmup=0.1,
+        clip=1.0,
+        freeze_embeddings=True,
+        dropout=0,
+        attention_dropout=0,
+    )
+    nrpd.train(model, examples, recipe)
     return model, examples
 
 
