@@ -18,16 +18,20 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(cls, probabilities: Sequence[float], right: Sequence[bool]) -> Self:
-        """By likelihood, with a pull towards no change that matters only when there are few examples."""
+        """Return the likeliest line, with a pull towards no change that matters only when there are few examples."""
         import numpy as np
         from scipy.optimize import minimize
 
-        odds, signs = np.array([_logit(p) for p in probabilities]), np.where(right, 1.0, -1.0)
+        log_odds = np.array([_logit(probability) for probability in probabilities])
+        signs = np.where(right, 1.0, -1.0)
 
         def loss(line: np.ndarray) -> float:
-            return float(np.logaddexp(0, -signs * (line[0] * odds + line[1])).sum() + (line[0] - 1) ** 2 + line[1] ** 2)
+            slope, shift = line
+            log_loss = np.logaddexp(0, -signs * (slope * log_odds + shift)).sum()
+            return float(log_loss + (slope - 1) ** 2 + shift**2)
 
-        return cls(*map(float, minimize(loss, [1, 0], bounds=[(0.05, None), (None, None)]).x))
+        slope, shift = minimize(loss, x0=[1, 0], bounds=[(0.05, None), (None, None)]).x
+        return cls(slope=float(slope), shift=float(shift))
 
     def __call__(self, probability: float) -> float:
         return 1 / (1 + math.exp(-self.slope * _logit(probability) - self.shift))

@@ -5,7 +5,7 @@ from collections import defaultdict
 import torch
 from transformers import AutoModelForCausalLM
 
-from nrpd_extras.guided.frozen.axes import axes_of
+from nrpd_extras.guided.frozen.axes import Axis, axes_of
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.table import Table
 from nrpd_utils.model.encoder import from_hub, load_tokenizer
@@ -29,8 +29,23 @@ def _prompt(rows: str, columns: str, question: str) -> str:
     return f"{_TASK}\nRows: {rows}\nColumns: {columns}\nQuestion: {question}"
 
 
+def _headers(axis: Axis) -> str:
+    return "; ".join(list(axis.headers.values())[:MAX_HEADERS])
+
+
+def _messages(question: str, table: Table) -> list[dict[str, str]]:
+    """Return a conversation of worked examples that ends with this question."""
+    messages = []
+    for rows, columns, shown_question, description in _SHOWN:
+        messages.append({"role": "user", "content": _prompt(rows, columns, shown_question)})
+        messages.append({"role": "assistant", "content": description})
+    axes = axes_of(table)
+    messages.append({"role": "user", "content": _prompt(_headers(axes.rows), _headers(axes.columns), question)})
+    return messages
+
+
 class ChatProposer:
-    """It sees the headers and the question, never a cell. What it writes is parsed like anyone's description."""
+    """A chat model that writes descriptions. It sees the headers and the question, and never a cell."""
 
     def __init__(self, name: str, device: str = "auto") -> None:
         self.tokenizer = load_tokenizer(name, "proposer")
@@ -40,13 +55,9 @@ class ChatProposer:
         self.model.to(choose_device(device)).eval()
 
     def __call__(self, question: str, table: Table) -> dict[str, float]:
-        axes, messages = axes_of(table), []
-        for *asked, description in _SHOWN:
-            messages += [{"role": "user", "content": _prompt(*asked)}, {"role": "assistant", "content": description}]
-        rows, columns = ("; ".join(list(axis.headers.values())[:MAX_HEADERS]) for axis in (axes.rows, axes.columns))
-        messages.append({"role": "user", "content": _prompt(rows, columns, question)})
+        """Return the descriptions that a beam search finds, each with its probability."""
         given = self.tokenizer.apply_chat_template(
-            messages, add_generation_prompt=True, return_tensors="pt", return_dict=True
+            _messages(question, table), add_generation_prompt=True, return_tensors="pt", return_dict=True
         )
         written = self.model.generate(
             **given.to(self.model.device),
@@ -59,10 +70,10 @@ class ChatProposer:
             return_dict_in_generate=True,
             pad_token_id=self.tokenizer.eos_token_id,
         )
-        texts = self.tokenizer.batch_decode(
-            written.sequences[:, given["input_ids"].shape[1] :], skip_special_tokens=True
-        )
+        prompt_length = given["input_ids"].shape[1]
+        texts = self.tokenizer.batch_decode(written.sequences[:, prompt_length:], skip_special_tokens=True)
         proposed: dict[str, float] = defaultdict(float)
         for text, chance in zip(texts, written.sequences_scores.exp().tolist(), strict=True):
-            proposed[text.strip().split("\n")[0].strip("`. ")] += chance
+            first_line = text.strip().split("\n")[0]
+            proposed[first_line.strip("`. ")] += chance
         return dict(proposed)

@@ -11,6 +11,7 @@ MOST_NAMESAKES = 3
 
 
 def whole_table(example: Example) -> Example:
+    """Return the example with every row of its table."""
     return replace(example, rows=tuple(range(1, len(example.table.rows))))
 
 
@@ -21,4 +22,6 @@ def named_rows(example: Example) -> Example:
     except DescriptionError:
         return example
     rows = {row for slot in sketch.slots for row in best(slot.rows)[:MOST_NAMESAKES]}
-    return replace(example, rows=tuple(sorted(rows))) if rows and not sketch.axes.is_flipped else example
+    if not rows or sketch.axes.is_flipped:
+        return example
+    return replace(example, rows=tuple(sorted(rows)))

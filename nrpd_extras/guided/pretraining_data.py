@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nrpd_extras.guided.frozen.axes import axes_of
 from nrpd_extras.guided.synthetic_tables import synthetic_sheet
@@ -16,28 +15,36 @@ MAX_ROWS, MAX_COLUMNS = 8, 6
 
 
 def synthetic_examples(count: int, seed: int) -> list[Example]:
-    """Return generated examples over synthetic tables. The last argument below is part of the seed."""
-    return generate_over(lambda _, rng: (synthetic_sheet(rng), ""), "numreason", count, seed, "practice")
+    """Return generated examples over synthetic tables. The split's name is part of the seed."""
+    return generate_over(lambda _, rng: (synthetic_sheet(rng), ""), "numreason", count, seed, split="practice")
 
 
-def sheet_of(table: Table, rng: random.Random) -> Sheet:
-    """A few rows and columns of any table, turned so that periods run across."""
+def _random_part(table: Table, rng: random.Random) -> Table:
+    """Return a few rows and neighbouring columns of a table, turned so that periods run across."""
     axes = axes_of(table)
-    axes = axes.flipped if axes.periods_run_down else axes
-    rows = sorted(rng.sample(axes.rows.places, min(len(axes.rows.places), rng.randint(3, MAX_ROWS))))
+    if axes.periods_run_down:
+        axes = axes.flipped
+    row_count = min(len(axes.rows.places), rng.randint(3, MAX_ROWS))
+    rows = sorted(rng.sample(axes.rows.places, row_count))
     first = rng.randrange(max(1, len(axes.columns.places) - MAX_COLUMNS + 1))
-    columns = [0, *axes.columns.places[first : first + MAX_COLUMNS]]
-    part = in_finqa_style(axes.table.cut([0, *rows], columns))
+    columns = axes.columns.places[first : first + MAX_COLUMNS]
+    return axes.table.cut([0, *rows], [0, *columns])
+
+
+def _sampled_sheet(table: Table, rng: random.Random) -> Sheet:
+    """Return a random part of any table, as a sheet to generate questions over."""
+    part = in_finqa_style(_random_part(table, rng))
     axis = axes_of(part).columns
-    sheet = Sheet(part, "words", {c: axis.headers[c] for c in axis.plain}, min(axis.totals, default=None), False)
-    if len({axis.periods.get(column) for column in axis.plain} - {None}) < len(axis.plain):
-        return sheet
+    total = min(axis.totals, default=None)
+    periods = {axis.periods[column] for column in axis.plain if column in axis.periods}
+    if len(periods) < len(axis.plain):
+        mentions = {column: axis.headers[column] for column in axis.plain}
+        return Sheet(table=part, kind="words", mentions=mentions, total=total, whole_rows=False)
     newest_first = sorted(axis.plain, key=lambda column: axis.periods[column].end, reverse=True)
-    return replace(
-        sheet, kind="periods", mentions={c: axis.headers[c] for c in newest_first}, whole_rows=axis.plain == axis.places
-    )
+    mentions = {column: axis.headers[column] for column in newest_first}
+    return Sheet(table=part, kind="periods", mentions=mentions, total=total, whole_rows=axis.plain == axis.places)
 
 
 def examples_over(tables: Sequence[Table], count: int, seed: int, kind: Kind = "numreason") -> list[Example]:
-    """Self-supervised examples over a user's tables."""
-    return generate_over(lambda _, rng: (sheet_of(rng.choice(tables), rng), ""), kind, count, seed, "own")
+    """Return generated examples over a user's tables."""
+    return generate_over(lambda _, rng: (_sampled_sheet(rng.choice(tables), rng), ""), kind, count, seed, split="own")

@@ -11,7 +11,10 @@ from nrpd_utils.core.table import Table
 
 @dataclass(frozen=True)
 class GuidedSolver:
-    """It always gives its best guess, so `nrpd ask` uses `fallback/guided.py`. A `proposer` replaces the model's."""
+    """A solver that always gives the model's best guess. A `proposer` replaces the model's own.
+
+    `nrpd ask` must be able to refuse, so it uses `fallback/guided.py` instead.
+    """
 
     model: Guided
     proposer: Proposer | None = None
@@ -26,4 +29,4 @@ class GuidedSolver:
         if not completions:
             raise QuestionError("The model found no calculation over this table's numbers.")
         best = completions[0]
-        return Solution(best.program, calibration(best.probability), method)
+        return Solution(program=best.program, confidence=calibration(best.probability), method=method)

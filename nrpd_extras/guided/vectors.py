@@ -15,6 +15,7 @@ class WordVectors:
 
     @classmethod
     def from_encoder(cls, name: str) -> Self:
+        """Return an encoder's embeddings, centred on their mean."""
         from nrpd_utils.model.encoder import load_encoder, load_tokenizer  # Only here, since transformers is slow.
 
         table = load_encoder(name, layers=1).get_input_embeddings().weight.detach().numpy()
@@ -35,5 +36,5 @@ class WordVectors:
         return self._known[word]
 
     def __call__(self, words: list[str]) -> np.ndarray:
-        """A unit vector for each word."""
+        """Return a unit vector for each word."""
         return np.array([self._vector(word) for word in words], dtype=np.float32).reshape(len(words), self.width)

@@ -1,20 +1,12 @@
 """A table's rows and its columns as two axes: what each header is, and which of them a question mentions."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from nrpd_extras.guided.frozen.names import (
-    BUT_FOR_FILLERS,
-    SYNONYMS,
-    Names,
-    Word,
-    content,
-    folded,
-    is_typo,
-    words,
-)
+from nrpd_extras.guided.frozen.names import BUT_FOR_FILLERS, SYNONYMS, Names
+from nrpd_extras.guided.frozen.words import Word, content, folded, is_typo, words
 from nrpd_utils.core.layout import is_amount
 from nrpd_utils.core.numbers import numbers_in, spellings
 from nrpd_utils.core.periods import NUMERIC_DATE, Mention, Period, mentions, period_of, without_periods
@@ -22,6 +14,7 @@ from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import stem
 
 WITHOUT_NUMBERS = 0.88  # So that `revenue` is the row `total revenue` and not the heading above it.
+SHORTEST_MISSPELT = 6  # Letters.
 _DATING = frozenset(map(stem, "year fiscal ended ending fy period as".split()))
 _TOTAL = frozenset(map(stem, "total subtotal consolidated overall grand combined sum ytd".split()))
 _DERIVED = frozenset(map(stem, "percent percentage change chg growth variance var difference diff yoy cagr".split()))
@@ -30,9 +23,22 @@ _BEFORE_A_MONTH = re.compile(r"\b(?:in|for|of|to|from|and|between|during|since|v
 
 
 def periods_asked(question: str, day_first: bool = False) -> list[Mention]:
+    """Return the periods that a question mentions. `may` is a month only after a word such as `in`."""
     text = folded(question)
-    found = mentions(text, day_first)
-    return [m for m in found if text[m.start : m.stop] != "may" or _BEFORE_A_MONTH.search(text[: m.start])]
+    found = []
+    for mention in mentions(text, day_first):
+        is_verb = text[mention.start : mention.stop] == "may" and not _BEFORE_A_MONTH.search(text[: mention.start])
+        if not is_verb:
+            found.append(mention)
+    return found
+
+
+class _NumericDate(NamedTuple):
+    """The start of a date such as 01/02/2024, in which either number may be the month."""
+
+    first: int
+    separator: str
+    second: int
 
 
 class Axis:
@@ -40,121 +46,198 @@ class Axis:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        first_is_data = any(numbers_in(without_periods(cell.lower())) or is_amount(cell) for cell in table.columns)
         self.places = list(range(1, len(table.rows)))
-        self.headers = {row: table.name(row) for row in ([0, *self.places] if first_is_data else self.places)}
+        first_is_data = any(numbers_in(without_periods(cell.lower())) or is_amount(cell) for cell in table.columns)
+        rows = [0, *self.places] if first_is_data else self.places
+        self.headers = {row: table.name(row) for row in rows}
 
     @cached_property
     def names(self) -> Names:
         return Names(self.headers)
 
     def holds_numbers(self, place: int) -> bool:
-        return any(map(spellings if place else is_amount, self.table.rows[place][1:]))
+        """Return whether a row has a number. Row 0 must have an amount, since a year there is a header."""
+        cells = self.table.rows[place][1:]
+        if place == 0:
+            return any(map(is_amount, cells))
+        return any(map(spellings, cells))
 
     def find(self, name: str, guess: bool = False) -> dict[int, float]:
-        """As Names.find, but a period is found however it is spelt."""
+        """Return how well a name fits each header that it may mean. A period is found however it is spelt."""
         fits = dict(self.names.find(name, guess))
-        if (period := period_of(name, self.day_first)) and not words(without_periods(folded(name))):
-            fits = {place: value for place, value in fits.items() if value > BUT_FOR_FILLERS or guess}
-            fits |= {place: max(fits.get(place, 0), BUT_FOR_FILLERS) for place in self.within(period)}
-        return {place: value * (1 if self.holds_numbers(place) else WITHOUT_NUMBERS) for place, value in fits.items()}
+        period = period_of(name, self.day_first)
+        if period and not words(without_periods(folded(name))):
+            if not guess:
+                fits = {place: fit for place, fit in fits.items() if fit > BUT_FOR_FILLERS}
+            for place in self.within(period):
+                fits[place] = max(fits.get(place, 0), BUT_FOR_FILLERS)
+        return {place: fit if self.holds_numbers(place) else fit * WITHOUT_NUMBERS for place, fit in fits.items()}
 
     @cached_property
-    def _numeric_dates(self) -> list[tuple[int, int, str]]:
-        found = filter(None, map(NUMERIC_DATE.search, self.headers.values()))
-        return [(int(date[1]), int(date[3]), date[2]) for date in found]
+    def _numeric_dates(self) -> list[_NumericDate]:
+        dates = []
+        for header in self.headers.values():
+            if match := NUMERIC_DATE.search(header):
+                first, separator, second = match.group(1, 2, 3)
+                dates.append(_NumericDate(int(first), separator, int(second)))
+        return dates
 
     @cached_property
     def day_first(self) -> bool:
-        return any(a > 12 or mark == "." for a, _, mark in self._numeric_dates)
+        return any(date.first > 12 or date.separator == "." for date in self._numeric_dates)
 
     @cached_property
     def dates_are_ambiguous(self) -> bool:
         """Whether nothing says which of 01/02/2024's numbers is the month."""
-        dates = self._numeric_dates
-        return not self.day_first and all(b <= 12 for _, b, _ in dates) and any(a != b for a, b, _ in dates)
+        month_first = any(date.second > 12 for date in self._numeric_dates)
+        if self.day_first or month_first:
+            return False
+        return any(date.first != date.second for date in self._numeric_dates)
 
     @property
     def order_depends_on_dates(self) -> bool:
         """Whether the headers would sort another way if their dates were read day first."""
-        other = {
-            place: period_of(self.headers[place], day_first=True) or period for place, period in self.periods.items()
-        }
-        return sorted(other, key=lambda p: other[p].end) != sorted(other, key=lambda p: self.periods[p].end)
+
+        def end(place: int) -> tuple[int, int, int]:
+            return self.periods[place].end
+
+        def end_if_day_first(place: int) -> tuple[int, int, int]:
+            period = period_of(self.headers[place], day_first=True)
+            return period.end if period else end(place)
+
+        return sorted(self.periods, key=end) != sorted(self.periods, key=end_if_day_first)
+
+    def _year_of_title(self) -> int:
+        """Return the year that the table's corner and notes name, or 0 if they name none or several."""
+        title = folded(" ; ".join((self.table.rows[0][0], *self.table.notes)))
+        years = {mention.period.year for mention in mentions(title)} - {0}
+        return years.pop() if len(years) == 1 else 0
 
     @cached_property
     def periods(self) -> dict[int, Period]:
         """The period of each header that has one. Months and quarters with no year take that of the table's title."""
-        around = folded(" ; ".join((self.table.rows[0][0], *self.table.notes)))
-        years = {mention.period.year for mention in mentions(around)} - {0}
-        year = years.pop() if len(years) == 1 else 0
-        found = {p: period_of(header, self.day_first) for p, header in self.headers.items() if not is_amount(header)}
-        return {p: period._replace(year=period.year or year) for p, period in found.items() if period}
+        default_year = self._year_of_title()
+        found = {}
+        for place, header in self.headers.items():
+            period = None if is_amount(header) else period_of(header, self.day_first)
+            if period:
+                found[place] = period._replace(year=period.year or default_year)
+        return found
 
     def within(self, asked: Period, finest: bool = False) -> list[int]:
-        """The headers for a period: those of its own length if there are any, unless the `finest` are wanted."""
+        """Return the headers inside a period: those of its own length if there are any, or with `finest` the others.
+
+        If none is inside it, a day at the end of a month finds the periods that end with that month.
+        """
         inside = [place for place, period in self.periods.items() if asked.holds(period)]
-        alike = [place for place in inside if (self.periods[place].grain == asked.grain) != finest]
-        closing = (p for p, period in self.periods.items() if period.holds(asked) and asked.day >= 28)
-        return alike or inside or [place for place in closing if self.periods[place].end[1] == asked.month]
+        if inside:
+            as_long = [place for place in inside if self.periods[place].grain == asked.grain]
+            shorter = [place for place in inside if self.periods[place].grain != asked.grain]
+            preferred = shorter if finest else as_long
+            return preferred or inside
+        return self._ending_on(asked) if asked.day >= 28 else []
+
+    def _ending_on(self, day: Period) -> list[int]:
+        found = []
+        for place, period in self.periods.items():
+            _, last_month, _ = period.end
+            if period.holds(day) and last_month == day.month:
+                found.append(place)
+        return found
 
     def around(self, year: int) -> list[int]:
-        """The headers that mention a year at all, as `2021-2022` does. They are only a guess at a period in it."""
-        headers = ((place, mentions(folded(self.headers[place]))) for place in self.periods)
-        return [
-            place
-            for place, found in headers
-            if year and year in (self.periods[place].year, *(m.period.year for m in found))
-        ]
+        """Return the headers that mention a year at all, as `2021-2022` does."""
+        if not year:
+            return []
+        found = []
+        for place, period in self.periods.items():
+            mentioned = [mention.period.year for mention in mentions(folded(self.headers[place]))]
+            if year == period.year or year in mentioned:
+                found.append(place)
+        return found
+
+    def _undated_words(self, place: int) -> list[Word]:
+        header = self.headers[place]
+        if is_amount(header) or not self.table.rows[place][0]:
+            return []
+        return [word for word in content(without_periods(folded(header))) if word.stem not in _DATING]
 
     @cached_property
     def own_words(self) -> dict[int, tuple[Word, ...]]:
-        """What tells each header from the others, besides its period."""
-        texts = {p: "" if is_amount(h) else without_periods(folded(h)) for p, h in self.headers.items()}
-        texts |= {p: "" for p in texts if not self.table.rows[p][0]}
-        found = {p: [w for w in content(text) if w.stem not in _DATING] for p, text in texts.items()}
-        counts = Counter(s for p in self.places for s in {word.stem for word in found[p]})
-        shared = {s for s, count in counts.items() if count == len(self.places) > 1}
-        return {p: tuple(word for word in these if word.stem not in shared) for p, these in found.items()}
+        """The words of each header, without its period and without those that every header has."""
+        found = {place: self._undated_words(place) for place in self.headers}
+        shared: set[str] = set()
+        if len(self.places) > 1:
+            shared = set.intersection(*({word.stem for word in found[place]} for place in self.places))
+        return {place: tuple(word for word in text if word.stem not in shared) for place, text in found.items()}
 
     @cached_property
     def stems(self) -> dict[int, frozenset[str]]:
-        return {place: frozenset(word.stem for word in these) for place, these in self.own_words.items()}
+        """The stems of each header's own words."""
+        return {place: frozenset(word.stem for word in text) for place, text in self.own_words.items()}
+
+    def _says_only(self, place: int, allowed: frozenset[str]) -> bool:
+        own = self.stems[place]
+        return bool(own) and own <= allowed
 
     @cached_property
     def totals(self) -> list[int]:
-        return [p for p in self.places if self.stems[p] and self.stems[p] <= _TOTAL | {"full", "annual"}]
+        return [place for place in self.places if self._says_only(place, _TOTAL | {"full", "annual"})]
 
     @cached_property
     def derived(self) -> set[int]:
-        """Changes, shares and references to notes, which stand among the amounts but are none."""
-        found = {p for p, s in self.stems.items() if s & _DERIVED or "%" in s or (s and s <= _SUMMARY)}
+        """The headers of changes, shares and references to notes, unless the table has nothing else."""
+        found = set()
+        for place, own in self.stems.items():
+            if own & _DERIVED or "%" in own or self._says_only(place, _SUMMARY):
+                found.add(place)
         return found if len(found) < len(self.places) else set()
 
     @cached_property
     def plain(self) -> list[int]:
-        """The headers of the amounts themselves."""
+        """The headers of the amounts themselves, which are neither totals nor derived."""
         others = {*self.totals, *self.derived}
-        filled = [p for p in self.places if p in self.periods or self.holds_numbers(p)]
+        filled = [place for place in self.places if place in self.periods or self.holds_numbers(place)]
         return [place for place in filled if place not in others] or self.places
 
     def hits(self, question: list[Word]) -> dict[int, dict[str, int]]:
-        """For each header with a word in the question, where in the list of words each such stem is first found."""
-        first: dict[str, int] = {}
-        for at, word in reversed(list(enumerate(question))):
-            first |= {stem(other): at for other in SYNONYMS.get(word.stem, ()) if " " not in other} | {word.stem: at}
-        long = [(at, word.text) for at, word in enumerate(question) if len(word.text) > 5]
+        """Return, for each header that shares words with a question, the index in it of each shared stem."""
+        first = _first_places(question)
         hits: dict[int, dict[str, int]] = {}
-        for place, these in self.own_words.items():
-            for word in these:
-                slips = (at for at, text in long if text[0] == word.text[0] and is_typo(text, word.text))
-                if (found := first.get(word.stem, next(slips, None) if len(word.text) > 5 else None)) is not None:
-                    hits.setdefault(place, {})[word.stem] = found
+        for place, text in self.own_words.items():
+            for word in text:
+                at = first[word.stem] if word.stem in first else _place_of_typo(word, question)
+                if at is not None:
+                    hits.setdefault(place, {})[word.stem] = at
         return hits
+
+
+def _first_places(question: list[Word]) -> dict[str, int]:
+    """Return the index at which a question first has each stem, itself or as a one-word synonym."""
+    first: dict[str, int] = {}
+    for at, word in enumerate(question):
+        first.setdefault(word.stem, at)
+        for synonym in SYNONYMS.get(word.stem, ()):
+            if " " not in synonym:
+                first.setdefault(stem(synonym), at)
+    return first
+
+
+def _place_of_typo(word: Word, question: list[Word]) -> int | None:
+    """Return the index at which a question first misspells a long word, or None."""
+    if len(word.text) < SHORTEST_MISSPELT:
+        return None
+    for at, asked in enumerate(question):
+        may_be_typo = asked.text[0] == word.text[0] and len(asked.text) >= SHORTEST_MISSPELT
+        if may_be_typo and is_typo(asked.text, word.text):
+            return at
+    return None
 
 
 @dataclass(frozen=True)
 class Axes:
+    """A table's rows and columns. If `is_flipped`, the table that was given has them the other way round."""
+
     rows: Axis
     columns: Axis
     is_flipped: bool = False
@@ -165,7 +248,7 @@ class Axes:
 
     @property
     def flipped(self) -> "Axes":
-        return Axes(self.columns, self.rows, not self.is_flipped)
+        return Axes(rows=self.columns, columns=self.rows, is_flipped=not self.is_flipped)
 
     @property
     def periods_run_down(self) -> bool:
@@ -173,6 +256,7 @@ class Axes:
 
 
 def axes_of(table: Table) -> Axes:
+    """Return a table's axes. Tables compare equal whatever their notes, so the cache is given those too."""
     return _axes(table, table.notes)
 
 

@@ -1,30 +1,29 @@
 """Finding the header that a person means, despite case, plurals, abbreviations, typos and missing words."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-from rapidfuzz.distance import OSA
+from nrpd_extras.guided.frozen.words import ALIKE, Word, content, folded, resembles, words
+from nrpd_utils.core.words import stem
 
-from nrpd_utils.core.words import FUNCTION_WORDS, stem
-
-# How well a name fits a header. Below PARTIAL * MISSPELT it is only a guess, which `ask` does not accept.
-EXACT, SAME_WORDS, BUT_FOR_FILLERS, SYNONYM, PARTIAL, GUESS = 1.0, 0.96, 0.92, 0.85, 0.7, 0.45
-MISSPELT = 0.9
-FOUND, TIE = 0.6, 0.03
+# How well a name fits a header.
+EXACT = 1.0
+SAME_WORDS = 0.96
+BUT_FOR_FILLERS = 0.92
+SYNONYM = 0.85
+PARTIAL = 0.7
+GUESS = 0.45
+MISSPELT = 0.9  # A factor on the fits above.
+FOUND = 0.6  # A lower fit is only a guess.
+TIE = 0.03  # Fits that are this close are equally good.
+LONGEST_ACRONYM = 7
 
 FILLERS = frozenset(map(stem, "total overall amount value figure number expense cost paid".split()))
 # A header with one of these is not what the name without it means.
-_TURNS = frozenset(map(stem, "non not excluding excl except before per % percent percentage deferred margin".split()))
-_IGNORED = (FUNCTION_WORDS | {"&"}) - {"not", "before", "after", "per", "over", "under", "above", "below"}
-_NOTE = re.compile(
-    r"\(\s*(?:[a-z]|\d{1,2}|(?:\w+ ){0,2}note \w+|in [^()]*(?:millions|thousands)[^()]*)\s*\)|['\u2019]s\b"
+_QUALIFIERS = frozenset(
+    map(stem, "non not excluding excl except before per % percent percentage deferred margin".split())
 )
-_TOKEN = re.compile(r"[^\W\d_]{1,2}(?: ?& ?[^\W\d_]\b|(?:\.[^\W\d_]\b)+)|[^\W\d_]+|\d+(?:\.\d+)?|%")
 
 # Model-written. Each line is one thing under several names.
 _SYNONYMS = """revenue, sales, net sales, net revenue, turnover, operating revenue
@@ -47,35 +46,6 @@ _SYNONYMS = """revenue, sales, net sales, net revenue, turnover, operating reven
     women, female, woman
     men, male, man
     budget, plan"""
-# The same for single words inside a name.
-_ALIKE = [
-    set(map(stem, line.split()))
-    for line in ("total overall", "cost expense", "debt borrowings", "revenue sales", "income earnings profit")
-]
-
-
-class Word(NamedTuple):
-    text: str
-    stem: str
-    start: int
-    stop: int
-
-
-def folded(text: str) -> str:
-    """Return a text in lower case and without accents, a character for a character."""
-    return text.lower() if text.isascii() else "".join(unicodedata.normalize("NFKD", c.lower())[0] for c in text)
-
-
-@lru_cache(maxsize=50_000)
-def words(text: str) -> tuple[Word, ...]:
-    """A text's words and numbers, without footnote marks. `R&D` and `U.S.` are a word each."""
-    plain = _NOTE.sub(lambda note: " " * len(note[0]), folded(text))
-    found = ((m[0] if m[0][0].isdigit() else re.sub(r"[ &.]", "", m[0]), m) for m in _TOKEN.finditer(plain))
-    return tuple(Word(word, stem(word), m.start(), m.end()) for word, m in found)
-
-
-def content(text: str) -> tuple[Word, ...]:
-    return tuple(word for word in words(text) if word.text not in _IGNORED) or words(text)
 
 
 def _key(text: str) -> str:
@@ -86,78 +56,115 @@ _GROUPS = [[name.strip() for name in line.split(",")] for line in _SYNONYMS.spli
 SYNONYMS = {_key(name): group for group in _GROUPS for name in group}
 
 
-def is_typo(a: str, b: str) -> bool:
-    """Whether two words differ by one slip, or two if long. In a short word a slip is another word: rent, rest."""
-    size = min(len(a), len(b))
-    if a[0] != b[0] or max(len(a), len(b)) < 4 or not (a.isalpha() and b.isalpha()):
-        return False
-    if size < 5 and len(a) == len(b) and sorted(a) != sorted(b):
-        return False
-    return OSA.distance(a, b, score_cutoff=2) <= (2 if size >= 10 else 1)
+def _acronym_sources(text: str) -> tuple[tuple[Word, ...], ...]:
+    """Return the words that an acronym of a text may be made from: without its function words, and with them."""
+    return content(text), words(text)
 
 
-def _shortens(short: str, long: str) -> bool:
-    """Whether a word abbreviates another, by stopping early (exp) or by dropping the vowels (mgmt)."""
-    if not (2 <= len(short) < len(long) and short[0] == long[0] and short.isalpha()):
-        return False
-    letters = iter(long)
-    cut = len(short) >= 3 and long.startswith(short)
-    return cut or (not set(short[1:]) & set("aeiou") and all(letter in letters for letter in short))
+def _initials(text: Sequence[Word]) -> str:
+    return "".join(word.text[0] for word in text)
 
 
-@lru_cache(maxsize=200_000)
-def _resembles(a: str, b: str) -> bool:
-    if any({stem(a), stem(b)} <= group for group in _ALIKE):
-        return True
-    singular = a.removesuffix("s") if len(a) > 3 else a
-    return any(is_typo(word, b) or _shortens(word, b) for word in {a, singular}) or _shortens(b, a)
+def _may_be_acronym(word: Word) -> bool:
+    return 2 <= len(word.text) <= LONGEST_ACRONYM
 
 
-def _initials(text: str) -> list[tuple[str, tuple[Word, ...]]]:
-    return [("".join(word.text[0] for word in these), these) for these in (content(text), words(text))]
+def _acronyms(text: str) -> Iterator[str]:
+    """Yield the initials of every run of a text's words."""
+    for source in _acronym_sources(text):
+        letters = _initials(source)
+        for start in range(len(letters)):
+            for stop in range(start + 2, min(start + LONGEST_ACRONYM, len(letters)) + 1):
+                yield letters[start:stop]
 
 
-def _align(name: str, header: str) -> tuple[list[Word], list[Word], bool]:
-    """The words of each that the other lacks, and whether any pair is only alike."""
-    mine, theirs, inexact = list(content(name)), list(content(header)), False
-    for exactly in (True, False):
-        for word in list(mine):
-            fits = (w for w in theirs if (w.stem == word.stem if exactly else _resembles(word.text, w.text)))
-            if partner := next(fits, None):
-                mine.remove(word)
-                theirs.remove(partner)
-                inexact |= not exactly
-    for short, long, text in ((mine, theirs, header), (theirs, mine, name)):
-        for word in [w for w in short if 2 <= len(w.text) <= 7 and long]:
-            for letters, these in _initials(text):
-                spelt = set(these[at : at + len(word.text)]) if (at := letters.find(word.text)) >= 0 else set()
-                if len(spelt & set(long)) >= 2 and word in short:
-                    short.remove(word)
-                    long[:] = [w for w in long if w not in spelt]
-                    inexact = True
-    return mine, theirs, inexact
+class _Difference(NamedTuple):
+    """The words of a name and of a header that the other lacks."""
+
+    only_in_name: list[Word]
+    only_in_header: list[Word]
+    is_inexact: bool  # Whether some of the other words were paired for being alike, and not the same.
 
 
-def fit(name: str, header: str) -> float:
-    mine, theirs, inexact = _align(name, header)
-    size, their_size = len(content(name)), len(content(header))
-    if len(mine) == size:
+def _difference(name: str, header: str) -> _Difference:
+    in_name, in_header = list(content(name)), list(content(header))
+    _remove_pairs(in_name, in_header, exactly=True)
+    unpaired = len(in_name) + len(in_header)
+    _remove_pairs(in_name, in_header, exactly=False)
+    _remove_acronyms(in_name, in_header, header)
+    _remove_acronyms(in_header, in_name, name)
+    return _Difference(in_name, in_header, is_inexact=len(in_name) + len(in_header) < unpaired)
+
+
+def _remove_pairs(in_name: list[Word], in_header: list[Word], exactly: bool) -> None:
+    """Remove from both lists each pair of words that have the same stem, or else that resemble each other."""
+    for word in list(in_name):
+        for other in in_header:
+            is_pair = other.stem == word.stem if exactly else resembles(word.text, other.text)
+            if is_pair:
+                in_name.remove(word)
+                in_header.remove(other)
+                break
+
+
+def _remove_acronyms(short: list[Word], long: list[Word], long_text: str) -> None:
+    """Remove from `short` each acronym of words in `long`, and remove those words from `long`."""
+    if not long:
+        return
+    for word in list(filter(_may_be_acronym, short)):
+        for source in _acronym_sources(long_text):
+            at = _initials(source).find(word.text)
+            if at < 0:
+                continue
+            spelt_out = set(source[at : at + len(word.text)])
+            if len(spelt_out.intersection(long)) >= 2:
+                short.remove(word)
+                long[:] = [other for other in long if other not in spelt_out]
+                break
+
+
+def _is_qualified(header: str, extra_stems: set[str]) -> bool:
+    """Return whether a header's extra words make it another thing, as `non` or `cost of` do."""
+    return bool(extra_stems & _QUALIFIERS) or ("cost" in extra_stems and "cost of" in folded(header))
+
+
+def _fit(name: str, header: str) -> float:
+    """Return how well a name fits a header, from 0 for no word in common to SAME_WORDS."""
+    difference = _difference(name, header)
+    shared = [word for word in content(name) if word not in difference.only_in_name]
+    if not shared:
         return 0.0
-    covered, factor = 1 - len(theirs) / their_size, MISSPELT if inexact else 1.0
-    left, their_left = {word.stem for word in mine}, {word.stem for word in theirs}
-    if not left | their_left:
+    factor = MISSPELT if difference.is_inexact else 1.0
+    name_extra = {word.stem for word in difference.only_in_name}
+    header_extra = {word.stem for word in difference.only_in_header}
+    if not name_extra and not header_extra:
         return SAME_WORDS * factor
-    only_fillers = all(word.stem in FILLERS for word in content(name) if word not in mine)
-    turned = their_left & _TURNS or ("cost" in their_left and "cost of" in folded(header))
-    if left <= FILLERS and not turned and not (only_fillers and left):
-        if their_left <= FILLERS and not (left and their_left):
+
+    header_covered = 1 - len(difference.only_in_header) / len(content(header))
+    if _only_fillers_are_lost(name_extra, shared, header_extra) and not _is_qualified(header, header_extra):
+        fillers_differ = bool(name_extra and header_extra)
+        if header_extra <= FILLERS and not fillers_differ:
             return BUT_FOR_FILLERS * factor
-        if not (left and their_left - FILLERS):
-            return PARTIAL * factor + 0.02 * covered
-    return GUESS * factor * (1 - len(mine) / size) * (0.5 + 0.5 * covered)
+        return PARTIAL * factor + 0.02 * header_covered
+    name_covered = 1 - len(difference.only_in_name) / len(content(name))
+    return GUESS * factor * name_covered * (0.5 + 0.5 * header_covered)
+
+
+def _only_fillers_are_lost(name_extra: set[str], shared: Sequence[Word], header_extra: set[str]) -> bool:
+    """Return whether a header has all of a name, or differs from it only in fillers and shares more than fillers."""
+    if not name_extra:
+        return True
+    shares_meaning = any(word.stem not in FILLERS for word in shared)
+    return shares_meaning and name_extra | header_extra <= FILLERS
+
+
+def _glued(text: str) -> str:
+    """Return a text's words with nothing between them."""
+    return "".join(word.text for word in words(text))
 
 
 def _squeezed(text: str) -> str:
+    """Return a text in lower case, without its spaces."""
     return "".join(folded(text).split())
 
 
@@ -171,68 +178,79 @@ class Names:
         self._by_stem: dict[str, set[int]] = defaultdict(set)
         self._by_letter: dict[str, dict[str, str]] = defaultdict(dict)
         self._by_initials: dict[str, set[int]] = defaultdict(set)
-        self._held: dict[str, set[int]] = {}
+        self._holders: dict[str, set[int]] = {}
         self._found: dict[tuple[str, bool], dict[int, float]] = {}
         for place, header in headers.items():
             self._exact[_squeezed(header)].append(place)
-            self._glued["".join(word.text for word in words(header))].append(place)
+            self._glued[_glued(header)].append(place)
             for word in content(header):
                 self._by_stem[word.stem].add(place)
                 if word.text.isalpha():
                     self._by_letter[word.text[0]][word.text] = word.stem
-            for letters, _ in _initials(header):
-                self._by_initials[letters].add(place)
+            for source in _acronym_sources(header):
+                self._by_initials[_initials(source)].add(place)
 
     def exactly(self, name: str) -> Sequence[int]:
+        """Return the headers that are this name, but for case and spaces."""
         return self._exact.get(_squeezed(name), ())
 
     def _holding(self, word: Word) -> set[int]:
-        """The headers with this word, one like it, or words that it is the initials of."""
-        if word.text in self._held:
-            return self._held[word.text]
-        places = self._held[word.text] = set(self._by_stem.get(word.stem, ()))
-        if word.text.isalpha():
-            alike = (s for other, s in self._by_letter.get(word.text[0], {}).items() if _resembles(word.text, other))
-            others = (s for group in _ALIKE if word.stem in group for s in group)
-            places.update(*(self._by_stem.get(s, ()) for s in (*alike, *others)))
-            if 2 <= len(word.text) <= 7:
-                places.update(*(these for letters, these in self._by_initials.items() if word.text in letters))
+        """Return the headers with this word, one like it, or words that it is the initials of."""
+        if word.text in self._holders:
+            return self._holders[word.text]
+        places: set[int] = set()
+        for alike in self._stems_like(word):
+            places.update(self._by_stem.get(alike, ()))
+        if word.text.isalpha() and _may_be_acronym(word):
+            for letters, holders in self._by_initials.items():
+                if word.text in letters:
+                    places.update(holders)
+        self._holders[word.text] = places
         return places
 
-    def _candidates(self, name: str, guess: bool) -> Iterable[int]:
+    def _stems_like(self, word: Word) -> Iterator[str]:
+        yield word.stem
+        if not word.text.isalpha():
+            return
+        for other, other_stem in self._by_letter.get(word.text[0], {}).items():
+            if resembles(word.text, other):
+                yield other_stem
+        for group in ALIKE:
+            if word.stem in group:
+                yield from group
+
+    def _candidates(self, name: str, guess: bool) -> set[int]:
+        """Return the headers worth comparing with a name: those with all its words or, to `guess`, with any."""
         needed = [word for word in content(name) if word.stem not in FILLERS] or content(name)
+        if not needed:
+            return set()
         holding = [self._holding(word) for word in needed]
-        letters = [letters for letters, _ in _initials(name)]
-        runs = {
-            text[a:b] for text in letters for a in range(len(text)) for b in range(a + 2, min(a + 7, len(text)) + 1)
-        }
-        abbreviated = (self._by_stem.get(stem(run), set()) for run in runs)
-        return (set.union if guess else set.intersection)(*holding).union(*abbreviated) if holding else ()
+        places = set.union(*holding) if guess else set.intersection(*holding)
+        for acronym in set(_acronyms(name)):
+            places.update(self._by_stem.get(stem(acronym), ()))
+        return places
 
     def find(self, name: str, guess: bool = False) -> dict[int, float]:
-        """How well the name fits each header that it may mean. `guess` adds those that only share a word with it."""
+        """Return how well a name fits each header that it may mean. `guess` adds those that only share a word."""
         if (name, guess) not in self._found:
-            fits = {place: fit(name, self.headers[place]) for place in self._candidates(name, guess)}
-            for other in SYNONYMS.get(_key(name), ()):
-                for place in self._candidates(other, False):
-                    if fit(other, self.headers[place]) >= BUT_FOR_FILLERS:
-                        fits[place] = max(fits.get(place, 0), SYNONYM)
-            if glued := "".join(word.text for word in words(name)):
-                fits |= dict.fromkeys(self._glued.get(glued, ()), SAME_WORDS)
-            fits |= dict.fromkeys(self.exactly(name), EXACT)
-            self._found[name, guess] = {p: fits[p] for p in sorted(fits) if fits[p] >= (0.01 if guess else FOUND)}
+            fits = self._fits(name, guess)
+            least = 0.01 if guess else FOUND
+            self._found[name, guess] = {place: fits[place] for place in sorted(fits) if fits[place] >= least}
         return self._found[name, guess]
 
-    def nearest(self, name: str) -> list[str]:
-        """Return the headers most like a name, for an error message."""
-        headers = list(dict.fromkeys(self.headers.values()))
-        return [
-            header for header, _, _ in process.extract(name, headers, scorer=fuzz.WRatio, processor=folded, limit=4)
-        ]
+    def _fits(self, name: str, guess: bool) -> dict[int, float]:
+        fits = {place: _fit(name, self.headers[place]) for place in self._candidates(name, guess)}
+        for synonym in SYNONYMS.get(_key(name), ()):
+            for place in self._candidates(synonym, guess=False):
+                if _fit(synonym, self.headers[place]) >= BUT_FOR_FILLERS:
+                    fits[place] = max(fits.get(place, 0), SYNONYM)
+        if glued := _glued(name):
+            fits |= dict.fromkeys(self._glued.get(glued, ()), SAME_WORDS)
+        return fits | dict.fromkeys(self.exactly(name), EXACT)
 
 
 def best(fits: dict[int, float]) -> list[int]:
-    """The places that fit best, and about equally well."""
+    """Return the place that fits best, followed by any that fit about as well."""
     top = max(fits.values(), default=0)
     return sorted((place for place, value in fits.items() if value > top - TIE), key=lambda place: -fits[place])
 

@@ -1,15 +1,13 @@
 """The signs and words that a description may use, and how tightly each binds."""
 
-import re
-
 from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.formulas import Formula, Node
 
-TOKEN = re.compile(r"\"[^\"]+\"|\u201c[^\u201d]+\u201d|(?:\d[\d,]*\d|\d)(?:\.\d+)?%?(?!\w)|\.\d+|\w+|\*\*|\S")
 CLOSES = {"[": "]", "(": ")", "{": "}"}
 
 
 def _phrases(spellings: dict[str, str]) -> dict[tuple[str, ...], str]:
+    """Return the operation that each phrase means, by the phrase's tokens."""
     return {tuple(phrase.split()): op for op, phrases in spellings.items() for phrase in phrases.split("|")}
 
 
@@ -40,20 +38,25 @@ JOINS = {(",",), ("and",), (",", "and"), ("to",), (";",)}
 
 
 def by_precedence(parts: list[Formula], ops: list[str]) -> Formula:
+    """Return the formula of parts with operators between them. Only powers group from the right."""
     if not ops:
         return parts[0]
     lowest = min(RANKS[op] for op in ops)
     places = [at for at, op in enumerate(ops) if RANKS[op] == lowest]
-    at = places[0 if ops[places[0]] == "exp" else -1]
+    at = places[0] if lowest == RANKS["exp"] else places[-1]
     return Node(ops[at], by_precedence(parts[: at + 1], ops[:at]), by_precedence(parts[at + 1 :], ops[at + 1 :]))
 
 
 def in_language(formula: Formula) -> Formula:
-    """With the operations that programs have: `a < b` is `b > a`, and `-a` is `a * -1`."""
+    """Return a formula with only the operations that programs have: `a < b` is `b > a`, and `-a` is `a * -1`."""
     if isinstance(formula, str):
         return formula
     op, left, right = formula
     if op == "exp" and isinstance(left, Node) and left.op == "negate":
         raise DescriptionError("A minus before a power can be read two ways. Write -(a ^ b), or (0 - a) ^ b.")
     left, right = in_language(left), in_language(right)
-    return Node("greater", right, left) if op == "smaller" else Node(op.replace("negate", "multiply"), left, right)
+    if op == "smaller":
+        return Node("greater", right, left)
+    if op == "negate":
+        return Node("multiply", left, right)
+    return Node(op, left, right)

@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from nrpd_extras.guided.frozen.axes import Axes
 from nrpd_utils.core.formulas import Formula, is_slot, program_of, whole_slots
 from nrpd_utils.core.program import Program
 from nrpd_utils.paper.descriptions import infix
+
+
+class Doubt(Enum):
+    """Why the best reading of a description may be wrong."""
+
+    UNKNOWN_NAME = auto()
+    UNKNOWN_PIN = auto()
+    ROWS_AND_COLUMNS = auto()  # Some of its names are rows, and others are columns.
+    TWO_READINGS = auto()
 
 
 @dataclass(frozen=True)
@@ -29,13 +39,10 @@ class Sketch:
     formula: Formula
     slots: tuple[Slot, ...]
     axes: Axes
-    doubts: tuple[str, ...] = ()  # Why a careful reader would ask back.
+    doubts: frozenset[Doubt] = frozenset()
 
     def program(self, operands: Sequence[str]) -> Program:
         return program_of(self.formula, operands)
-
-    def text(self, names: Sequence[str]) -> str:
-        return text_of(self.formula, names)
 
 
 def text_of(formula: Formula, names: Sequence[str]) -> str:

@@ -18,6 +18,7 @@ from nrpd_extras.chat import ChatProposer
 from nrpd_extras.generator import named_rows, whole_table
 from nrpd_extras.guided.frozen.parser import parse_description
 from nrpd_extras.guided.frozen.rule import best_guess
+from nrpd_extras.guided.frozen.sketch import text_of
 from nrpd_extras.guided.model import Guided
 from nrpd_extras.guided.pretraining_data import synthetic_examples
 from nrpd_extras.guided.solver import GuidedSolver
@@ -63,7 +64,8 @@ def test_it_learns_to_pick_columns_by_their_words_and_to_propose(tmp_path):
     train, test, how = examples[:300], examples[300:], TrainingSettings(pickers=1, epochs=8)
     untrained = train_guided(vectors, [], train[:4], [], replace(how, epochs=0))
     trained = add_proposers(train_guided(vectors, [], train, [], how), [], train, [], how)
-    assert accuracy(with_description(untrained), test) < 0.2 < 0.7 < accuracy(with_description(trained), test)
+    assert accuracy(with_description(untrained), test) < 0.2
+    assert accuracy(with_description(trained), test) > 0.7
     assert accuracy(without_description(trained), test) > 0.1
 
     trained.save_pretrained(tmp_path)
@@ -138,9 +140,8 @@ def test_the_rule_gets_most_generated_questions_right(generated):
 
 
 def test_a_known_term_needs_no_learning(model):
-    assert [found.sketch.text("abc") for found in model.self_described(SHOWCASE[1].question, SHOWCASE[1].table)][
-        :1
-    ] == ["[ a - b ] / c"]
+    found = model.self_described(SHOWCASE[1].question, SHOWCASE[1].table)
+    assert text_of(found[0].sketch.formula, "abc") == "[ a - b ] / c"
 
 
 def test_synthetic_questions_take_amounts_and_never_dates_or_changes():

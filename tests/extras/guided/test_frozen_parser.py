@@ -1,9 +1,12 @@
+"""The frozen parser, whose readings stored `guided` models were trained on."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nrpd_extras.guided.frozen.names import best
 from nrpd_extras.guided.frozen.parser import parse_description
+from nrpd_extras.guided.frozen.sketch import Doubt, text_of
 from nrpd_utils import Table
 from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.formulas import formula_of
@@ -17,7 +20,7 @@ TABLE = Table.from_rows([["", "actual", "budget"], *([name.strip(), 1, 2] for na
 def read(text, table=TABLE):
     sketch = parse_description(text, table)
     assert not sketch.doubts
-    return sketch.text([sketch.axes.table.name(best(slot.rows)[0]) for slot in sketch.slots])
+    return text_of(sketch.formula, [sketch.axes.table.name(best(slot.rows)[0]) for slot in sketch.slots])
 
 
 @pytest.mark.parametrize(
@@ -70,22 +73,22 @@ def test_a_pin_names_one_cell(text):
 @pytest.mark.parametrize(
     ("text", "doubt"),
     [
-        ("insurance / rent", "no row or column named 'insurance'"),
-        ("level 3 / rent", "no row or column named 'level 3'"),
-        ("rest / wages", "no row or column named 'rest'"),
-        ("current assets / rent", "no row or column named 'current assets'"),
-        ("operating income / rent", "no row or column named 'operating income'"),
-        ("rent[forecast]", "pins a cell that the table lacks"),
-        ("rent / budget", "both rows and columns"),
+        ("insurance / rent", Doubt.UNKNOWN_NAME),
+        ("level 3 / rent", Doubt.UNKNOWN_NAME),
+        ("rest / wages", Doubt.UNKNOWN_NAME),
+        ("current assets / rent", Doubt.UNKNOWN_NAME),
+        ("operating income / rent", Doubt.UNKNOWN_NAME),
+        ("rent[forecast]", Doubt.UNKNOWN_PIN),
+        ("rent / budget", Doubt.ROWS_AND_COLUMNS),
     ],
 )
 def test_an_unknown_name_is_not_taken_for_a_neighbour(text, doubt):
-    assert doubt in parse_description(text, TABLE).doubts[0]
+    assert parse_description(text, TABLE).doubts == {doubt}
 
 
 def test_a_name_that_is_also_a_calculation_is_a_doubt_until_it_is_quoted():
     table = Table.from_rows([["", 2023], ["oil", 1], ["gas", 2], ["oil - gas", 3]])
-    assert "double quotes" in parse_description("oil - gas", table).doubts[0]
+    assert parse_description("oil - gas", table).doubts == {Doubt.TWO_READINGS}
     assert [len(parse_description(text, table).slots) for text in ('"oil - gas"', '"oil" - "gas"')] == [1, 2]
 
 
