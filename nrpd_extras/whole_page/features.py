@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -85,7 +86,8 @@ class YearFeatures(NamedTuple):
     rank: int = 0
 
 
-def year_features(year: int, asked: Sequence[int], newest_first: Sequence[int]) -> YearFeatures:
+@lru_cache(maxsize=1000)
+def year_features(year: int, asked: tuple[int, ...], newest_first: tuple[int, ...]) -> YearFeatures:
     """Return a year's features, given the question's years in their order, and the table's years."""
     if not year:
         return YearFeatures()

@@ -103,7 +103,7 @@ class _Contents:
         self.columns = best_headers(column_texts, asked, MOST_COLUMNS)
         self.row_slots = slots_of_rows(self.rows, self.description)
 
-        self._asked_years = years(self.question)
+        self._asked_years = tuple(years(self.question))
         self._table_years = _years_of(self.columns) or _years_of(self.rows)
         self._asked_prefixes = prefixes(asked)
         self._in_question = _side([self.question])
@@ -165,9 +165,9 @@ class _Contents:
         )
 
 
-def _years_of(headers: Sequence[Header]) -> list[int]:
+def _years_of(headers: Sequence[Header]) -> tuple[int, ...]:
     """Return the headers' years, newest first."""
-    return sorted({header.year for header in headers if header.year}, reverse=True)
+    return tuple(sorted({header.year for header in headers if header.year}, reverse=True))
 
 
 def _traits(features: OptionFeatures, number: str, *, row: int, column: int, year: int) -> Traits:
