@@ -129,10 +129,9 @@ def test_training_goes_on_from_the_shipped_weights(reasoner, tmp_path):
 def test_the_features_are_those_that_stored_models_were_trained_on(reasoner):
     example = nrpd.Example("", ABOUT_TEXT, TABLE, description="fuel / total costs", prose=tuple(TEXT.splitlines()))
     (page,) = reasoner.whole_page.encode([example])
-    assert (
-        digest([page.ids, page.features, page.spans, [option.features for option in page.options]])
-        == "0994397a7c48e900"
-    )
+    token_features = [tuple(features) for features in page.features]
+    option_features = [tuple(option.features) for option in page.options]
+    assert digest([page.ids, token_features, page.spans, option_features]) == "0994397a7c48e900"
 
 
 def test_the_benchmark_times_both_sides_in_one_run():
