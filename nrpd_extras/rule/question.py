@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass, field
 from itertools import product
+from typing import NamedTuple
 
 from nrpd_extras.rule.cues import LISTS, MENTIONS, PERIODS, cue, says
 from nrpd_extras.rule.selection import Selection, Selector, are_rivals
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.tables.facts import Facts
+from nrpd_utils.tables.facts import COLUMNS, ROWS, Facts
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, PARTIAL, Mention, synonyms
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.units import Unit
@@ -18,10 +19,28 @@ TERM, VALUE = -1, -2  # The dimensions of a glossary's term, and of rows that ar
 MOST_MARKS = 60_000
 
 
+class PickedLines(NamedTuple):
+    """The rows or the columns that meet a condition on a cell's value."""
+
+    axis: int
+    lines: frozenset[int]
+    tested_line: int  # The column whose values picked the rows, or the row whose values picked the columns.
+
+
 def _are_apart(a: Mention, b: Mention) -> bool:
-    """Whether a whole name stands against another, as `orders` does against the `returned` of `Returned orders`."""
+    """Return whether a whole name stands against another: `orders` against the `returned` of `Returned orders`."""
     is_whole = max(a.fit, b.fit) >= EXACT or min(a.fit, b.fit) > PARTIAL
     return is_whole and set(a.labels).isdisjoint(b.labels)
+
+
+def _are_in_step(lists: list[list[str]]) -> bool:
+    """Return whether lists of marks are equally long and take turns in the question.
+
+    `North kettles and South toasters` are two items, and `North and South kettles and toasters` four.
+    """
+    if len({len(marks) for marks in lists}) != 1:
+        return False
+    return max(marks[0] for marks in lists) < min(marks[1] for marks in lists)
 
 
 @dataclass
@@ -40,15 +59,14 @@ class Question:
     mentions: list[Mention] = field(default_factory=list)
     periods: list[Period] = field(default_factory=list)
     openings: set[Period] = field(default_factory=set)  # `The start of 2019` is marked as the end of 2018.
-    # For each mention of a VALUE: an axis, the lines that it picks there, and the line across that holds the value.
-    lines: dict[str, tuple[int, frozenset[int], int]] = field(default_factory=dict)
+    lines: dict[str, PickedLines] = field(default_factory=dict)  # For the mark of each mention of a VALUE.
 
     @property
     def facts(self) -> Facts:
         return self.selector.facts
 
     def mark(self, item: Mention | Period) -> str:
-        """The character that stands for a mention or a period."""
+        """Return a new character that stands for a mention or a period."""
         if len(self.mentions) + len(self.periods) > MOST_MARKS:
             raise QuestionError(f"The question needs more than {MOST_MARKS:,} separate figures. Narrow it down.")
         if isinstance(item, Mention):
@@ -70,12 +88,12 @@ class Question:
         return list(dict.fromkeys(map(self.period, cue("#").findall(text))))
 
     def spelt(self, text: str) -> str:
-        """A stretch in words again, for a message."""
+        """Return a stretch in words again, for a message."""
         text = cue("@").sub(lambda mark: self.mention(mark[0]).text, text)
         return cue("#").sub(lambda mark: str(self.period(mark[0])), text)
 
     def span(self, text: str) -> Period | None:
-        """The one period of a stretch, or the whole of its range. None if it has no period, or a list of them."""
+        """Return a stretch's one period or the whole of its range, or None if it has no period or a list of them."""
         periods = self.periods_in(text)
         if len(periods) == 2 and says(r"# to #|between (?:\S+ ){0,3}# and (?:\S+ ){0,3}#", text):
             first, last = sorted(periods)
@@ -83,7 +101,7 @@ class Question:
         return periods[0] if len(periods) == 1 else None
 
     def latest(self, months: int = 0) -> Period:
-        """The table's last period, or its last whole one of a length."""
+        """Return the table's last period, or its last whole one of a length."""
         if not self.facts.periods:
             raise QuestionError("The question is about a period, and the table has no periods.")
         last = max(self.facts.periods, key=lambda period: (period.end, period.date, -period.months))
@@ -93,56 +111,74 @@ class Question:
         return alike[-1] if alike else Period(last.end - last.end % months, months)
 
     def selection(self, text: str) -> Selection:
-        """The labels that a stretch names, with no period."""
+        """Return the selection of the labels and values that a stretch names, with no period."""
         mentions = self.mentions_in(text)
         named = tuple(mention for mention in mentions.values() if mention.dimension >= 0)
-        picked: dict[int, frozenset[int]] = {}
-        for axis, places, key in (self.lines[mark] for mark in mentions if mark in self.lines):
-            picked[axis] = places & picked.get(axis, places)
-            if all(self.facts.dimensions[mention.dimension].axis == axis for mention in named):
-                across = frozenset((self.facts.columns, self.facts.rows)[axis])
-                picked[1 - axis] = picked.get(1 - axis, across) - {key}
+        lines = self._picked_lines([self.lines[mark] for mark in mentions if mark in self.lines], named)
         is_total = says("{total}", text) or any("total" in stems(mention.text) for mention in named)
-        return Selection(named, None, (picked.get(0), picked.get(1)), is_total)
+        return Selection(mentions=named, rows=lines.get(ROWS), columns=lines.get(COLUMNS), is_total=is_total)
+
+    def _picked_lines(self, picks: list[PickedLines], named: tuple[Mention, ...]) -> dict[int, frozenset[int]]:
+        """Return for each axis the lines that meet all the conditions. A tested line is not asked for unless named."""
+        lines: dict[int, frozenset[int]] = {}
+        for pick in picks:
+            lines[pick.axis] = pick.lines & lines.get(pick.axis, pick.lines)
+            if all(self.facts.dimensions[mention.dimension].axis == pick.axis for mention in named):
+                across = COLUMNS if pick.axis == ROWS else ROWS
+                every = self.facts.columns if across == COLUMNS else self.facts.rows
+                lines[across] = lines.get(across, frozenset(every)) - {pick.tested_line}
+        return lines
 
     def alternatives(self, text: str) -> list[str]:
-        """A stretch once for each item of its lists: `North and South sales` is `North sales` and `South sales`."""
-        mentions = self.mentions_in(text)
-        joined = {frozenset(pair) for pair in cue(r"(?=(@) {joint} (@))\S").findall(text)}
-        lists: dict[int, dict[tuple[str, ...], str]] = {}  # By dimension: a mark for each different name.
-        listed = set()
-        for (a, one), (b, other) in product(mentions.items(), repeat=2):
-            differs = one.dimension == other.dimension and one.labels != other.labels
-            if differs and ({a, b} in joined or are_rivals(one, other)):
-                lists.setdefault(one.dimension, {}).setdefault(tuple(one.labels), a)
-                listed.add(a)
-        marks = [list(these.values()) for these in lists.values()]
-        # `North kettles and South toasters` are two items, and `North and South kettles and toasters` four.
-        in_step = len(set(map(len, marks))) == 1 and all(a[0] < b[1] for a in marks for b in marks)
-        choices = zip(*marks, strict=True) if in_step else product(*marks)
+        """Return a copy of a stretch for each item that it lists, or just itself if it has no list.
+
+        `North and South sales` gives `North sales` and `South sales`.
+        """
+        listed = self._listed_mentions(text)
+        by_dimension: dict[int, dict[tuple[str, ...], str]] = {}  # The first mark for each different name.
+        for mark, mention in listed.items():
+            by_dimension.setdefault(mention.dimension, {}).setdefault(tuple(mention.labels), mark)
+        lists = [list(marks.values()) for marks in by_dimension.values()]
+        choices = zip(*lists, strict=True) if _are_in_step(lists) else product(*lists)
         return [" ".join(word for word in text.split() if word not in listed or word in chosen) for chosen in choices]
 
+    def _listed_mentions(self, text: str) -> dict[str, Mention]:
+        """Return the mentions that a stretch lists beside another of the same dimension, by their marks."""
+        mentions = self.mentions_in(text)
+        joined = {frozenset(pair) for pair in cue(r"(?=(@) {joint} (@))\S").findall(text)}
+        listed = {}
+        for (mark, mention), (other_mark, other) in product(mentions.items(), repeat=2):
+            if mention.dimension != other.dimension or mention.labels == other.labels:
+                continue
+            if {mark, other_mark} in joined or are_rivals(mention, other):
+                listed[mark] = mention
+        return listed
+
     def conflict(self, text: str, other: str) -> bool:
-        """Whether two stretches name different labels of some dimension."""
+        """Return whether two stretches name different labels of some dimension."""
         return any(
             are_rivals(a, b) or (a.dimension == b.dimension and _are_apart(a, b))
             for a, b in product(self.mentions_in(text).values(), self.mentions_in(other).values())
         )
 
     def inheriting(self, text: str, other: str) -> str:
-        """A stretch with what it leaves unsaid taken from another: the `kettles` of `North kettles than South`."""
-        own, extra = self.mentions_in(text).values(), []
-        for mark, mention in self.mentions_in(other).items():
-            same = [each for each in own if each.dimension == mention.dimension]
-            are_halves = (len(mention.labels) > 1 or mention.fit <= BUT_FOR_FILLERS) and all(
-                m.fit < EXACT for m in same
-            )
-            if not same or (are_halves and self.selector.labels_for([*same, mention])):
-                extra.append(mark)
-        return " ".join([*extra, *([] if self.periods_in(text) else cue("{time}").findall(other)), text])
+        """Return a stretch with what it leaves unsaid taken from another: `kettles` in `North kettles than South`."""
+        own = list(self.mentions_in(text).values())
+        marks = [mark for mark, mention in self.mentions_in(other).items() if self._adds_to(own, mention)]
+        times = [] if self.periods_in(text) else cue("{time}").findall(other)
+        return " ".join([*marks, *times, text])
+
+    def _adds_to(self, own: list[Mention], mention: Mention) -> bool:
+        """Return whether a mention is of a dimension that `own` leave open, or is the other half of their label."""
+        same = [each for each in own if each.dimension == mention.dimension]
+        if not same:
+            return True
+        is_half = len(mention.labels) > 1 or mention.fit <= BUT_FOR_FILLERS
+        are_halves = is_half and all(each.fit < EXACT for each in same)
+        return are_halves and bool(self.selector.labels_for([*same, mention]))
 
     def unknown(self, text: str) -> list[str]:
-        """The words of a stretch that nothing accounts for."""
+        """Return the words of a stretch that nothing accounts for."""
         return [word for word in re.findall(r"[^\s,()]+", text) if ord(word[0]) < MENTIONS and not self._is_plain(word)]
 
     def _is_plain(self, word: str) -> bool:

@@ -9,12 +9,13 @@ from itertools import islice
 from nrpd_extras.interface import Glossary, Proposer, Solution
 from nrpd_extras.rule.calculation import Calculation, cell, growth
 from nrpd_extras.rule.cues import LISTS, cue, says
-from nrpd_extras.rule.described import Described
+from nrpd_extras.rule.described.answer import calculation_of
+from nrpd_extras.rule.described.reading import read_described
 from nrpd_extras.rule.plain.answer import answer
 from nrpd_extras.rule.plain.reading import NotPlain
 from nrpd_extras.rule.question import Question
 from nrpd_extras.rule.recognition import recognise
-from nrpd_extras.rule.selection import Selector
+from nrpd_extras.rule.selection import Selector, columns_of
 from nrpd_utils.core.errors import DescriptionError, NrpdError, ProgramError, QuestionError
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
@@ -36,6 +37,7 @@ class RuleSolver:
     may_be_term: Callable[[str], bool] | None = None  # See `Selector`.
 
     def solve(self, question: str, table: Table, description: str | None = None, *, guess: bool = False) -> Solution:
+        """Return the solution, or raise an NrpdError that says why the question is refused. See `Solver`."""
         check_readings(table, lambda each: self._solve(question, each, description, guess).program.execute(each))
         return self._solve(question, table, description, guess)
 
@@ -52,13 +54,10 @@ class RuleSolver:
         except ProgramError as error:
             raise QuestionError(f"The calculation has no answer: {error}") from error
         except QuestionError as error:
-            if (
-                self.proposer
-                and isinstance(error, NotPlain)
-                and (found := self._proposed(question, facts, self.proposer))
-            ):
-                return found
-            raise type(error)(f"{error}{'' if guess else self._advice(question, facts, bool(description))}") from error
+            if isinstance(error, NotPlain) and (proposed := self._proposed(question, facts)):
+                return proposed
+            advice = "" if guess else self._advice(question, facts, is_described=bool(description))
+            raise type(error)(f"{error}{advice}") from error
 
     def _described(self, question: str, facts: Facts, description: str, guess: bool) -> Solution:
         selector = Selector(facts, guess)
@@ -90,46 +89,48 @@ class RuleSolver:
             else NotPlain("It is not plain whether the printed percentage is meant.")
         )
 
-    def _proposed(self, question: str, facts: Facts, proposer: Proposer) -> Solution | None:
-        proposals = proposer(question, with_names_as_rows(facts))
-        for description, chance in sorted(proposals.items(), key=lambda proposal: -proposal[1]):
+    def _proposed(self, question: str, facts: Facts) -> Solution | None:
+        """Return the solution for the likeliest proposed description that is answered, if there is any."""
+        if not self.proposer:
+            return None
+        chances = self.proposer(question, with_names_as_rows(facts))
+        for description in sorted(chances, key=lambda description: -chances[description]):
             with suppress(QuestionError, DescriptionError):
-                found = self._described(question, facts, description, False)
-                notes = (*found.notes, PROPOSED)
-                return replace(found, confidence=chance * found.confidence, method="proposer and rule", notes=notes)
+                found = self._described(question, facts, description, guess=False)
+                confidence = chances[description] * found.confidence
+                return replace(found, confidence=confidence, method="proposer and rule", notes=(*found.notes, PROPOSED))
         return None
 
     def _advice(self, question: str, facts: Facts, is_described: bool) -> str:
-        """What was understood of a refused question, and up to three descriptions that would be answered."""
+        """Return what was understood of a refused question, and up to three descriptions that would be answered."""
         try:
-            selector = Selector(facts, guess=True)
-            asked = recognise(question, selector)
+            asked = recognise(question, Selector(facts, guess=True))
         except NrpdError:
             return ""
-        understood = [
-            mention.labels[0] if len(mention.labels) == 1 and mention.dimension >= 0 else mention.text
-            for mention in asked.mentions_in(asked.text).values()
-        ]
-        understood += map(str, asked.periods_in(asked.text))
-        offers = []
-        for description in islice(_offers(asked, selector), 6 if asked.mentions_in(asked.text) else 0):
-            with suppress(NrpdError):
-                self._described(question, facts, description, False).program.execute(facts.table)
-                offers.append(description)
+        understood = _understood(asked)
         advice = f" Understood: {listed(understood)}." if understood else ""
+        offers = [offer for offer in islice(_offers(asked), 6) if self._is_answered(question, facts, offer)]
         if offers:
-            return (
-                f"{advice} Descriptions to try: {'; '.join(f'`{offer}`' for offer in list(dict.fromkeys(offers))[:3])}."
-            )
-        return advice if is_described else f'{advice} Give a description, such as "(rent - rent) / rent".'
+            quoted = [f"`{offer}`" for offer in dict.fromkeys(offers)]
+            return f"{advice} Descriptions to try: {'; '.join(quoted[:3])}."
+        if is_described:
+            return advice
+        return f'{advice} Give a description, such as "(rent - rent) / rent".'
+
+    def _is_answered(self, question: str, facts: Facts, description: str) -> bool:
+        try:
+            self._described(question, facts, description, guess=False).program.execute(facts.table)
+        except NrpdError:
+            return False
+        return True
 
 
 def described_calculation(question: str, description: str, selector: Selector) -> Calculation:
     """Return a description's calculation, over the cells that the question asks about."""
-    reading = Described(question, description, selector)
+    reading = read_described(question, description, selector)
     if not selector.guess:
         _check_kind(reading.question)
-    return reading.answer()
+    return calculation_of(reading)
 
 
 def with_names_as_rows(facts: Facts) -> Table:
@@ -139,64 +140,99 @@ def with_names_as_rows(facts: Facts) -> Table:
 
 
 def _check_kind(question: Question) -> None:
+    """Refuse a question that asks to count rows or to find a name."""
     for name, need in (("counts", "a count"), ("searches", "a search for a name")):
         if found := cue(f"{{{name}}}").search(question.text):
             raise QuestionError(f"The question needs {need} ({found[0]!r}), and programs only do arithmetic.")
 
 
 def pinned_name(facts: Facts, fact: Fact) -> str:
-    """A cell as a description names it and no other: `rent[2023]`."""
-    table, (row, column) = facts.table, fact.place
-    keys = [table.rows[row][c] for c in range(1, len(table.rows[0])) if c not in facts.columns]
-    name = table.name(row) if table.name(row).replace(" ", "").isalnum() else f'"{table.name(row)}"'
-    return name + "".join(f"[{pin}]" for pin in (*keys, table.rows[0][column]) if pin)
+    """Return the name by which a description picks this cell and no other: `rent[2023]`."""
+    table = facts.table
+    row, column = fact.place
+    name = table.name(row)
+    if not name.replace(" ", "").isalnum():
+        name = f'"{name}"'
+    key_columns = [other for other in range(1, len(table.rows[0])) if other not in facts.columns]
+    pins = [table.rows[row][key] for key in key_columns]
+    pins.append(table.rows[0][column])
+    return name + "".join(f"[{pin}]" for pin in pins if pin)
 
 
-def _offers(asked: Question, selector: Selector) -> Iterator[str]:
-    """Descriptions with every cell pinned, of the calculations nearest to what was understood."""
-    items, periods = asked.alternatives(asked.text), asked.periods_in(asked.text)
-    pinned = partial(pinned_name, selector.facts)
-    series = []
-    for item in items[:2]:
-        facts = [fact for fact in selector.matching(asked.selection(item))[:2000] if fact.number]
-        series.append(
-            sorted(
-                facts,
-                key=lambda f: (any(within(selector.facts, [f], p) for p in periods), f.period or ()),
-                reverse=True,
-            )
-        )
-    if len(series) == 2 and all(series):
-        yield from (f"{pinned(series[0][0])} {sign} {pinned(series[1][0])}" for sign in "/-+")
-    for fact in series[0][:6]:
-        before = [
-            f for f in series[0] if f.labels == fact.labels and f.period and fact.period and f.period < fact.period
-        ]
-        if before and says("{move}|{differ}", asked.text):
-            result = growth(cell(fact), cell(before[0]))
-            yield (result if says("{grow}|percent", asked.text) else result.parts[0]).written(pinned)
-        else:
-            yield pinned(fact)
+def _understood(asked: Question) -> list[str]:
+    """Return the labels and the periods that were recognised in a question."""
+    understood = []
+    for mention in asked.mentions_in(asked.text).values():
+        names_one_label = len(mention.labels) == 1 and mention.dimension >= 0
+        understood.append(mention.labels[0] if names_one_label else mention.text)
+    return understood + [str(period) for period in asked.periods_in(asked.text)]
+
+
+def _offers(asked: Question) -> Iterator[str]:
+    """Yield descriptions with every cell pinned, of the calculations that are nearest to what was understood."""
+    if not asked.mentions_in(asked.text):
+        return
+    items = asked.alternatives(asked.text)
+    first = _likeliest_facts(asked, items[0])
+    second = _likeliest_facts(asked, items[1]) if len(items) > 1 else []
+    if first and second:
+        for sign in "/-+":
+            yield f"{pinned_name(asked.facts, first[0])} {sign} {pinned_name(asked.facts, second[0])}"
+    for fact in first[:6]:
+        yield _offer_for(asked, fact, first)
+
+
+def _likeliest_facts(asked: Question, item: str) -> list[Fact]:
+    """Return the figures for one item of a question: first those of a period that it names, and the newest first."""
+    periods = asked.periods_in(asked.text)
+
+    def is_in_named_period(fact: Fact) -> bool:
+        return any(within(asked.facts, [fact], period) for period in periods)
+
+    facts = [fact for fact in asked.selector.matching(asked.selection(item))[:2000] if fact.number]
+    return sorted(facts, key=lambda fact: (is_in_named_period(fact), fact.period or ()), reverse=True)
+
+
+def _offer_for(asked: Question, fact: Fact, others: list[Fact]) -> str:
+    """Return a description of a fact's change, if the question asks for one, and otherwise of the fact itself."""
+    pinned = partial(pinned_name, asked.facts)
+    earlier = [other for other in others if _is_earlier_figure(other, fact)]
+    if not earlier or not says("{move}|{differ}", asked.text):
+        return pinned(fact)
+    rate = growth(cell(fact), cell(earlier[0]))
+    change, _ = rate.parts
+    wanted = rate if says("{grow}|percent", asked.text) else change
+    return wanted.written(pinned)
+
+
+def _is_earlier_figure(other: Fact, fact: Fact) -> bool:
+    """Return whether `other` is the same item as `fact` in an earlier period."""
+    if not other.period or not fact.period:
+        return False
+    return other.labels == fact.labels and other.period < fact.period
 
 
 def solution_of(result: Calculation, selector: Selector) -> Solution:
-    table, facts = selector.facts.table, list(result.facts())
-    runs_down = len({fact.place[1] for fact in facts}) == 1 and bool(selector.facts.period_at[ROWS]) and len(facts) > 0
+    """Return a calculation as a solution, with the certainty and the notes that the selector has gathered."""
+    table = selector.facts.table
+    facts = list(result.facts())
+    rows_are_periods = bool(selector.facts.period_at[ROWS])
+    reads_one_column = len(columns_of(facts)) == 1
 
     def header(fact: Fact) -> str:
-        return (
-            table.rows[0][fact.place[1]]
-            if runs_down or (selector.facts.period_at[ROWS] and not any(fact.labels[:-1]))
-            else table.name(fact.place[0])
-        )
+        row, column = fact.place
+        row_has_label = any(fact.labels[:-1])
+        if rows_are_periods and (reads_one_column or not row_has_label):
+            return table.rows[0][column]
+        return table.name(row)
 
     return Solution(
-        result.program(),
-        selector.certainty,
-        "rule",
-        tuple(dict.fromkeys(fact.place for fact in facts)),
-        result.described(header),
-        tuple(selector.notes),
-        result.unit,
-        result.written(selector.name),
+        program=result.program(),
+        confidence=selector.certainty,
+        method="rule",
+        places=tuple(dict.fromkeys(fact.place for fact in facts)),
+        description=result.described(header),
+        notes=tuple(selector.notes),
+        unit=result.unit,
+        working=result.written(selector.name),
     )

@@ -5,18 +5,17 @@ from itertools import pairwise
 from statistics import median_high, median_low
 
 from nrpd_extras.rule import calculation as calc
+from nrpd_extras.rule.adding import check_alike, check_parts
 from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.cues import cue, says, take, without
+from nrpd_extras.rule.figure import figure_for_period
+from nrpd_extras.rule.narrowing import candidates
+from nrpd_extras.rule.period_choice import aggregate_periods
 from nrpd_extras.rule.plain.figures import check_list
-from nrpd_extras.rule.plain.reading import NotPlain, Reading
+from nrpd_extras.rule.plain.reading import GRAINS, NotPlain, Reading, named_dimensions
 from nrpd_extras.rule.question import TERM
-from nrpd_extras.rule.scopes import (
-    GRAINS,
-    named_dimensions,
-    split_ratio,
-    steps,
-)
-from nrpd_extras.rule.selection import exactly, grouped
+from nrpd_extras.rule.selection import exactly, grouped_by_labels
+from nrpd_extras.rule.shares import split_ratio
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.tables.covering import within
 from nrpd_utils.tables.facts import Fact
@@ -46,7 +45,7 @@ def aggregate_of_changes(reading: Reading, text: str) -> Calculation | None:
     if dimensions := named_dimensions(reading.question, text):
         return _combined(reading, op, [reading.value(each) for each in _members(reading, text, dimensions)])
     grain, text = _grain(reading, without("{periods_counted}", text))
-    periods = steps(reading.question, text, reading.periods(text), grain, True)
+    periods = aggregate_periods(reading.question, text, reading.periods(text), grain, must_be_plain=True)
     rest, mark = without("{time}", text), reading.question.mark
     back = reading.question.lag // max(periods[0].months, 1) if reading.question.lag > 0 else 1
     pairs = zip(periods, periods[max(back, 1) :], strict=False)
@@ -89,7 +88,7 @@ def _members(reading: Reading, text: str, dimensions: list[int], left_out: Colle
 def _combined(reading: Reading, op: str, parts: list[Calculation]) -> Calculation:
     if len(parts) < 2:
         raise NotPlain(f"The {op} needs several figures, and the question leaves {len(parts)}.")
-    reading.selector.check_parts([part.fact for part in parts if part.fact])
+    check_parts(reading.selector, [part.fact for part in parts if part.fact])
     if op in ("max", "min") and any("rank" in stems(x) for part in parts if part.fact for x in part.fact.labels):
         raise NotPlain("The highest rank may be the smallest number. Give `min of` or `max of` as a description.")
     if op == "range":
@@ -116,7 +115,7 @@ def aggregate(reading: Reading, text: str) -> Calculation | None:
     is_pooled = grain and says("across|all|both", text) and not says("per|any|each", text)
     dimensions = [] if is_pooled else named_dimensions(question, text)
     text = without("per(?! @)", text) if dimensions else text
-    periods = steps(question, text, reading.periods(text), grain, op == "average")
+    periods = aggregate_periods(question, text, reading.periods(text), grain, must_be_plain=op == "average")
     if counted and count_of(counted[1]) != len(periods):
         raise QuestionError(f"The question says {counted[0]!r}, and the table has {listed(map(str, periods))}.")
     if op == "average" and grain and len(periods) == 1 and periods[0].months > grain:  # A year's rent by the month.
@@ -157,13 +156,16 @@ def _cells(reading: Reading, text: str, left_out: set[str]) -> list[Calculation]
     if periods and not selection.period:
         texts = (f"{without('#', text)} {reading.question.mark(period)}" for period in periods)
         return [cell for each in texts for cell in _cells(reading, each, left_out)]
-    facts = [fact for fact in selector.candidates(selection, totals=False) if left_out.isdisjoint(fact.labels)]
-    selector.check_alike(facts, selection)
+    facts = [fact for fact in candidates(selector, selection, totals=False) if left_out.isdisjoint(fact.labels)]
+    check_alike(selector, facts, selection)
     found = {fact.period for fact in facts}
     if selection.period and any(period and period.months for period in found):
         if len(found) > 1:
-            return [selector.over(group, selection.period, False) for group in grouped(facts, lambda f: f.labels)]
-        selector.over(facts[:1], selection.period, False)  # It refuses nine months for a year.
+            return [
+                figure_for_period(selector, group, selection.period, is_total=False)
+                for group in grouped_by_labels(facts)
+            ]
+        figure_for_period(selector, facts[:1], selection.period, is_total=False)  # It refuses nine months for a year.
     return selector.cells(facts)
 
 

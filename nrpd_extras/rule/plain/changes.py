@@ -4,14 +4,11 @@ from dataclasses import replace
 
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.calculation import Calculation
+from nrpd_extras.rule.comparisons import compared
 from nrpd_extras.rule.cues import cue, says, take, without
-from nrpd_extras.rule.plain.reading import NotPlain, Reading
-from nrpd_extras.rule.scopes import (
-    GRAINS,
-    compared,
-    ends,
-    part_and_whole,
-)
+from nrpd_extras.rule.period_choice import change_periods
+from nrpd_extras.rule.plain.reading import GRAINS, NotPlain, Reading
+from nrpd_extras.rule.shares import part_and_whole
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.tables.periods import count_of
 from nrpd_utils.tables.units import FRACTION, POINTS
@@ -46,14 +43,14 @@ def change(reading: Reading, text: str) -> Calculation | None:
     if says("{down}", reading.text):
         reading.selector.notes["A change is newer less older, so a fall is negative."] = None
     is_whole = bool(counted or says("over the (?:whole |entire |full )?period|overall", text))
-    new, old = ends(reading.question, text, reading.periods(text), is_whole)
+    new, old = change_periods(reading.question, text, reading.periods(text), is_overall=is_whole)
     return _changed(reading, reading.during(text, new), reading.during(text, old), is_relative)
 
 
 def comparison(reading: Reading, text: str) -> Calculation | None:
     if not (sides := compared(reading.question, text)):
         return None
-    first, second, nests = sides.first, sides.second, sides.nests
+    first, second, nests = sides.first, sides.second, sides.are_changes
     is_relative = False
     if not nests:
         is_relative = _is_relative(reading, text)[0] or _is_relative(reading, first)[0]
@@ -79,7 +76,7 @@ def compound_growth(reading: Reading, text: str) -> Calculation | None:
     elif len(periods) == 1:
         raise NotPlain("A compound rate needs its first and last year, as in `from 2021 to 2024`.")
     else:
-        new, old = sorted(ends(reading.question, text, reading.periods(text), True), reverse=True)
+        new, old = sorted(change_periods(reading.question, text, reading.periods(text), is_overall=True), reverse=True)
     last, first, months = reading.during(text, new), reading.during(text, old), new.end - old.end
     if min(last.value, first.value) <= 0 or not months:
         raise QuestionError("A compound rate needs two positive values, some time apart.")
@@ -107,7 +104,7 @@ def contribution(reading: Reading, text: str) -> Calculation | None:
         if verb:
             raise NotPlain("It is not plain what contributes to what.")
         return None
-    new, old = ends(reading.question, text, reading.periods(part), False)
+    new, old = change_periods(reading.question, text, reading.periods(part), is_overall=False)
     part, whole = (
         without(r"{share}|{move}|{time}|contribut\w+|explained|driven|caused", side) for side in (part, whole)
     )

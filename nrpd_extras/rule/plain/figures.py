@@ -6,14 +6,12 @@ from dataclasses import replace
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.cues import LISTS, cue, says, take
-from nrpd_extras.rule.description import evaluate, parse
-from nrpd_extras.rule.plain.reading import NotPlain, Reading, UnknownWords
+from nrpd_extras.rule.description import parse
+from nrpd_extras.rule.evaluation import evaluate
+from nrpd_extras.rule.figure import figure_of
+from nrpd_extras.rule.period_choice import aggregate_periods, period_before
+from nrpd_extras.rule.plain.reading import GRAINS, NotPlain, Reading, UnknownWords
 from nrpd_extras.rule.question import TERM
-from nrpd_extras.rule.scopes import (
-    GRAINS,
-    earlier,
-    steps,
-)
 from nrpd_extras.rule.selection import Selection
 from nrpd_utils.core.errors import DescriptionError, QuestionError
 from nrpd_utils.tables.facts import role_of
@@ -67,7 +65,9 @@ def figure(reading: Reading, text: str, is_listed: bool = False) -> Calculation:
             raise NotPlain(f"It is not plain what to do with {listed(map(str, periods))}.")
         return calc.aggregate("sum", [reading.during(text, period) for period in periods])
     if counted and not periods:
-        if count_of(counted[1]) != len(steps(question, text, reading.periods(text), None, False)):
+        if count_of(counted[1]) != len(
+            aggregate_periods(question, text, reading.periods(text), None, must_be_plain=False)
+        ):
             raise QuestionError(f"The question says {counted[0]!r}, and the table has another number of them.")
         selection = replace(selection, is_total=True)
     if terms := [m.labels[0] for m in question.mentions_in(text).values() if m.dimension == TERM]:
@@ -76,7 +76,7 @@ def figure(reading: Reading, text: str, is_listed: bool = False) -> Calculation:
         raise UnknownWords(f"The question names none of {listed(_labels(reading))}, and no known term.")
     if not periods and selection.is_total and not counted and not says("{total}", text):
         selection = replace(selection, is_total=False)  # Its `total` is only part of a name.
-    result = reading.selector.figure(selection)
+    result = figure_of(reading.selector, selection)
     _check_kind(reading, text, result)
     spanned = sorted({fact.period for fact in result.facts() if fact.period}) if not periods else []
     if len(spanned) > 1 and not (counted or says("{over_time}", text) or reading.facts.is_ledger):
@@ -199,7 +199,7 @@ def _term(reading: Reading, term: str, selection: Selection) -> Calculation:
         scopes = [replace(selection, is_total=selection.is_total and bool(selection.period))]
         while len(scopes) < formula.scopes_needed():
             period = scopes[-1].period or reading.question.latest()
-            scopes.append(selection.during(earlier(reading.question, period, reading.facts.periods)))
+            scopes.append(selection.during(period_before(reading.question, period, reading.facts.periods)))
         result = evaluate(formula, scopes, selector)
     except DescriptionError as error:
         raise NotPlain(f"{term!r} means {definition}. {error}") from error

@@ -5,15 +5,12 @@ from dataclasses import replace
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.cues import cue, says, without
-from nrpd_extras.rule.plain.reading import NotPlain, Reading
+from nrpd_extras.rule.figure import figure_of
+from nrpd_extras.rule.mentions import names_of
+from nrpd_extras.rule.plain.reading import NotPlain, Reading, named_dimensions
 from nrpd_extras.rule.question import TERM
-from nrpd_extras.rule.recognition import names_of
-from nrpd_extras.rule.scopes import (
-    named_dimensions,
-    part_and_whole,
-    split_ratio,
-)
 from nrpd_extras.rule.selection import Selection, exactly
+from nrpd_extras.rule.shares import part_and_whole, split_ratio
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.tables.units import FRACTION, Unit
 from nrpd_utils.tables.words import has
@@ -93,6 +90,6 @@ def count_of_share(reading: Reading, share: Calculation) -> Calculation:
                 for k, label in enumerate(fact.labels)
                 if k != number and not reading.facts.dimensions[k].is_section
             )
-            base = reading.selector.figure(Selection((exactly(number, bases[0]), *others), fact.period))
+            base = figure_of(reading.selector, Selection((exactly(number, bases[0]), *others), fact.period))
             return calc.operation("multiply", calc.converted(share, FRACTION), base)
     raise NotPlain("The question asks how many, and the table gives a percentage.")

@@ -10,6 +10,7 @@ from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.words import listed, stems
 
+GRAINS = {"yearly": 12, "quarterly": 3, "monthly": 1, "weekly": 0, "daily": 0}
 Rule = Callable[["Reading", str], Calculation | None]  # None if the stretch does not ask for it.
 
 
@@ -76,3 +77,16 @@ class Reading:
         only = [found[0] for side in sides if len(found := self.periods(side)) == 1]
         is_open = len(set(only)) == 1 and len(self.facts.periods) > 1 and not says("#", " ".join(sides))
         return [f"{side} {self.question.mark(only[0])}" if is_open else side for side in sides]
+
+
+def named_dimensions(question: Question, text: str) -> list[int]:
+    """The dimensions that a stretch calls by their heading, as in `any region`, and names no label of."""
+    asked, fixed = set(stems(without("@|#", text))), {m.dimension for m in question.mentions_in(text).values()}
+    units = set(stems(" ".join(question.facts.table.notes)))
+    return [
+        number
+        for number, dimension in enumerate(question.facts.dimensions)
+        if number not in fixed
+        and len(dimension.places) > 1
+        and asked & dimension.heading_stems - (units - set(stems(dimension.heading)))
+    ][:1]
