@@ -8,7 +8,7 @@ from nrpd_extras.rule.description import NOWHERE, parse
 from nrpd_extras.rule.selection import Selector, rows_of
 from nrpd_utils import Table
 from nrpd_utils.core.errors import DescriptionError
-from nrpd_utils.core.formulas import SIGNS
+from nrpd_utils.core.formulas import SIGNS, formula_of
 from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.tables.facts import facts_of
 
@@ -202,17 +202,32 @@ def test_any_text_gives_a_formula_or_a_description_error(parts):
     assert formula.names()
 
 
-def operations_read(example):
-    """Return the kinds of operation in an example's description, as a program calls them."""
-    formula = parse(example.description, Selector(facts_of(example.table), guess=True))
-    return {f"table_{part.op}" if part.is_whole else part.op for part in formula.walk() if part.parts}
+def tree_of_description(formula):
+    """Return a parsed formula's operations as nested tuples, with None for each name and number."""
+    if formula.is_whole:
+        return f"table_{formula.op}", None, None
+    if not formula.parts:
+        return None
+    return formula.op, *map(tree_of_description, formula.parts)
+
+
+def tree_of_program(formula):
+    if isinstance(formula, str):
+        return None
+    return formula.op, tree_of_program(formula.left), tree_of_program(formula.right)
+
+
+def check_operations(example):
+    read = parse(example.description, Selector(facts_of(example.table), guess=True))
+    gold, _ = formula_of(example.gold)
+    assert tree_of_description(read) == tree_of_program(gold), example.description
 
 
 def test_every_generated_description_gives_its_programs_operations(generated):
     for example in generated:
-        assert operations_read(example) == {step.op for step in example.gold.steps}, example.description
+        check_operations(example)
 
 
 def test_so_does_every_real_dev_description(real_data):
     for example in table_only(real_data / "finqa" / "dev.json", "lexical", False):
-        assert operations_read(example) == {step.op for step in example.gold.steps}, example.description
+        check_operations(example)
