@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from nrpd_extras.rule.adding import check_alike
 from nrpd_extras.rule.calculation import AGGREGATES, Calculation, negated, number, operation
-from nrpd_extras.rule.description import Formula
 from nrpd_extras.rule.figure import figure_for_period, figure_of
+from nrpd_extras.rule.formula import Formula
 from nrpd_extras.rule.narrowing import candidates, narrowed
 from nrpd_extras.rule.selection import Lines, Selection, Selector, grouped_by_labels, rows_of
 from nrpd_utils.core.errors import DescriptionError, QuestionError

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from nrpd_extras.rule.cues import cue, says
-from nrpd_extras.rule.description import Formula, parse
+from nrpd_extras.rule.description import parse
 from nrpd_extras.rule.evaluation import scoped
+from nrpd_extras.rule.formula import Formula
 from nrpd_extras.rule.narrowing import narrowed
 from nrpd_extras.rule.question import Question
 from nrpd_extras.rule.recognition import recognise
