@@ -25,7 +25,8 @@ from nrpd_utils.core.outputs import added_to, check_new_folder
 from nrpd_utils.core.progress import notice
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import content_stems
-from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
+from nrpd_utils.model.config import GeneratorConfig
+from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
 

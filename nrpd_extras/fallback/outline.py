@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from nrpd_extras.rule import calculation, description
 from nrpd_extras.rule.calculation import Calculation
+from nrpd_extras.rule.description import NOWHERE
+from nrpd_extras.rule.formula import Formula as Parsed
 from nrpd_extras.rule.selection import Selector
 from nrpd_utils.core.errors import DescriptionError
 from nrpd_utils.core.formulas import SIGNS, Formula, Node, chained, constant, is_slot, mean_of, slot_number
@@ -63,16 +65,16 @@ def outline_of(text: str, table: Table, is_in_text: Callable[[str], bool] | None
     selector = Selector(facts_of(table))
     slots: list[Slot] = []
 
-    def slot(name: description.Formula, is_whole: bool) -> str:
+    def slot(name: Parsed, is_whole: bool) -> str:
         facts = within(selector.facts, selector.matching(name.selection), name.selection.period)
         rows = {fact.row for fact in facts}
         called = table.name(rows.pop()) if len(rows) == 1 else name.text.partition("[")[0].strip('"')
-        if not facts and name.selection != description.NOWHERE:
+        if not facts and name.selection != NOWHERE:
             raise DescriptionError(f"The table has no figure for {name.text!r}.")
         slots.append(Slot(called, tuple(facts), is_whole))
         return f"@{len(slots) - 1}"
 
-    def convert(part: description.Formula) -> Formula:
+    def convert(part: Parsed) -> Formula:
         if part.op == "number":
             return constant(part.text)
         if part.op == "name":

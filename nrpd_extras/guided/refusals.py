@@ -6,7 +6,7 @@ from nrpd_extras.guided.frozen.axes import Axes, Axis, periods_asked
 from nrpd_extras.guided.frozen.names import listed
 from nrpd_extras.guided.frozen.words import folded, words
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.core.periods import Period, mentions, without_periods
+from nrpd_utils.core.periods import PrintedDate, mentions, without_periods
 
 MAX_QUESTION = 1000
 _HEADER = "it"  # What stands in a question for a header that has been taken out.
@@ -45,7 +45,7 @@ def _check_date_is_clear(said: str, axis: Axis) -> None:
         )
 
 
-def _check_table_has(period: Period, said: str, axes: Axes) -> None:
+def _check_table_has(period: PrintedDate, said: str, axes: Axes) -> None:
     """Raise unless a header is for the period, or some text of the table mentions a time inside it."""
     if axes.columns.within(period) or axes.rows.within(period):
         return

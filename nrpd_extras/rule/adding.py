@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from nrpd_extras.rule.selection import Selection, Selector, labels_of
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Dimension, Fact, Facts, role_of
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS, Dimension
+from nrpd_utils.tables.facts import Fact, Facts
 from nrpd_utils.tables.names import EXACT
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.totals import counted_twice
 from nrpd_utils.tables.words import has, listed, stems, word_list
 

@@ -13,7 +13,8 @@ from nrpd_extras.rule.narrowing import candidates, narrowed
 from nrpd_extras.rule.selection import Lines, Selection, Selector, grouped_by_labels, rows_of
 from nrpd_utils.core.errors import DescriptionError, QuestionError
 from nrpd_utils.tables.covering import tiles
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Fact, Facts
 from nrpd_utils.tables.names import Mention
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.words import listed

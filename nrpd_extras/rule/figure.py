@@ -8,8 +8,10 @@ from nrpd_extras.rule.narrowing import candidates, missing_period_message
 from nrpd_extras.rule.same_period import SamePeriod
 from nrpd_extras.rule.selection import Selection, Selector, columns_of, grouped_by_labels, rows_of
 from nrpd_utils.tables.covering import remainder, tiles, trailing_year
-from nrpd_utils.tables.facts import ROWS, Fact, Facts, role_of
+from nrpd_utils.tables.dimensions import ROWS
+from nrpd_utils.tables.facts import Fact, Facts
 from nrpd_utils.tables.periods import Period
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.words import has, listed
 
 _WHY_NO_SUM = {"rate": "A rate cannot be added up.", "flow": "That does not make up the whole of it."}

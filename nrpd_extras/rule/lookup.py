@@ -10,7 +10,8 @@ from nrpd_extras.rule.selection import Selection, are_rivals
 from nrpd_extras.rule.times import PeriodInText, periods_in_text
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.table import UNNAMED
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Facts
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, PARTIAL, Mention
 from nrpd_utils.tables.periods import Period, merged
 from nrpd_utils.tables.words import normal, stems, word_list, words

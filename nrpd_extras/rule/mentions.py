@@ -9,8 +9,9 @@ from nrpd_extras.rule.cues import is_cue, says
 from nrpd_extras.rule.question import PLAIN, TERM
 from nrpd_extras.rule.selection import are_rivals
 from nrpd_extras.rule.times import periods_in_text
-from nrpd_utils.tables.facts import Facts, role_of
+from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, PARTIAL, Mention, Names, needed_stems
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.units import MONEY, PHYSICAL
 from nrpd_utils.tables.words import MINOR, Word, has, stems, word_list, words
 

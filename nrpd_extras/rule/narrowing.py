@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from nrpd_extras.rule.adding import can_be_added
 from nrpd_extras.rule.selection import Selection, Selector, best_labels, labels_of
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, role_of
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Fact
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, LOOSE, PARTIAL, TIE, Mention, needed_stems, synonyms
 from nrpd_utils.tables.periods import Period
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.units import FRACTION
 from nrpd_utils.tables.words import has, has_word, listed, stems, word_list
 

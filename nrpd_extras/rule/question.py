@@ -8,7 +8,8 @@ from typing import NamedTuple
 from nrpd_extras.rule.cues import LISTS, MENTIONS, PERIODS, cue, says
 from nrpd_extras.rule.selection import Selection, Selector, are_rivals
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Facts
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, PARTIAL, Mention, synonyms
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.units import Unit

@@ -10,9 +10,10 @@ from nrpd_extras.rule.question import Question
 from nrpd_extras.rule.selection import Selector, exactly
 from nrpd_extras.rule.times import with_named_periods
 from nrpd_extras.rule.values import with_values
-from nrpd_utils.tables.facts import Facts, role_of
+from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.names import Mention
 from nrpd_utils.tables.periods import count_of
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.units import BASIS_POINTS, MONEY, PHYSICAL, Unit, unit_in
 from nrpd_utils.tables.words import has, normal, stem, stems, word_list, words
 

@@ -14,7 +14,8 @@ from nrpd_utils.core.errors import NrpdError, QuestionError
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.table import UNNAMED
 from nrpd_utils.tables.covering import near, within
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Fact, Facts
 from nrpd_utils.tables.nameless import stray_rows
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, PARTIAL, TIE, Mention, fit_of, needed_stems
 from nrpd_utils.tables.periods import Period, merged

@@ -20,7 +20,8 @@ from nrpd_utils.core.errors import DescriptionError, NrpdError, ProgramError, Qu
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
 from nrpd_utils.tables.covering import within
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact, Facts, facts_of
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Fact, Facts, facts_of
 from nrpd_utils.tables.hidden import check_readings
 from nrpd_utils.tables.words import listed
 

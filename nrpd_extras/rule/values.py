@@ -7,7 +7,8 @@ from nrpd_extras.rule.cues import cue, says
 from nrpd_extras.rule.question import VALUE, PickedLines, Question
 from nrpd_extras.rule.selection import Selection, columns_of, rows_of
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Fact
 from nrpd_utils.tables.names import EXACT, Mention
 from nrpd_utils.tables.units import PHYSICAL, Unit, unit_in
 

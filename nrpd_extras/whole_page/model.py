@@ -19,8 +19,9 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Answer, Program
 from nrpd_utils.core.score import rounded
 from nrpd_utils.core.table import Table
+from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.encoder import token_states
-from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
+from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
 from nrpd_utils.model.memory import prediction_batch_size
 from nrpd_utils.model.options import CLOSE, EOF, INDEX, RESERVED

@@ -11,8 +11,8 @@ MONTHS = "january february march april may june july august september october no
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 
 
-class Period(NamedTuple):
-    """A part that is not stated is 0."""
+class PrintedDate(NamedTuple):
+    """A date, a quarter or a year as a header prints it. A part that is not stated is 0."""
 
     year: int = 0
     month: int = 0
@@ -30,7 +30,7 @@ class Period(NamedTuple):
         last_month = self.month or 3 * self.quarter or 6 * self.half or 12
         return self.year, last_month, self.day or 31
 
-    def holds(self, other: "Period") -> bool:
+    def holds(self, other: "PrintedDate") -> bool:
         """Return whether the other lies inside this one, or is the same. A year that either omits is no obstacle."""
         years_differ = bool(self.year) and other.year != self.year
         if years_differ and (other.year or self.grain == "year"):
@@ -46,7 +46,7 @@ class Period(NamedTuple):
 
 
 class Mention(NamedTuple):
-    period: Period
+    period: PrintedDate
     start: int
     stop: int
 
@@ -65,11 +65,11 @@ def _number(word: str) -> int:
     return _ORDINALS.get(word) or int(word[0])
 
 
-def _day(year: str | None, month: int, day: int) -> Period | None:
-    return Period(_year(year), month, day) if 1 <= month <= 12 and 1 <= day <= 31 else None
+def _day(year: str | None, month: int, day: int) -> PrintedDate | None:
+    return PrintedDate(_year(year), month, day) if 1 <= month <= 12 and 1 <= day <= 31 else None
 
 
-def _numeric(match: re.Match[str], day_first: bool) -> Period | None:
+def _numeric(match: re.Match[str], day_first: bool) -> PrintedDate | None:
     """Return a date such as 01/02/2024. Dots put the day first, and a date that only one order allows is read so."""
     first, separator, second, year = match.groups()
     month_then_day = _day(year, month=int(first), day=int(second))
@@ -79,12 +79,12 @@ def _numeric(match: re.Match[str], day_first: bool) -> Period | None:
     return month_then_day or day_then_month
 
 
-def _financial_year(match: re.Match[str], day_first: bool) -> Period | None:
+def _financial_year(match: re.Match[str], day_first: bool) -> PrintedDate | None:
     """Return the year in which a financial year such as 2022/23 ends, or None for a month such as 2023-03."""
     start_after_fy, bare_start, end = match.groups()
     are_successive = _year(end) == _year(start_after_fy or bare_start) + 1
     could_be_month = not start_after_fy and int(end) <= 12
-    return Period(_year(end)) if are_successive and not could_be_month else None
+    return PrintedDate(_year(end)) if are_successive and not could_be_month else None
 
 
 _Y = r"((?:19|20)\d\d)"
@@ -98,7 +98,7 @@ _NTH = r"(first|second|third|fourth|1st|2nd|3rd|4th)"
 NUMERIC_DATE = re.compile(rf"(\d\d?)([/.-])(\d\d?)\2{_YY}")
 
 # The first that fits at a place wins, so the longer spellings come first.
-_SPELLINGS: tuple[tuple[str, Callable[[re.Match[str], bool], Period | None]], ...] = (
+_SPELLINGS: tuple[tuple[str, Callable[[re.Match[str], bool], PrintedDate | None]], ...] = (
     (rf"{_Y}[-/.](\d\d?)[-/.](\d\d?)(?:[ t]\d\d:\d\d[\d:.z+]*)?", lambda m, _: _day(m[1], int(m[2]), int(m[3]))),
     (rf"{_Y}([01]\d)([0-3]\d)", lambda m, _: _day(m[1], int(m[2]), int(m[3]))),
     (NUMERIC_DATE.pattern, _numeric),
@@ -109,29 +109,29 @@ _SPELLINGS: tuple[tuple[str, Callable[[re.Match[str], bool], Period | None]], ..
     (rf"{_M} ?{_D}(?: ?,)? ?{_Y}", lambda m, _: _day(m[3], _month(m[1]), int(m[2]))),
     (
         rf"{_M}(?:(?: of| ?,)?[ /-]?{_Y}|(?:-| ?['\u2019])(\d\d))",
-        lambda m, _: Period(_year(m[2] or m[3]), _month(m[1])),
+        lambda m, _: PrintedDate(_year(m[2] or m[3]), _month(m[1])),
     ),
-    (rf"{_Y}[ -]{_M}", lambda m, _: Period(int(m[1]), _month(m[2]))),
-    (rf"(?:fy ?)?{_YY}[ /-]?q([1-4])", lambda m, _: Period(_year(m[1]), quarter=int(m[2]))),
-    (rf"(?:fy ?)?{_YY}[ /-]?h([12])", lambda m, _: Period(_year(m[1]), half=int(m[2]))),
+    (rf"{_Y}[ -]{_M}", lambda m, _: PrintedDate(int(m[1]), _month(m[2]))),
+    (rf"(?:fy ?)?{_YY}[ /-]?q([1-4])", lambda m, _: PrintedDate(_year(m[1]), quarter=int(m[2]))),
+    (rf"(?:fy ?)?{_YY}[ /-]?h([12])", lambda m, _: PrintedDate(_year(m[1]), half=int(m[2]))),
     (
         rf"(?:(?:q|quarter )([1-4])|([1-4])q|{_NTH}[ -]quarter){_OF_YEAR}",
-        lambda m, _: Period(_year(m[4] or m[5]), quarter=_number(m[1] or m[2] or m[3])),
+        lambda m, _: PrintedDate(_year(m[4] or m[5]), quarter=_number(m[1] or m[2] or m[3])),
     ),
     (
         rf"(?:h([12])|([12])h(?=\d| \d)|(first|second)[ -]half){_OF_YEAR}",
-        lambda m, _: Period(_year(m[4] or m[5]), half=_number(m[1] or m[2] or m[3])),
+        lambda m, _: PrintedDate(_year(m[4] or m[5]), half=_number(m[1] or m[2] or m[3])),
     ),
     (rf"(?:fy ?{_YY}|{_Y})[/-](\d\d)", _financial_year),
-    (rf"{_Y}/{_Y}", lambda m, _: Period(int(m[2])) if int(m[2]) == int(m[1]) + 1 else None),
-    (rf"{_Y}[-/m](0[1-9]|1[0-2])", lambda m, _: Period(int(m[1]), int(m[2]))),
-    (rf"(0?[1-9]|1[0-2])(?:[/.-]{_Y}|/(\d\d))", lambda m, _: Period(_year(m[2] or m[3]), int(m[1]))),
-    (rf"(?:fy|cy)[ '\u2019-]?{_YY}[abef]?|['\u2019](\d\d)", lambda m, _: Period(_year(m[1] or m[2]))),
-    (r"2 0 \d \d", lambda m, _: Period(int(m[0][::2]))),  # As text extraction leaves some headers.
-    (rf"{_Y}[abef]?", lambda m, _: Period(int(m[1]))),
+    (rf"{_Y}/{_Y}", lambda m, _: PrintedDate(int(m[2])) if int(m[2]) == int(m[1]) + 1 else None),
+    (rf"{_Y}[-/m](0[1-9]|1[0-2])", lambda m, _: PrintedDate(int(m[1]), int(m[2]))),
+    (rf"(0?[1-9]|1[0-2])(?:[/.-]{_Y}|/(\d\d))", lambda m, _: PrintedDate(_year(m[2] or m[3]), int(m[1]))),
+    (rf"(?:fy|cy)[ '\u2019-]?{_YY}[abef]?|['\u2019](\d\d)", lambda m, _: PrintedDate(_year(m[1] or m[2]))),
+    (r"2 0 \d \d", lambda m, _: PrintedDate(int(m[0][::2]))),  # As text extraction leaves some headers.
+    (rf"{_Y}[abef]?", lambda m, _: PrintedDate(int(m[1]))),
     (rf"{_M} {_D}", lambda m, _: _day(None, _month(m[1]), int(m[2]))),
     (rf"{_D} {_M}", lambda m, _: _day(None, _month(m[2]), int(m[1]))),
-    (rf"(?!may (?:be|have|not|i|we)\b){_M}", lambda m, _: Period(month=_month(m[1]))),
+    (rf"(?!may (?:be|have|not|i|we)\b){_M}", lambda m, _: PrintedDate(month=_month(m[1]))),
 )
 _COMPILED = [(re.compile(rf"(?:{pattern})(?![a-z\d%]|[.,]\d{{1,3}}\b)"), read) for pattern, read in _SPELLINGS]
 _START = re.compile(
@@ -153,7 +153,7 @@ def mentions(text: str, day_first: bool = False) -> tuple[Mention, ...]:
     return tuple(found)
 
 
-def period_of(header: str, day_first: bool = False) -> Period | None:
+def period_of(header: str, day_first: bool = False) -> PrintedDate | None:
     """Return the period that a header stands for, or None if it names none.
 
     Its parts may stand apart, as in `2023 sales Q1`. Of two years, the last counts.

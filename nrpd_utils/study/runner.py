@@ -24,9 +24,10 @@ from nrpd_utils.core.progress import notice
 from nrpd_utils.core.score import judge
 from nrpd_utils.data.finqa import training_sample
 from nrpd_utils.model.checkpoints import Checkpoints
+from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.encoder import hub_revision
 from nrpd_utils.model.encoding import Encoded
-from nrpd_utils.model.generator import GeneratorConfig, ProgramGenerator
+from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import Hardware, choose_hardware
 from nrpd_utils.model.prediction import evaluate, predict
 from nrpd_utils.model.recipe import Recipe

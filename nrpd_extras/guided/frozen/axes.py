@@ -9,7 +9,7 @@ from nrpd_extras.guided.frozen.names import BUT_FOR_FILLERS, SYNONYMS, Names
 from nrpd_extras.guided.frozen.words import Word, content, folded, is_typo, words
 from nrpd_utils.core.layout import is_amount
 from nrpd_utils.core.numbers import numbers_in, spellings
-from nrpd_utils.core.periods import NUMERIC_DATE, Mention, Period, mentions, period_of, without_periods
+from nrpd_utils.core.periods import NUMERIC_DATE, Mention, PrintedDate, mentions, period_of, without_periods
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import stem
 
@@ -114,7 +114,7 @@ class Axis:
         return years.pop() if len(years) == 1 else 0
 
     @cached_property
-    def periods(self) -> dict[int, Period]:
+    def periods(self) -> dict[int, PrintedDate]:
         """The period of each header that has one. Months and quarters with no year take that of the table's title."""
         default_year = self._year_of_title()
         found = {}
@@ -124,7 +124,7 @@ class Axis:
                 found[place] = period._replace(year=period.year or default_year)
         return found
 
-    def within(self, asked: Period, finest: bool = False) -> list[int]:
+    def within(self, asked: PrintedDate, finest: bool = False) -> list[int]:
         """Return the headers inside a period: those of its own length if there are any, or with `finest` the others.
 
         If none is inside it, a day at the end of a month finds the periods that end with that month.
@@ -137,7 +137,7 @@ class Axis:
             return preferred or inside
         return self._ending_on(asked) if asked.day >= 28 else []
 
-    def _ending_on(self, day: Period) -> list[int]:
+    def _ending_on(self, day: PrintedDate) -> list[int]:
         found = []
         for place, period in self.periods.items():
             _, last_month, _ = period.end

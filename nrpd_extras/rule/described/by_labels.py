@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from nrpd_extras.rule.described.reading import DescribedQuestion
 from nrpd_extras.rule.selection import Selection, columns_of, exactly, rows_of
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.tables.facts import COLUMNS, ROWS, Fact
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
+from nrpd_utils.tables.facts import Fact
 from nrpd_utils.tables.words import listed
 
 

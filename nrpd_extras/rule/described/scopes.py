@@ -12,7 +12,7 @@ from nrpd_extras.rule.evaluation import scoped
 from nrpd_extras.rule.period_choice import aggregate_periods, change_periods, period_before
 from nrpd_extras.rule.selection import Lines, Selection, exactly, labels_of
 from nrpd_extras.rule.shares import part_and_whole, split_ratio
-from nrpd_utils.tables.facts import COLUMNS, ROWS
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.names import EXACT, Mention
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.words import listed

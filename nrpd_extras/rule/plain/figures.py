@@ -14,8 +14,8 @@ from nrpd_extras.rule.plain.reading import GRAINS, NotPlain, Reading, UnknownWor
 from nrpd_extras.rule.question import TERM
 from nrpd_extras.rule.selection import Selection
 from nrpd_utils.core.errors import DescriptionError, QuestionError
-from nrpd_utils.tables.facts import role_of
 from nrpd_utils.tables.periods import count_of
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.units import FRACTION
 from nrpd_utils.tables.words import has, listed, stems
 

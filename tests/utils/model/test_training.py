@@ -15,8 +15,8 @@ from nrpd_utils.core.errors import SettingsError, TrainingError
 from nrpd_utils.model import encoder as encoders
 from nrpd_utils.model import training
 from nrpd_utils.model.checkpoints import Checkpoints
+from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.encoding import Encoded, collate
-from nrpd_utils.model.generator import GeneratorConfig
 from nrpd_utils.model.hardware import Hardware, best_precision, choose_device, choose_hardware
 from nrpd_utils.model.memory import tokens_per_pass
 from nrpd_utils.model.recipe import Recipe, check_steps, has_converged, rate_factor, schedule
