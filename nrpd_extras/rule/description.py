@@ -23,7 +23,7 @@ MAX_OPERANDS = 100
 NOWHERE = Selection(rows=frozenset(), columns=frozenset())  # That of a name which only the text round the table has.
 _PRECEDENCE = {"greater": 0, "smaller": 0, "add": 1, "subtract": 1, "multiply": 2, "divide": 2, "exp": 3}
 _USUAL_CONSTANTS = ("1", "2", "3", "4", "5", "100", "1000")
-_NEGATED = "negated"  # The text of the formula for `-a`, until brackets close round it.
+_NEGATED = "-( )"  # The text of the formula for `-a`, until brackets close round it. No name has it.
 
 
 def parse(
@@ -187,8 +187,10 @@ class _Parser:
 
     def _starts_with_label(self) -> bool:
         """Return whether a label starts here. `average price` is a row's name before it is a function of `price`."""
-        stop = self.tokens.possible_stops(self.position)[0]
-        found = look_up(self.tokens.between(self.position, stop), self.facts)
+        stops = self.tokens.possible_stops(self.position)
+        if not stops:
+            return False
+        found = look_up(self.tokens.between(self.position, stops[0]), self.facts)
         if not found or not found.selection.mentions:
             return False
         return found.selection.mentions[0].start <= len("the ")

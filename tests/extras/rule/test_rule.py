@@ -404,3 +404,8 @@ def test_a_row_of_thousands_under_the_years_is_a_unit_and_no_row_of_zeros(tmp_pa
     )
     check(nrpd.read_table(path), "Sales in 2024 in millions", None, 9.1)
     assert len(nrpd.read_table(path).rows) == 3
+
+
+@pytest.mark.parametrize(("description", "value"), [("average " + "rent " * 90, None), ("negated ^ 2", 4)])
+def test_an_endless_name_is_refused_and_no_name_is_the_parsers_own(description, value):
+    check([["", "2023"], ["rent", 3], ["negated", 2]], "in 2023", description, value)
