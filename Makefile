@@ -20,6 +20,7 @@ gpu-check: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 # nbval takes no parameters, so the profile and throw-away folders go by the environment.

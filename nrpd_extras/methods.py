@@ -1,13 +1,14 @@
-"""The records of the methods beyond the paper. `runs.py` has the code that they name."""
+"""The records of the methods beyond the paper."""
 
 from dataclasses import replace
 
-from nrpd_utils.study.methods import ALL_METHODS, DESCJARGON, Method
+from nrpd_utils.study.methods import DESCJARGON, PAPER_METHODS, Method
 
 GUIDED_VERSION = 2  # Raise a method's version when the same settings and data would train or test it another way.
 RULE_VERSION = 9
 PAGE_VERSION = 1
 RETESTED = "retested_"
+LOAD_GUIDED = "nrpd_extras.guided.model:Guided.from_pretrained"
 
 NEW_TESTS = ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong", "tatqa", "tatqa_plain", "hitab")
 GENERATOR_TESTS = (*NEW_TESTS, "finqa_reworded_normalized")  # The others read any notation.
@@ -20,11 +21,14 @@ PAGE_TESTS = (
     "finqa_anonymized",
 )
 DOMAIN_SHIFTS = ("average", "finance", "mechanical", "biology", "anonymized", "finqa_anonymized", "financial_jargon")
-A_TENTH, ALL_LABELS, FINANCE = ("finqa", "10%"), ("finqa", "100%"), ("finance", "10%")
+A_TENTH = ("finqa", "10%")
+ALL_LABELS = ("finqa", "100%")
+FINANCE = ("finance", "10%")
 PAGE_SSL = Method(
     "page_ssl",
     stage="page_ssl",
     make="nrpd_extras.whole_page.training:make",
+    load="nrpd_extras.whole_page.model:WholePage.from_pretrained",
     also_set_by=("encoder", "encoder_layers", "encoder_width", "precision", "page_encoder_lr", "page_decoder_lr"),
     version=PAGE_VERSION,
     always_tested_on=(),  # Its set has a dev split alone.
@@ -34,10 +38,10 @@ PAGE_SSL = Method(
 def retested(name: str, *trained_on: tuple[str, str]) -> Method:
     """Return the record of a paper's method on the new test sets. It reuses the weights, and trains nothing."""
     return replace(
-        ALL_METHODS[name],
+        PAPER_METHODS[name],
         name=RETESTED + name,
         starts_from=name,
-        make="nrpd_utils.study.runner:retest",
+        make="nrpd_extras.retesting:retest",
         reported_as=name,
         trained_on=trained_on,
         tested_on=GENERATOR_TESTS,
@@ -56,6 +60,7 @@ def whole_page(name: str, pretrained_by: str | None = None) -> Method:
         always_tested_on=("finqa", "finqa_blind"),
         tested_on=PAGE_TESTS,
         exhibit="whole_page",
+        first_edition=2,
     )
 
 
@@ -72,6 +77,7 @@ BEYOND_METHODS = (
         "guided",
         stage="guided",
         make="nrpd_extras.runs:make_guided",
+        load=LOAD_GUIDED,
         also_reads=(("numreason", "train"),),
         version=GUIDED_VERSION,
         trained_on=(A_TENTH, ALL_LABELS),
@@ -83,6 +89,7 @@ BEYOND_METHODS = (
         descriptions=False,
         starts_from="guided",
         make="nrpd_extras.runs:make_self_described",
+        load=LOAD_GUIDED,
         also_reads=(("numreason", "train"),),
         version=GUIDED_VERSION,
         trained_on=(A_TENTH, ALL_LABELS),
@@ -112,7 +119,7 @@ BEYOND_METHODS = (
     whole_page("whole_page_no_ssl"),
     whole_page("whole_page_no_anonymization", "page_ssl_no_anonymization"),
     # The baseline on as many labels as the paper's other methods have in that exhibit's tables.
-    replace(retested("baseline", FINANCE), name=f"{RETESTED}small_baseline", exhibit="whole_page"),
+    replace(retested("baseline", FINANCE), name=f"{RETESTED}small_baseline", exhibit="whole_page", first_edition=2),
     # No exhibit needs these two, but they can be run by name.
     retested("nrpd_no_anonymization"),
     retested("nrpd_uniform_programs"),

@@ -1,26 +1,31 @@
 """The public names. Each is imported when it is first used."""
 
-from .core.errors import NrpdError
-from .core.example import Example
-from .core.program import Program
-from .core.table import Table
-from .data.sec.facts import read_statements
-from .model.generator import ProgramGenerator
-from .model.recipe import Recipe
-from .model.training import train
-from .model.typed_descriptions import evaluate, predict
-from .paper.descriptions import describe
-from .report.show import show
-from .study.study import open_study
-from .tables.tables import read_table
+from nrpd_extras.ask.reasoner import Reasoner
+from nrpd_extras.ask.training import train_on_own
+from nrpd_extras.whole_page.model import WholePage
+from nrpd_utils.core.errors import NrpdError
+from nrpd_utils.core.example import Example
+from nrpd_utils.core.program import Program
+from nrpd_utils.core.table import Table
+from nrpd_utils.data.sec.facts import read_statements
+from nrpd_utils.model.generator import ProgramGenerator
+from nrpd_utils.model.recipe import Recipe
+from nrpd_utils.model.training import train
+from nrpd_utils.model.typed_descriptions import evaluate, predict
+from nrpd_utils.paper.descriptions import describe
+from nrpd_utils.report.show import show
+from nrpd_utils.study.study import open_study
+from nrpd_utils.tables.tables import read_table
 
 __all__ = [
     "Example",
     "NrpdError",
     "Program",
     "ProgramGenerator",
+    "Reasoner",
     "Recipe",
     "Table",
+    "WholePage",
     "describe",
     "evaluate",
     "open_study",
@@ -29,4 +34,5 @@ __all__ = [
     "read_table",
     "show",
     "train",
+    "train_on_own",
 ]

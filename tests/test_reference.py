@@ -16,8 +16,8 @@ from nrpd_utils.model.recipe import has_converged
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
 from nrpd_utils.report.uncertainty import SIGNIFICANCE, p_value
 from nrpd_utils.report.whole_page import pretraining_gaps
+from nrpd_utils.study.generators import recipe_for
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runner import recipe_for
 from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Run
 from nrpd_utils.study.settings import load_settings
 

@@ -19,11 +19,13 @@ import typer
 
 from nrpd_utils.bench.large import measure_large
 from nrpd_utils.bench.speed import measure_speed
+from nrpd_utils.commands import changed_settings
 from nrpd_utils.core.errors import NrpdError
 from nrpd_utils.core.files import write_json
+from nrpd_utils.study.generators import hardware_for
 from nrpd_utils.study.provenance import code_version, library_versions
-from nrpd_utils.study.runner import carry_out, hardware_for
-from nrpd_utils.study.sets import MADE_BY
+from nrpd_utils.study.runner import carry_out
+from nrpd_utils.study.sets import NOTEBOOK_VERSIONS
 from nrpd_utils.study.settings import Settings, load_settings
 from nrpd_utils.study.study import Study
 
@@ -49,8 +51,9 @@ def as_the_paper(settings: Settings) -> Settings:
 
 def short_run(settings: Settings) -> dict[str, Any]:
     study = Study(settings)
-    for name in (name for notebook in dict.fromkeys(MADE_BY.values()) for name in study.needs(notebook)):
-        study.data.make(name)
+    for notebook in ("01_ingest_sec", *NOTEBOOK_VERSIONS):
+        for name in study.needs(notebook):
+            study.data.make(name)
     return {"runs": {run.name: carry_out(study, run).record for run in study.runs}}
 
 
@@ -73,9 +76,7 @@ def main(
     with tempfile.TemporaryDirectory() as scratch:  # So that no run from another device is reused.
         folders = {"work_folder": Path(scratch) / "work", "figures_folder": Path(scratch) / "figures"}
         try:
-            settings = load_settings(
-                profile, **SHORT_RUN | folders | dict(c.partition("=")[::2] for c in changes or ())
-            )
+            settings = load_settings(profile, **SHORT_RUN | folders | changed_settings(changes))
             hardware = hardware_for(settings).describe()
         except NrpdError as error:
             sys.exit(f"gpu-check: {error}")

@@ -13,6 +13,7 @@ from pathlib import Path
 import typer
 
 import nrpd_utils as nrpd
+from nrpd_extras.additions import CODE
 from nrpd_extras.fallback.outline import outline_of
 from nrpd_extras.fallback.whole_page import held_readings
 from nrpd_extras.interface import NO_ANSWER
@@ -52,7 +53,7 @@ def main(split: str, save: bool = False) -> None:
         "unheld": scores(nrpd.predict(model, examples, choose_hardware(precision="fp32")), examples),
         "held": scores([held_program(model, example) for example in examples], examples),
         "weights": read_json(model_folder("whole_page") / "config.json")["weights_digest"],
-        "commit": code_version()["commit"],
+        "commit": code_version(CODE)["commit"],
     }
     print(line)
     if save:

@@ -20,6 +20,7 @@ from typing import NamedTuple
 import typer
 
 import nrpd_utils as nrpd
+from nrpd_extras.additions import CODE
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.data.finqa import in_finqa_style
 from nrpd_utils.data.hitab import arithmetic_questions
@@ -89,7 +90,10 @@ def main(name: str, part: str, model: str | None = None, show: bool = False, sav
         print(f"{'With' if is_described else 'Without'} a description, of {counts.total()}: {', '.join(shares)}")
         if save:
             key = " ".join((model or "rule", name, part, "described" if is_described else "undescribed"))
-            line = {"counts": {outcome: counts[outcome] for outcome in OUTCOMES}, "commit": code_version()["commit"]}
+            line = {
+                "counts": {outcome: counts[outcome] for outcome in OUTCOMES},
+                "commit": code_version(CODE)["commit"],
+            }
             write_json(RECORD, (read_json(RECORD) if RECORD.exists() else {}) | {key: line})
 
 

@@ -24,7 +24,7 @@ PAGES = 320
 
 
 def _rate(answer: Callable[[Sequence[Example]], object], pages: Sequence[Example]) -> dict[str, float]:
-    """The first two pages only warm up, since a page that has been read is quicker to read again."""
+    """Return the rate and memory of answering. The first two pages only warm up, since rereading is quicker."""
     answer(pages[:2])
     started = time.perf_counter()
     answer(pages[2:])
@@ -32,7 +32,7 @@ def _rate(answer: Callable[[Sequence[Example]], object], pages: Sequence[Example
 
 
 def _time_theirs(settings: Settings, pages: Sequence[Example], encoder: str) -> dict[str, float]:
-    """Its inputs are padded to one length and it takes a fixed number of steps, so one batch is as good as many."""
+    """Return FinQANet's rate on one batch, which is as good as many: its input and its steps have fixed lengths."""
     choose_hardware("cpu", "fp32", settings.threads)
     model = ProgramGenerator.from_encoder(encoder).eval()
 
@@ -44,12 +44,13 @@ def _time_theirs(settings: Settings, pages: Sequence[Example], encoder: str) -> 
 
 
 def _time_ours(settings: Settings, pages: Sequence[Example]) -> dict[str, float]:
-    hardware, model = choose_hardware("cpu", "fp32", settings.threads), WholePage.from_pretrained("whole_page")
+    hardware = choose_hardware("cpu", "fp32", settings.threads)
+    model = WholePage.from_pretrained("whole_page")
     return _rate(lambda some: predict(model, some, hardware), pages)
 
 
 def measure_whole_page(settings: Settings, encoder: str = THEIR_ENCODER) -> dict[str, Any]:
-    """Ours includes retrieval. FinQANet's own retriever, a second BERT over every sentence, is left out of its time."""
+    """Return both sides' rates and memory. Ours includes retrieval, and FinQANet's retriever is left out of its."""
     records = read_finqa(Datasets(settings).finqa_file("dev", download=True))
     pages = [record.page for record in records[:: max(1, len(records) // PAGES)]]
     sides = {

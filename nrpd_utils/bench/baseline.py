@@ -21,15 +21,18 @@ POSITIONS = 30
 def _context(query: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
     weights = (values @ query[..., None]).squeeze(-1)
     if mask is not None:
-        weights = weights - 1e6 * ~mask
+        weights = torch.where(mask, weights, weights - 1e6)
     return (weights.softmax(-1)[:, None] @ values).squeeze(1)
 
 
 def run_baseline(model: ProgramGenerator, batch: Batch, training: bool, tokens: int = 512) -> tuple[Tensor, Tensor]:
-    """The summed loss with the gold program fed in, if `training`, and the best option at each position."""
-    decoder, size, device = model.decoder, len(batch.ids), batch.ids.device
+    """Return the summed loss with the gold program fed in, if `training`, and the best option at each position."""
+    decoder = model.decoder
+    size = len(batch.ids)
+    device = batch.ids.device
     extra = (0, tokens - batch.ids.shape[1])
-    ids, mask = functional.pad(batch.ids, extra, value=model.pad_id), functional.pad(batch.mask, extra)
+    ids = functional.pad(batch.ids, extra, value=model.pad_id)
+    mask = functional.pad(batch.mask, extra)
     memory = model.project(model.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state)
     options = at_first = torch.cat([decoder.reserved.weight.repeat(size, 1, 1), memory], 1)
     # Where each of our options is among these.
@@ -37,13 +40,17 @@ def run_baseline(model: ProgramGenerator, batch: Batch, training: bool, tokens: 
     targets = functional.pad(batch.targets, (0, 0, 0, POSITIONS - batch.targets.shape[1])) if training else None
 
     d = options[:, GO]
-    history, state = d[:, None], (torch.zeros_like(d), torch.zeros_like(d))
-    loss, op, choices = d.new_zeros(()), places[:, 0], []
+    history = d[:, None]
+    state = (torch.zeros_like(d), torch.zeros_like(d))
+    loss = d.new_zeros(())
+    op = places[:, 0]
+    choices = []
     for position in range(POSITIONS):
         step, slot = divmod(position, 4)
         for_h, for_c, for_s = (decoder.dropout(decoder.queries(d)) * decoder.attention_scale).chunk(3, -1)
         hcd = torch.cat([_context(for_h, history), _context(for_c, memory, mask), d], -1)
-        q, s = decoder.norm(decoder.W(hcd)), _context(for_s, memory, mask)
+        q = decoder.norm(decoder.W(hcd))
+        s = _context(for_s, memory, mask)
         projected = decoder.V(torch.cat([options, options * s[:, None]], -1))
         scores = (projected @ q[..., None]).squeeze(-1).gather(1, places) * decoder.scale
         legal = (places == CLOSE) if slot == 3 else allowed(batch.kinds, position, op)
@@ -55,7 +62,8 @@ def run_baseline(model: ProgramGenerator, batch: Batch, training: bool, tokens: 
         if targets is not None:
             counts = targets[:, position].any(-1)
             chosen = torch.where(counts[:, None], targets[:, position], chosen)
-            loss = loss - (scores.log_softmax(-1).masked_fill(~chosen, -math.inf).logsumexp(-1) * counts).sum()
+            likelihood = scores.log_softmax(-1).masked_fill(~chosen, -math.inf).logsumexp(-1)
+            loss = loss - likelihood.masked_fill(~counts, 0).sum()
         if slot == 0:
             op = chosen.byte().argmax(-1)
         if slot == 3:
@@ -67,6 +75,7 @@ def run_baseline(model: ProgramGenerator, batch: Batch, training: bool, tokens: 
         )
         fed = (shares[:, None] @ projected).squeeze(1)
         state = decoder.lstm(fed, state)
-        d, history = state[0], torch.cat([history, fed[:, None]], 1)
+        d, _ = state
+        history = torch.cat([history, fed[:, None]], 1)
     written = torch.stack(choices, 1)
     return loss, written.masked_fill((written == EOF).cumsum(1) > 0, EOF)

@@ -9,7 +9,7 @@ from nrpd_utils.bench.speed import time_ours, typical_batches
 from nrpd_utils.model.encoder import blank_encoder, load_tokenizer
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.hardware import best_precision, choose_device
-from nrpd_utils.study.runner import generator_config
+from nrpd_utils.study.generators import generator_config
 from nrpd_utils.study.settings import Settings
 
 TOKENIZER = "FacebookAI/roberta-base"  # The same as RoBERTa-large's.
@@ -33,11 +33,14 @@ def large_generator(settings: Settings) -> ProgramGenerator:
 
 def measure_large(settings: Settings) -> dict[str, Any]:
     """Return the examples a second and the memory of that generator, in the device's best precision and in fp32."""
-    batches, found = typical_batches(settings), {}
+    batches = typical_batches(settings)
+    found = {}
     for precision in dict.fromkeys((best_precision(choose_device(settings.device)), "fp32")):
         if torch.cuda.is_initialized():
             torch.cuda.reset_peak_memory_stats()
-        timed = time_ours(settings.model_copy(update={"precision": precision}), batches, 3, large_generator(settings))
+        timed = time_ours(
+            settings.model_copy(update={"precision": precision}), batches, rounds=3, model=large_generator(settings)
+        )
         found[precision] = {
             "train_examples_per_second": timed["train"],
             "predict_examples_per_second": timed["predict"],

@@ -11,7 +11,7 @@ import psutil
 
 
 def peak_memory() -> float:
-    """This process's peak resident memory, in GiB."""
+    """Return this process's peak resident memory, in GiB."""
     if sys.platform == "linux":  # getrusage would count the parent's peak too.
         status = Path("/proc/self/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 2**20
@@ -23,5 +23,6 @@ def peak_memory() -> float:
 
 
 def in_fresh_process(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+    """Return what a function returns when a new process calls it."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()

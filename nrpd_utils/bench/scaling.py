@@ -3,12 +3,12 @@
 import gzip
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from nrpd_extras.ask.reasoner import Reasoner
 from nrpd_utils.bench.process import in_fresh_process, peak_memory
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.files import read_bytes
@@ -19,13 +19,13 @@ from nrpd_utils.data.sec.ingest import fact_files, ingest
 from nrpd_utils.paper.generation.generate import generate
 from nrpd_utils.study.datasets import Datasets
 from nrpd_utils.study.settings import Settings
-from nrpd_utils.tables.tables import read_table
 
-ROWS = 10_000
+# From a study's data and how many times over to take it, to the number of items and the CPU seconds that they took.
+Stage = Callable[[Datasets, int], tuple[int, float]]
 
 
 def _ingestion(data: Datasets, times: int) -> tuple[int, float]:
-    """Every company's file, `times` over, each copy as a company of its own."""
+    """Return the tables and seconds of reading every company's file `times` over, each copy as a company."""
     files = fact_files(data.sec_folder())
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "sec" / "companyfacts"
@@ -41,14 +41,15 @@ def _ingestion(data: Datasets, times: int) -> tuple[int, float]:
 
 
 def _generation(data: Datasets, times: int) -> tuple[int, float]:
-    """DescJargon-500, all three splits' worth."""
-    statements, started = data.statements(), time.process_time()
+    """Return the examples and seconds of generating DescJargon-500, all three splits' worth."""
+    statements = data.statements()
+    started = time.process_time()
     examples = generate(statements, "descjargon", times * sum(data.settings.descjargon_sizes), 0)
     return len(examples), time.process_time() - started
 
 
 def _scoring(data: Datasets, times: int) -> tuple[int, float]:
-    """All of FinQA, against gold programs with their operands swapped, so that each needs the algebraic test."""
+    """Return the examples and seconds of scoring all of FinQA. Swapped operands make each need the algebraic test."""
     originals = [record.example for split in SPLITS for record in read_finqa(data.finqa_file(split, download=True))]
     examples = [replace(e, id=str(number)) for number, e in enumerate(originals * times)]
     swapped = {
@@ -59,32 +60,23 @@ def _scoring(data: Datasets, times: int) -> tuple[int, float]:
     return score(swapped, examples).n, time.process_time() - started
 
 
-def _asking(data: Datasets, times: int) -> tuple[int, float]:
-    """Reading a CSV file of ROWS rows and five years, a question about one row, and a sum down a column."""
-    rows = ROWS * times
-    lines = (f"item {row},{row},{row % 97}.5,3,4,5\n" for row in range(rows))
-    with tempfile.TemporaryDirectory() as scratch:
-        (path := Path(scratch) / "table.csv").write_text("item,2023,2022,2021,2020,2019\n" + "".join(lines))
-        started, table = time.process_time(), read_table(path)
-    Reasoner.load().ask(table, "How much did item 777 grow from 2022 to 2023?")
-    return len(Reasoner.load().ask(table, "", "sum of 2023").cells), time.process_time() - started
+STAGES: dict[str, Stage] = {"ingestion": _ingestion, "generation": _generation, "scoring": _scoring}
 
 
-STAGES = {"asking": _asking, "ingestion": _ingestion, "generation": _generation, "scoring": _scoring}
-
-
-def _measure(settings: Settings, stage: str, times: int) -> dict[str, Any]:
-    items, seconds = STAGES[stage](Datasets(settings), times)
+def _measure(settings: Settings, stage: Stage, times: int) -> dict[str, Any]:
+    items, seconds = stage(Datasets(settings), times)
     return {f"items_{times}x": items, f"cpu_seconds_{times}x": seconds, f"memory_gib_{times}x": peak_memory()}
 
 
-def measure_scaling(settings: Settings, stage: str) -> dict[str, Any]:
-    if stage not in STAGES:
-        raise SettingsError(f"--scaling takes {', '.join(STAGES)}, not {stage!r}.")
-    if stage in ("ingestion", "generation"):
+def measure_scaling(settings: Settings, name: str, stages: Mapping[str, Stage] = STAGES) -> dict[str, Any]:
+    """Return the time and the memory of one of `stages` at one and at ten times the data, and how they grow."""
+    if name not in stages:
+        raise SettingsError(f"--scaling takes {', '.join(stages)}, not {name!r}.")
+    if name in ("ingestion", "generation"):
         Datasets(settings).make("statements")
-    figures = in_fresh_process(_measure, settings, stage, 1) | in_fresh_process(_measure, settings, stage, 10)
-    growth = {
-        f"{what}_growth": figures[f"{what}_10x"] / figures[f"{what}_1x"] for what in ("cpu_seconds", "memory_gib")
-    }
-    return {"stage": stage, **figures, **growth}
+    figures: dict[str, Any] = {}
+    for times in (1, 10):
+        figures |= in_fresh_process(_measure, settings, stages[name], times)
+    for what in ("cpu_seconds", "memory_gib"):
+        figures[f"{what}_growth"] = figures[f"{what}_10x"] / figures[f"{what}_1x"]
+    return {"stage": name, **figures}

@@ -19,7 +19,7 @@ from nrpd_utils.model.training import make_optimizer, train_step
 from nrpd_utils.paper.context import model_input, within_reach
 from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.study.datasets import Datasets
-from nrpd_utils.study.runner import hardware_for, new_generator, recipe_for
+from nrpd_utils.study.generators import hardware_for, new_generator, recipe_for
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.settings import Settings
 
@@ -30,7 +30,7 @@ EXACT = {"row_text": "full", "freeze_embeddings": False, "attention_dropout": No
 
 
 def typical_batches(settings: Settings) -> list[list[Example]]:
-    """Training examples at evenly spaced ranks of length, dealt so that each batch has short and long ones."""
+    """Return training examples at evenly spaced ranks of length, dealt so that each batch has short and long ones."""
     examples = table_only(Datasets(settings).finqa_file("train", download=True), settings.retrieval, training=True)
     usable = sorted((e for e in examples if within_reach(e, "compact")), key=lambda e: len(model_input(e, "|").text))
     count = BATCHES * recipe_for(TIMED, settings).batch_size
@@ -39,6 +39,7 @@ def typical_batches(settings: Settings) -> list[list[Example]]:
 
 
 def _seconds(work: Callable[[], Any], device: torch.device, rounds: int = 1) -> float:
+    """Return the median time that some work takes."""
     times = []
     for _ in range(rounds):
         started = time.perf_counter()
@@ -77,14 +78,14 @@ def _time_baseline(settings: Settings, batches: list[list[Example]]) -> dict[str
 
 
 def encoder_flops(model: ProgramGenerator, lengths: list[int]) -> float:
-    """The FLOPs of a forward and a backward pass over real tokens: three forward passes' worth."""
+    """Return the FLOPs of a forward and a backward pass over real tokens: three forward passes' worth."""
     weights = sum(layer.weight.numel() for layer in model.encoder.modules() if isinstance(layer, torch.nn.Linear))
     attention = 2 * model.encoder.config.hidden_size * model.encoder.config.num_hidden_layers
     return 3 * 2 * sum(weights * length + attention * length**2 for length in lengths)
 
 
 def matmul_rate(device: torch.device) -> float:
-    """The best fp32 rate of several large products, in FLOPs a second."""
+    """Return the best fp32 rate of several large products, in FLOPs a second."""
     size = 2048 if device.type == "cpu" else 8192
     torch.backends.cuda.matmul.allow_tf32 = False
     a, b, out = (torch.randn(size, size, device=device) for _ in range(3))
@@ -95,16 +96,19 @@ def time_ours(
     settings: Settings, batches: list[list[Example]], rounds: int, model: ProgramGenerator | None = None
 ) -> dict[str, Any]:
     """Return the speed and memory of a generator in training and in predicting: by default, that of the settings."""
-    hardware, recipe = hardware_for(settings), recipe_for(TIMED, settings)
+    hardware = hardware_for(settings)
+    recipe = recipe_for(TIMED, settings)
     model = model or new_generator(settings)
-    examples, device = [example for batch in batches for example in batch], hardware.device
+    examples = [example for batch in batches for example in batch]
+    device = hardware.device
     optimizer = make_optimizer(model, recipe, hardware)
 
     def step(batch: list[Example]) -> None:
         train_step(model.train(), optimizer, [e for e in model.encode(batch) if e.targets], recipe, hardware)
 
     step(batches[0])
-    seconds, memory = _seconds(lambda: list(map(step, batches)), device, rounds), _memory(device)
+    seconds = _seconds(lambda: list(map(step, batches)), device, rounds)
+    memory = _memory(device)
     predicting = _seconds(lambda: predict(model, examples, hardware), device, rounds)
     lengths = [len(e.ids) for e in model.encode(examples)]
     return {
@@ -119,7 +123,9 @@ def time_ours(
 
 
 def measure_speed(settings: Settings) -> dict[str, Any]:
-    batches, precision = typical_batches(settings), best_precision(choose_device(settings.device))
+    """Return the speed and the memory of our generator and of the baseline, and the ratios between them."""
+    batches = typical_batches(settings)
+    precision = best_precision(choose_device(settings.device))
     fp32 = settings.model_copy(update={"precision": "fp32"})
     notice("Timing the baseline, then ours. On two cores this takes about three minutes and 9 GB.")
     baseline = in_fresh_process(_time_baseline, fp32, batches)

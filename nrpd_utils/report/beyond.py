@@ -1,6 +1,8 @@
 """The exhibit `beyond`: its tables, its comparisons, and the calibration of confidences."""
 
 from dataclasses import replace
+from itertools import cycle
+from typing import NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,27 +10,36 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from nrpd_utils.report.claims import Claim, verdict
+from nrpd_utils.report.claims import Claim, Side, verdict
 from nrpd_utils.report.equal_context import RULE, RULE_ON_RETRIEVED, retrieved, sees_retrieved_rows, with_equal_context
 from nrpd_utils.report.figures import finish
 from nrpd_utils.report.results import Report
 from nrpd_utils.report.tables import ROW_KEYS, declared, legend, over_seeds, save_table, spread
 from nrpd_utils.report.uncertainty import gap, p_text, p_value
-from nrpd_utils.study.runs import DOMAIN_TESTS, NEW_METHODS, YEARS_KEPT, Run
+from nrpd_utils.study.methods import all_methods
+from nrpd_utils.study.runs import DOMAIN_TESTS, YEARS_KEPT, Run
 
-# Each table's title, test sets and measure. A test set that a study's edition lacks is left out.
+
+class Layout(NamedTuple):
+    """What one table shows. A test set that a study's edition lacks is left out."""
+
+    title: str
+    test_sets: tuple[str, ...]
+    measure: str
+
+
 TABLES = {
-    "descriptions": (
+    "descriptions": Layout(
         "Descriptions as given, reworded, shortened and wrong in one place. Program accuracy",
         ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong"),
         "program_correct",
     ),
-    "domains": (
+    "domains": Layout(
         "Renamed headers and unseen jargon. Program accuracy",
         (*DOMAIN_TESTS, YEARS_KEPT["anonymized"], "financial_jargon", "financial_jargon_spelt_out"),
         "program_correct",
     ),
-    "tatqa": (
+    "tatqa": Layout(
         "TAT-QA, with no training on it and without the tables that were tuned on. Execution accuracy",
         ("tatqa", "tatqa_plain"),
         "execution_correct",
@@ -37,7 +48,7 @@ TABLES = {
 _GUIDED, _SELF = Run("guided", "finqa"), Run("self_described", "finqa")
 _NRPD, _NAMED = Run("nrpd", "finqa"), Run("nrpd_named_rows", "finqa")
 COMPARISONS = tuple(
-    Claim(text, (higher, "finqa"), (lower, "finqa"))
+    Claim(text, Side(higher, "finqa"), Side(lower, "finqa"))
     for text, higher, lower in (
         ("On the retrieved rows, NRPD on 10% beats the rule", Run("nrpd", "finqa", "10%"), RULE_ON_RETRIEVED),
         ("On the retrieved rows, NRPD on 100% beats the rule", _NRPD, RULE_ON_RETRIEVED),
@@ -52,16 +63,17 @@ COMPARISONS = tuple(
 
 
 def _place(run: Run) -> tuple[bool, ...]:
-    """A run's sort key: whether it gets a description, then the rows that it sees, with the rule first."""
-    return run.descriptions, not sees_retrieved_rows(run), run.method in NEW_METHODS, run.train_size != "0%"
+    """Return a run's sort key: whether it gets a description, then the rows that it sees, with the rule first."""
+    return run.descriptions, not sees_retrieved_rows(run), not run.definition.is_generator, run.train_size != "0%"
 
 
 def beyond_table(report: Report, name: str) -> pd.DataFrame:
-    """One of `TABLES`, with the methods that get no description first."""
-    report, (_, test_sets, measure) = with_equal_context(report), TABLES[name]
-    shown = [row for row in declared(report, "beyond") if row.test_set in test_sets]
-    lines = over_seeds(report, sorted(shown, key=lambda row: (_place(row.run), row.run.base_method)), measure)
-    figures = spread(lines, list(lines.accuracy)).filter(test_sets).astype(float)
+    """Return one of `TABLES`, with the methods that get no description first."""
+    report = with_equal_context(report)
+    layout = TABLES[name]
+    shown = [row for row in declared(report, "beyond") if row.test_set in layout.test_sets]
+    lines = over_seeds(report, sorted(shown, key=lambda row: (_place(row.run), row.run.base_method)), layout.measure)
+    figures = spread(lines, list(lines.accuracy)).filter(layout.test_sets).astype(float)
     if name == "domains":
         figures.insert(len(DOMAIN_TESTS), "spread", np.ptp(figures[list(DOMAIN_TESTS)].to_numpy(), axis=1))
     return figures.map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}")
@@ -70,13 +82,14 @@ def beyond_table(report: Report, name: str) -> pd.DataFrame:
 def save_beyond_table(report: Report, name: str) -> pd.DataFrame:
     """Write one of `TABLES`, and return it."""
     frame = beyond_table(report, name)
-    save_table(report, f"beyond_{name}", frame, f"{TABLES[name][0]} in percent{legend(frame)}")
+    save_table(report, f"beyond_{name}", frame, f"{TABLES[name].title} in percent{legend(frame)}")
     return frame
 
 
 def comparisons(report: Report) -> pd.DataFrame:
-    """Each of `COMPARISONS`, with the gap's 95% interval, and a verdict from McNemar's test."""
-    report, lines = with_equal_context(report), {}
+    """Return each of `COMPARISONS`, with the gap's 95% interval, and a verdict from McNemar's test."""
+    report = with_equal_context(report)
+    lines = {}
     for claim in COMPARISONS:
         sides = (claim.higher, claim.lower)
         higher, lower = (report.per_example(replace(run, seed=report.seed), test_set) for run, test_set in sides)
@@ -94,8 +107,9 @@ def comparisons(report: Report) -> pd.DataFrame:
 
 
 def where_rows_suffice(report: Report) -> pd.DataFrame:
-    """NRPD and the rule on the FinQA questions that the retrieved rows can answer, on the rest, and on all."""
-    lines, enough = {}, retrieved(report, "finqa")
+    """Return the accuracy of NRPD and the rule where the retrieved rows suffice, where they do not, and on all."""
+    enough = retrieved(report, "finqa")
+    lines = {}
     for run in (replace(_NRPD, train_size="10%"), _NRPD, _NAMED, RULE):
         right = report.per_example(replace(run, seed=report.seed), "finqa")
         if right is not None and enough is not None:
@@ -106,8 +120,8 @@ def where_rows_suffice(report: Report) -> pd.DataFrame:
 
 
 def _confident(report: Report) -> dict[Run, pd.DataFrame]:
-    """For each new method that has been run, its confidence and its verdict on each of FinQA's test examples."""
-    runs = dict.fromkeys(row.run for row in declared(report, "beyond") if row.run.method in NEW_METHODS)
+    """Return, for each solver that has been run, its confidence and its verdict on each of FinQA's test examples."""
+    runs = dict.fromkeys(row.run for row in declared(report, "beyond") if not row.run.definition.is_generator)
     return {
         run: pd.DataFrame({key: report.per_example(run, "finqa", key) for key in ("confidence", "program_correct")})
         for run in runs
@@ -116,10 +130,11 @@ def _confident(report: Report) -> dict[Run, pd.DataFrame]:
 
 
 def costs(report: Report) -> pd.DataFrame:
-    """Training and answering times, and the expected calibration error over ten bins of equal width."""
+    """Return each solver's training and answering times, and its expected calibration error over ten equal bins."""
     lines = []
     for run, answers in _confident(report).items():
-        record, bins = report.results[run].record, answers.groupby((answers.confidence * 10).astype(int).clip(upper=9))
+        record = report.results[run].record
+        bins = answers.groupby((answers.confidence * 10).astype(int).clip(upper=9))
         error = 100 * (bins.confidence.sum() - bins.program_correct.sum()).abs().sum() / len(answers)
         figures = (
             record["dev"]["program_accuracy"],
@@ -133,10 +148,11 @@ def costs(report: Report) -> pd.DataFrame:
 
 
 def coverage_figure(report: Report) -> Figure:
-    """Accuracy against the share of questions answered, and against confidence."""
+    """Return a figure of accuracy against the share of questions answered, and against confidence."""
     figure, (coverage, reliability) = plt.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
     palette = sns.color_palette("colorblind")
-    colours = dict(zip(NEW_METHODS, [palette[2], *palette[:2], *palette[3:]], strict=False))
+    solvers = [name for name, method in all_methods().items() if not method.is_generator]
+    colours = dict(zip(solvers, cycle([palette[2], *palette[:2], *palette[3:]])))
     for run, answers in _confident(report).items():
         if run.train_size == "10%":
             continue
@@ -146,7 +162,8 @@ def coverage_figure(report: Report) -> Figure:
         style = {"color": colours[run.method], "label": run.method}
         coverage.plot(100 * levels["size"] / len(answers), 100 * levels["sum"] / levels["size"], **style)
         bins = answers.groupby(pd.qcut(answers.confidence.rank(method="dense"), 6, duplicates="drop"), observed=True)
-        means, errors = 100 * bins.mean(), 196 * bins.program_correct.sem()
+        means = 100 * bins.mean()
+        errors = 196 * bins.program_correct.sem()
         reliability.errorbar(means.confidence, means.program_correct, errors, marker="o", capsize=3, **style)
     reliability.plot([0, 100], [0, 100], color="0.6", linestyle=":")
     coverage.set(xlabel="Questions answered, most confident first (%)", ylabel="Program accuracy (%)", xlim=(0, 100))

@@ -15,31 +15,42 @@ NEAR = 5.0  # The paper's bound on NRPD's loss to anonymization. We take it for 
 GAP_COLUMNS = ["paper_gap", "our_gap", "low", "high"]
 
 
+class Side(NamedTuple):
+    """One of the two accuracies that a claim is about."""
+
+    run: Run
+    test_set: str
+
+
 class Claim(NamedTuple):
-    """A claim that `higher` scores above `lower`, or `within` some points of it. Each is a run and a test set."""
+    """A claim that `higher` scores above `lower`, or `within` some points of it."""
 
     text: str
-    higher: tuple[Run, str]
-    lower: tuple[Run, str]
+    higher: Side
+    lower: Side
     within: float | None = None
 
 
-def _tenth(method: str, domain: str = "finance", test_set: str | None = None) -> tuple[Run, str]:
-    """A method trained on 10% of a domain, and tested on that domain unless another set is named."""
-    return Run(method, domain, "10%"), test_set or domain
+def _tenth(method: str, domain: str = "finance", test_set: str | None = None) -> Side:
+    """Return the run on 10% of a domain, and its test set, which is that domain unless another is named."""
+    return Side(Run(method, domain, "10%"), test_set or domain)
 
 
-_FINQANET, _ON_NUMREASON = Run("baseline", "finqa"), Run("baseline", "numreason")
-_JARGON, _ANONYMIZED = (_FINQANET, "financial_jargon"), (_FINQANET, "finqa_anonymized")
+_FINQANET = Run("baseline", "finqa")
+_ON_NUMREASON = Run("baseline", "numreason")
+_JARGON = Side(_FINQANET, "financial_jargon")
+_ANONYMIZED = Side(_FINQANET, "finqa_anonymized")
 CLAIMS = (
-    Claim("The baseline depends on headers", (_FINQANET, "finqa"), _ANONYMIZED),
-    Claim("The baseline fails on unseen jargon", (_FINQANET, "finqa"), _JARGON),
-    Claim("The baseline does better with that jargon spelt out", (_FINQANET, "financial_jargon_spelt_out"), _JARGON),
-    Claim("NRPD beats the baseline on unseen jargon", (Run("nrpd", "finqa"), "financial_jargon"), _JARGON),
-    Claim("NumReason-500 transfers poorly to FinQA", (_FINQANET, "finqa"), (_ON_NUMREASON, "finqa")),
-    Claim("FinQA transfers poorly to NumReason-500", (_ON_NUMREASON, "numreason"), (_FINQANET, "numreason")),
+    Claim("The baseline depends on headers", Side(_FINQANET, "finqa"), _ANONYMIZED),
+    Claim("The baseline fails on unseen jargon", Side(_FINQANET, "finqa"), _JARGON),
+    Claim(
+        "The baseline does better with that jargon spelt out", Side(_FINQANET, "financial_jargon_spelt_out"), _JARGON
+    ),
+    Claim("NRPD beats the baseline on unseen jargon", Side(Run("nrpd", "finqa"), "financial_jargon"), _JARGON),
+    Claim("NumReason-500 transfers poorly to FinQA", Side(_FINQANET, "finqa"), Side(_ON_NUMREASON, "finqa")),
+    Claim("FinQA transfers poorly to NumReason-500", Side(_ON_NUMREASON, "numreason"), Side(_FINQANET, "numreason")),
     Claim("NRPD beats the baseline on 10%", _tenth("nrpd"), _tenth("baseline")),
-    Claim("NRPD on 10% beats the baseline on 100%", _tenth("nrpd"), (Run("baseline", "finance"), "finance")),
+    Claim("NRPD on 10% beats the baseline on 100%", _tenth("nrpd"), Side(Run("baseline", "finance"), "finance")),
     Claim("Descriptions help", _tenth("nrpd"), _tenth("nrpd_no_description")),
     Claim("Pretraining helps", _tenth("nrpd"), _tenth("nrpd_no_ssl")),
     *(
@@ -61,8 +72,8 @@ CLAIMS = (
     ),
     Claim(
         "Anonymized pretraining is more robust to new headers",
-        (Run("ssl", "descjargon_anonymized"), "descjargon_anonymized"),
-        (Run("ssl", "descjargon"), "descjargon_anonymized"),
+        Side(Run("ssl", "descjargon_anonymized"), "descjargon_anonymized"),
+        Side(Run("ssl", "descjargon"), "descjargon_anonymized"),
     ),
     Claim("Anonymized pretraining helps on real questions", _tenth("nrpd"), _tenth("nrpd_no_anonymization")),
     Claim(
@@ -72,37 +83,42 @@ CLAIMS = (
     ),
     Claim(
         "On anonymized FinQA, SIPP is close to the full baseline",
-        (Run("nrpd", "finqa", "SIPP"), "finqa_anonymized"),
+        Side(Run("nrpd", "finqa", "SIPP"), "finqa_anonymized"),
         _ANONYMIZED,
         NEAR,
     ),
     Claim(
-        "On anonymized FinQA, 5% beats the full baseline", (Run("nrpd", "finqa", "5%"), "finqa_anonymized"), _ANONYMIZED
+        "On anonymized FinQA, 5% beats the full baseline",
+        Side(Run("nrpd", "finqa", "5%"), "finqa_anonymized"),
+        _ANONYMIZED,
     ),
 )
 
 
 def verdict(higher: pd.Series, lower: pd.Series) -> str:
-    """A verdict on the direction of a gap alone, for a comparison of our own."""
+    """Return a verdict on the direction of a gap alone, for a comparison of our own."""
     if p_value(higher, lower) >= SIGNIFICANCE:
         return "undecided at this size"
     return "holds" if higher.mean() > lower.mean() else "does not hold"
 
 
 def size_verdict(low: float, high: float, paper_gap: float | None = None, within: float | None = None) -> str:
-    """A verdict on a claim, from the interval of our gap. docs/results.md states the rule."""
+    """Return a verdict on a claim, from the interval of our gap. docs/results.md states the rule."""
     if within is not None:
         if -within <= low and high <= within:
             return "reproduced"
         return "larger" if low > within or high < -within else "not found"
     if low <= 0:
         return "reversed" if high < 0 else "not found"
-    if paper_gap is None or low <= paper_gap <= high:
-        return "reproduced"
-    return "smaller" if high < paper_gap else "larger"
+    if paper_gap is not None and high < paper_gap:
+        return "smaller"
+    if paper_gap is not None and low > paper_gap:
+        return "larger"
+    return "reproduced"
 
 
 def _line(report: Report, claim: Claim) -> dict[str, Any]:
+    """Return a claim's line of `claims_frame`."""
     sides = (claim.higher, claim.lower)
     line: dict[str, Any] = {"verdict": "not run", "ours": "missing"}
     first, second = (published(Row("", run, test_set)) for run, test_set in sides)
@@ -111,7 +127,7 @@ def _line(report: Report, claim: Claim) -> dict[str, Any]:
     higher, lower = (report.per_seed(run, test_set) for run, test_set in sides)
     if higher.empty or lower.empty:
         return line
-    found = gap(higher, lower, same_models=claim.higher[0] == claim.lower[0])
+    found = gap(higher, lower, same_models=claim.higher.run == claim.lower.run)
     low, high = round(found.low, 2), round(found.high, 2)  # So that the verdict follows from the figures as written.
     return line | {
         "our_gap": round(found.points, 2),
@@ -126,7 +142,7 @@ def _line(report: Report, claim: Claim) -> dict[str, Any]:
 
 
 def claims_frame(report: Report, claims: Sequence[Claim] | None = None) -> pd.DataFrame:
-    """Each claim's gap in the paper and here, our 95% interval and the verdict.
+    """Return each claim's gap in the paper and here, our 95% interval and the verdict.
 
     By default the claims are those of `CLAIMS` for which the study's edition has the runs and the test sets.
     """
@@ -140,9 +156,9 @@ def claims_frame(report: Report, claims: Sequence[Claim] | None = None) -> pd.Da
 
 
 def shown_claims(report: Report) -> pd.DataFrame:
-    """`claims_frame` with neither the paper's gap nor a verdict where ours is measured on invented data."""
+    """Return `claims_frame`, with neither the paper's gap nor a verdict where ours is measured on invented data."""
     frame = claims_frame(report)
-    invented = [c.text for c in CLAIMS if report.is_invented(c.higher[1]) or report.is_invented(c.lower[1])]
+    invented = [c.text for c in CLAIMS if report.is_invented(c.higher.test_set) or report.is_invented(c.lower.test_set)]
     hidden = frame.index.isin(invented)
     frame.loc[hidden, ["paper_gap", "paper"]] = float("nan"), ""
     frame.loc[hidden & frame.our_gap.notna(), "verdict"] = "invented data"

@@ -10,7 +10,7 @@ from nrpd_utils.report.results import KEY_COLUMNS, Report
 from nrpd_utils.report.uncertainty import p_text, p_value
 from nrpd_utils.study.datasets import plain_content
 from nrpd_utils.study.runs import DOMAIN_TESTS, YEARS_KEPT, Run, rows
-from nrpd_utils.study.sets import LABELLED, SETS, with_sources
+from nrpd_utils.study.sets import find_set, is_labelled, with_sources
 
 # The conditions that change a labelled set's hash by changing what a method is shown of each question.
 SHOWING = ("retrieval", "context_rows", "early_variation")
@@ -26,32 +26,33 @@ class Sitting:
 
     @property
     def content(self) -> str:
-        """The set's hash, without a variation's own descriptions."""
+        """Return the set's hash, without a variation's own descriptions."""
         return plain_content(self.report.results[self.run].record["data"][f"{self.test_set}/test"])
 
     @property
     def questions(self) -> list[Any]:
-        """The questions' ids, and the lengths of their gold programs."""
+        """Return the questions' ids, and the lengths of their gold programs."""
         outcome = self.report.results[self.run].outcomes[self.test_set]
         return [outcome["ids"], outcome.get("steps")]
 
 
 def differing_settings(first: Report, second: Report) -> pd.DataFrame:
-    """The settings, and the edition, that are not the same in two studies."""
+    """Return the settings, and the edition, that are not the same in two studies."""
     a, b = ({"edition": report.edition, **report.settings} for report in (first, second))
     lines = [(key, str(a.get(key)), str(b.get(key))) for key in a | b if a.get(key) != b.get(key)]
     return pd.DataFrame(lines, columns=["setting", "first", "second"])
 
 
 def _matched_on_years_kept(first: Report, second: Report) -> bool:
-    """Whether only one study is of edition 1, so that its anonymized sets answer to the other's years-kept ones."""
+    """Return whether only one study is of edition 1, whose anonymized sets match the other's years-kept ones."""
     older, newer = sorted((first, second), key=lambda report: report.edition)
-    return older.edition == 1 < newer.edition and older.years_kept
+    return older.edition == 1 and newer.edition > 1 and older.years_kept
 
 
 def conditions(report: Report) -> dict[str, Any]:
     """Return a study's settings, and what follows from them and its edition for the making of test sets."""
-    s, edition = report.settings, report.edition
+    s = report.settings
+    edition = report.edition
     sample = [edition > 1, s["data_seed"], s["sample_sizes"], s["max_words"]]
     tokenizer = (s["renaming_tokenizer"], None) if s["renaming_tokenizer"] else (s["encoder"], s["encoder_revision"])
     return s | {
@@ -64,7 +65,7 @@ def conditions(report: Report) -> dict[str, Any]:
 
 
 def _is_same_test(first: Sitting, second: Sitting) -> bool:
-    """Whether two runs had the same questions, tables and gold programs, whatever their methods were shown of them.
+    """Return whether two runs had the same questions, tables and gold programs, whatever they were shown of them.
 
     A set's hash covers the context too. So where the hashes differ, a setting that chooses the context must account
     for it, and all that decides the questions must agree.
@@ -73,11 +74,13 @@ def _is_same_test(first: Sitting, second: Sitting) -> bool:
         return False
     if first.content == second.content:
         return True
-    if first.test_set not in LABELLED:  # A generated set's context comes with it, and its ids are only numbers.
+    if not is_labelled(first.test_set):  # A generated set's context comes with it, and its ids are only numbers.
         return False
     a, b = conditions(first.report), conditions(second.report)
     newer = max(first, second, key=lambda sitting: sitting.report.edition)  # Edition 1 names years-kept sets otherwise.
-    deciding = ["questions", *(key for name in with_sources([newer.test_set]) for key in SETS[name].decided_by)]
+    deciding = ["questions"]
+    for entry in filter(None, map(find_set, with_sources([newer.test_set]))):
+        deciding += entry.decided_by
     return any(a[key] != b[key] for key in SHOWING) and all(a[key] == b[key] for key in deciding)
 
 
@@ -86,7 +89,8 @@ def compare(first: Report, second: Report) -> pd.DataFrame:
 
     Where they took different tests, `paired` is false, and there is neither a difference nor a p-value.
     """
-    lines, years_kept = [], YEARS_KEPT if _matched_on_years_kept(first, second) else {}
+    years_kept = YEARS_KEPT if _matched_on_years_kept(first, second) else {}
+    lines = []
     for row in rows(first.seed, edition=min(first.edition, second.edition)):
         names = DOMAIN_TESTS if row.test_set == "average" else (row.test_set,)
         scores, sittings = [], []
@@ -110,7 +114,8 @@ def compare(first: Report, second: Report) -> pd.DataFrame:
 
 def comparison_text(first: Report, second: Report) -> str:
     """Return what `nrpd compare` prints."""
-    settings, scores = differing_settings(first, second), compare(first, second)
+    settings = differing_settings(first, second)
+    scores = compare(first, second)
     parts = [
         f"first: {first.caption}\nsecond: {second.caption}",
         settings.to_string(index=False) if len(settings) else "The two studies have the same settings.",

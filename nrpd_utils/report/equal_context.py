@@ -6,7 +6,7 @@ import pandas as pd
 
 from nrpd_utils.report.results import Report
 from nrpd_utils.study.records import Result
-from nrpd_utils.study.runs import CONTROLS, NEW_METHODS, Run
+from nrpd_utils.study.runs import Run
 
 RULE = Run("rule", "finqa", "0%")
 RULE_ON_RETRIEVED = replace(RULE, method="rule_retrieved_rows")
@@ -17,18 +17,19 @@ RULE_NOTE = (
 
 
 def sees_retrieved_rows(run: Run) -> bool:
-    """Whether a run is shown the retrieved rows alone, as in the paper."""
-    return run.base_method not in (*NEW_METHODS, *CONTROLS)
+    """Return whether a run is shown the retrieved rows alone, as in the paper."""
+    method = replace(run, method=run.base_method).definition
+    return method.is_generator and not method.view
 
 
 def retrieved(report: Report, test_set: str) -> pd.Series | None:
-    """1 for each example whose operands are all in the retrieved rows, or None if no run has been shown them."""
+    """Return 1 for each example whose operands are all in the retrieved rows, or None if no run was shown them."""
     known = (report.per_example(run, test_set, "within_reach") for run in report.results if sees_retrieved_rows(run))
     return next((reach for reach in known if reach is not None), None)
 
 
 def with_equal_context(report: Report) -> Report:
-    """The report with one more run, `RULE_ON_RETRIEVED`, which is worked out from the rule's stored outcomes."""
+    """Return the report with one more run, `RULE_ON_RETRIEVED`, worked out from the rule's stored outcomes."""
     rule, limited = (replace(run, seed=report.seed) for run in (RULE, RULE_ON_RETRIEVED))
     if rule not in report.results or limited in report.results:
         return report

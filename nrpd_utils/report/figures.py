@@ -36,7 +36,7 @@ def finish(figure: Figure, caption: str) -> Figure:
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> Figure:
-    """Write a figure as PNG and PDF, without dates, so that the same records give the same files."""
+    """Write a figure as PNG and PDF, and return it. They have no dates, so the same records give the same files."""
     for suffix, metadata in {"png": {"Software": None}, "pdf": {"CreationDate": None}}.items():
         with atomic(folder / "plots" / f"{name}.{suffix}") as scratch:
             figure.savefig(scratch, format=suffix, dpi=150, metadata=metadata)
@@ -44,7 +44,8 @@ def save_figure(figure: Figure, folder: Path, name: str) -> Figure:
 
 
 def _draw_table(axes: Axes, example: Example, box: tuple[float, float, float, float]) -> None:
-    rows, used = example.table.rows, operand_cells(example)
+    rows = example.table.rows
+    used = operand_cells(example)
     widths = [2.2] + [1] * (len(rows[0]) - 1)
     drawn = axes.table([list(row) for row in rows], colWidths=widths, bbox=box)  # type: ignore[arg-type]
     drawn.auto_set_font_size(False)
@@ -55,7 +56,7 @@ def _draw_table(axes: Axes, example: Example, box: tuple[float, float, float, fl
 
 
 def figure1(report: Report) -> Figure:
-    """What the two models trained on 10% of Finance predicted for two examples of our own."""
+    """Return Figure 1: what the two models trained on 10% of Finance predicted for two examples of our own."""
     figure, panels = plt.subplots(len(SHOWCASE), figsize=(10, 4.2), layout="constrained")
     for number, (axes, example) in enumerate(zip(panels, SHOWCASE, strict=True)):
         _draw_table(axes, example, (0.62, 0.05, 0.38, 0.85))
@@ -80,7 +81,7 @@ def figure1(report: Report) -> Figure:
 
 
 def figure2() -> Figure:
-    """How an example is generated, drawn on a table of our own."""
+    """Return Figure 2: how an example is generated, drawn on a table of our own."""
     example = SHOWCASE[0]
     figure, axes = plt.subplots(figsize=(10, 2.9), layout="constrained")
     _draw_table(axes, example, (0, 0.22, 0.3, 0.56))
@@ -108,42 +109,48 @@ def figure2() -> Figure:
     )
 
 
+def _draw_curves(axes: Axes, shown: pd.DataFrame) -> None:
+    """Draw the accuracy of NRPD, with and without pretraining, at each amount of labelled data."""
+    curves = {"nrpd": ("NRPD", BLUE, "o"), "nrpd_no_ssl": ("NRPD w/o SSL", ORANGE, "s")}
+    for method, (label, colour, marker) in curves.items():
+        curve = shown[shown.method == method]
+        accuracy = curve.program_accuracy
+        errors = [accuracy - curve.low, curve.high - accuracy]
+        axes.errorbar(range(len(curve)), accuracy, errors, label=label, color=colour, marker=marker, capsize=3)
+    missing = shown[shown.program_accuracy.isna()]
+    if not missing.empty:
+        note = f"{len(missing)} of {len(shown)} runs are missing"
+        axes.text(0.97, 0.03, note, transform=axes.transAxes, ha="right", color=RED)
+    axes.set(xlabel="Further-training data", ylim=(0, 100), xlim=(-0.3, len(CURVE_SIZES) - 0.7))
+    axes.set_xticks(range(len(CURVE_SIZES)), CURVE_SIZES, fontsize=8.5)
+
+
+def _draw_controls(axes: Axes, report: Report, shown: pd.DataFrame, test_set: str) -> None:
+    """Draw a level line for the baseline, the rule and the paper's baseline, where there is a figure for it."""
+    baseline = shown[shown.method == "baseline"].iloc[0]
+    axes.axhline(baseline.program_accuracy, color="black", linestyle="--", label="Baseline on 100%")
+    rule = with_equal_context(report).per_seed(RULE_ON_RETRIEVED, test_set)
+    if not rule.empty:
+        axes.axhline(100 * rule.mean().mean(), color=GREEN, linestyle="-.", label="Rule, retrieved rows")
+    if paper := report.paper_figure(Row("figure3", Run("baseline", "finqa"), test_set)):
+        axes.axhline(paper, color="0.6", linestyle=":", label="The paper's baseline")
+
+
 def figure3(report: Report) -> Figure:
-    """Accuracy by the amount of labelled data, with a panel for each test set of the study's edition."""
-    lines, limited = exhibit_rows(report, "figure3"), with_equal_context(report)
+    """Return Figure 3: accuracy by the amount of labelled data, with a panel for each of the study's test sets."""
+    lines = exhibit_rows(report, "figure3")
     titles = {
         "finqa": "Original test set",
         "finqa_anonymized": "Anonymized, years kept" if report.years_kept else "Anonymized test set",
         YEARS_KEPT["finqa_anonymized"]: "Anonymized, years kept",
     }
-    titles = {test_set: titles.get(test_set, test_set) for test_set in lines.test_set.unique()}
-    figure, panels = plt.subplots(1, len(titles), figsize=(7.2, 3.9), sharey=True, layout="constrained")
-    curves = {"nrpd": ("NRPD", BLUE, "o"), "nrpd_no_ssl": ("NRPD w/o SSL", ORANGE, "s")}
-    for axes, (test_set, title) in zip(panels, titles.items(), strict=True):
+    test_sets = lines.test_set.unique()
+    figure, panels = plt.subplots(1, len(test_sets), figsize=(7.2, 3.9), sharey=True, layout="constrained")
+    for axes, test_set in zip(panels, test_sets, strict=True):
         shown = lines[lines.test_set == test_set]
-        for method, (label, colour, marker) in curves.items():
-            curve = shown[shown.method == method]
-            errors = [curve.program_accuracy - curve.low, curve.high - curve.program_accuracy]
-            axes.errorbar(
-                range(len(curve)), curve.program_accuracy, errors, label=label, color=colour, marker=marker, capsize=3
-            )
-        baseline = shown[shown.method == "baseline"].iloc[0]
-        axes.axhline(baseline.program_accuracy, color="black", linestyle="--", label="Baseline on 100%")
-        if not (rule := limited.per_seed(RULE_ON_RETRIEVED, test_set)).empty:
-            axes.axhline(100 * rule.mean().mean(), color=GREEN, linestyle="-.", label="Rule, retrieved rows")
-        if paper := report.paper_figure(Row("figure3", Run("baseline", "finqa"), test_set)):
-            axes.axhline(paper, color="0.6", linestyle=":", label="The paper's baseline")
-        if missing := int(shown.program_accuracy.isna().sum()):
-            axes.text(
-                0.97,
-                0.03,
-                f"{missing} of {len(shown)} runs are missing",
-                transform=axes.transAxes,
-                ha="right",
-                color=RED,
-            )
-        axes.set(title=title, xlabel="Further-training data", ylim=(0, 100), xlim=(-0.3, len(CURVE_SIZES) - 0.7))
-        axes.set_xticks(range(len(CURVE_SIZES)), CURVE_SIZES, fontsize=8.5)
+        _draw_curves(axes, shown)
+        _draw_controls(axes, report, shown, test_set)
+        axes.set_title(titles.get(test_set, test_set))
     panels[0].set_ylabel("Program accuracy (%)")
     figure.legend(
         *panels[0].get_legend_handles_labels(), loc="outside upper center", frameon=False, ncols=3, fontsize=9
@@ -157,7 +164,7 @@ def figure3(report: Report) -> Figure:
 
 
 def heat_map(report: Report) -> Figure:
-    """Table 3 in colour, beside the paper's if ours is from real data."""
+    """Return Table 3 as a heat map, beside the paper's if ours is from real data."""
     lines = over_seeds(report, declared(report, "table3"))
     titles = {"accuracy": "Ours (grey: missing)" if lines.accuracy.isna().any() else "Ours"}
     titles |= {"paper": "The paper's"} if lines.paper.notna().any() else {}
@@ -186,8 +193,9 @@ def heat_map(report: Report) -> Figure:
 
 
 def forest_plot(report: Report) -> Figure:
-    """Each claim's gap with its 95% interval and, if the data is real, its verdict and the paper's gap."""
-    claims, margins = shown_claims(report), {claim.text: claim.within for claim in CLAIMS}
+    """Return a plot of each claim's gap and 95% interval and, on real data, its verdict and the paper's gap."""
+    claims = shown_claims(report)
+    margins = {claim.text: claim.within for claim in CLAIMS}
     figure, axes = plt.subplots(figsize=(10, 1.7 + 0.27 * len(claims)), layout="constrained")
     places = range(len(claims))
     colours = [VERDICT_COLOURS.get(verdict, (0.4, 0.4, 0.4)) for verdict in claims.verdict]
@@ -220,7 +228,7 @@ def forest_plot(report: Report) -> Figure:
 
 
 def training_curves(results: Sequence[Result], caption: str) -> Figure:
-    """Training loss and dev accuracy against the examples seen."""
+    """Return a figure of training loss and dev accuracy against the examples seen."""
     figure, (loss, dev) = plt.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
     for result, colour in zip(results, sns.color_palette("colorblind", len(results)), strict=True):
         history, run = result.record["training"], result.run
@@ -236,7 +244,7 @@ def training_curves(results: Sequence[Result], caption: str) -> Figure:
 
 
 def coverage(statements: pd.DataFrame, caption: str) -> Figure:
-    """Tables by the year of their newest period, and companies by sector."""
+    """Return a figure of the tables by the year of their newest period, and of the companies by sector."""
     figure, (years, sectors) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
     dated = statements.assign(year=[int(ends[0][:4]) for ends in statements.ends])
     sns.histplot(dated, x="year", hue="statement", multiple="stack", discrete=True, palette="colorblind", ax=years)

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED
-from nrpd_utils.study.methods import ALL_METHODS
-from nrpd_utils.study.sets import SETS
+from nrpd_utils.study.methods import find_method
+from nrpd_utils.study.sets import find_set
 
 _WORDS = {
     "nrpd": "NRPD",
@@ -39,16 +39,19 @@ _NAMES = {
 
 
 def printed_name(name: Any) -> Any:
-    """`nrpd_no_ssl` becomes `NRPD w/o SSL`. What names no method, set or key column stays as it is."""
-    if name in _NAMES or not (name in ALL_METHODS or name in SETS):
-        return _NAMES.get(name, name)
+    """Return a name for print, as `NRPD w/o SSL` for `nrpd_no_ssl`. One of no method, set or key column stays."""
+    if name in _NAMES:
+        return _NAMES[name]
+    is_method = find_method(name) is not None
+    if not is_method and not find_set(name):
+        return name
     first, _, rest = name.partition("_")
     rest = rest.replace("_years", ", years").replace("_", " ")
-    joint = ", " if name in ALL_METHODS or rest.startswith("years") else " "
+    joint = ", " if is_method or rest.startswith("years") else " "
     return joint.join(filter(None, (_WORDS.get(first, first.capitalize()), rest)))
 
 
 def with_printed_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """A table with the printed names of its rows and columns."""
+    """Return a table with the printed names of its rows and columns."""
     named = frame.rename(index=printed_name, columns=printed_name)
     return named.rename_axis(index=[printed_name(name) for name in frame.index.names])

@@ -32,5 +32,5 @@ _BY_TEST_SET = {
 
 
 def published(row: Row) -> float | None:
-    """The paper's figure for a run on a test set. It prints none for Figure 3's curves or for Appendix C."""
+    """Return the paper's figure for a run on a test set. It prints none for Figure 3's curves or Appendix C."""
     return _BY_TEST_SET.get((row.run.method, row.run.train_set, row.run.train_size), {}).get(row.test_set)

@@ -50,18 +50,18 @@ class Report:
         return is_invented(name, self.settings)
 
     def paper_figure(self, row: Row) -> float | None:
-        """The paper's figure for a row, unless ours is from invented data."""
+        """Return the paper's figure for a row, unless ours is from invented data."""
         return None if self.is_invented(row.test_set) else published(row)
 
     @property
     def years_kept(self) -> bool:
-        """Whether the plain anonymized sets left the years in the headers as they were."""
+        """Return whether the plain anonymized sets left the years in the headers as they were."""
         renames_dates = self.edition > 1 and self.settings.get("anonymize_dates")
         return not (renames_dates or self.settings.get("rename_years"))
 
     @property
     def caption(self) -> str:
-        """The sentences that tell where an exhibit comes from: the study, its profile, its encoder and its data."""
+        """Return the sentences that tell an exhibit's study, profile, encoder and data."""
         s = self.settings
         encoder = s["encoder"].split("/")[-1] + (f" cut to {s['encoder_layers']} layers" if s["encoder_layers"] else "")
         if s["encoder_width"]:
@@ -73,13 +73,13 @@ class Report:
         )
 
     def with_runs_of(self, name: str) -> "Report":
-        """The report with the runs of the study in its subfolder `name`, if it has one, in place of its own."""
+        """Return the report with the runs of the study in its subfolder `name`, if any, in place of its own."""
         if not (self.folder / name / "study.json").exists():
             return self
         return replace(self, results=self.results | read_report(self.folder / name).results)
 
     def per_example(self, run: Run, test_set: str, measure: str = "program_correct") -> pd.Series | None:
-        """A measure for each example, by id, or None if the run has not been scored on the set.
+        """Return a measure for each example, by id, or None if the run has not been scored on the set.
 
         For `average` it is each example's mean over its four versions.
         """
@@ -93,19 +93,19 @@ class Report:
         return values if measure == "causes" else values.astype(float)
 
     def mean_over(self, run: Run, test_sets: Sequence[str], measure: str = "program_correct") -> pd.Series | None:
-        """Each example's mean over several versions of a test set, or None if one is missing."""
+        """Return each example's mean over several versions of a test set, or None if one is missing."""
         versions = [self.per_example(run, name, measure) for name in test_sets]
         return None if any(version is None for version in versions) else pd.concat(versions, axis=1).mean(axis=1)
 
     def per_seed(self, run: Run, test_set: str, measure: str = "program_correct") -> pd.DataFrame:
-        """`per_example` with a column for each of the study's seeds that the run has been made with, if any."""
+        """Return `per_example` with a column for each of the study's seeds that the run has been made with."""
         seeds = sorted({row.run.seed for row in self.rows})
         columns = {seed: self.per_example(replace(run, seed=seed), test_set, measure) for seed in seeds}
         return pd.DataFrame({seed: column for seed, column in columns.items() if column is not None})
 
 
 def read_report(folder: Path) -> Report:
-    """The runs in a study's folder. One made with other settings or older data than the rest counts as missing."""
+    """Return a study's report. A run made with other settings or older data than the rest counts as missing."""
     study = read_study(folder)
     settings = DEFAULTS | study["settings"]
     results: dict[Run, Result] = {}
@@ -123,12 +123,13 @@ def read_report(folder: Path) -> Report:
 
 
 def shows_reference(study: Study) -> bool:
-    """Whether nothing at all was asked for and nothing has been run, so that the committed study is the one to show."""
+    """Return whether nothing was asked for and nothing has been run, so that the committed study is shown."""
     asked = notebook_parameters() or os.environ.get("NRPD_PROFILE")
     return not asked and not (study.folder / "study.json").exists() and study.folder.with_name("reference").exists()
 
 
 def open_report(study: Study) -> Report:
+    """Return the report that a notebook shows: the study's own, or the committed one if nothing was asked for."""
     if shows_reference(study):
         return read_report(study.folder.with_name("reference"))
     if not (study.folder / "study.json").exists():
@@ -137,7 +138,7 @@ def open_report(study: Study) -> Report:
 
 
 def results_frame(report: Report) -> pd.DataFrame:
-    """One line for each declared row. A run that has not been made has the status `missing` and no figures."""
+    """Return a line for each declared row. A run that has not been made has the status `missing` and no figures."""
     lines = []
     for row in report.rows:
         run = row.run
@@ -158,9 +159,10 @@ def results_frame(report: Report) -> pd.DataFrame:
 
 
 def _agrees(lines: list[str], frame: pd.DataFrame) -> bool:
-    """Whether a file's lines are all the frame's, and hold every measured one, once."""
+    """Return whether a file's lines are all the frame's, and hold every measured one, once."""
     allowed, needed = (set(f.to_csv(index=False).splitlines()) for f in (frame, frame[frame.status == "measured"]))
-    return needed <= set(lines) <= allowed and len(set(lines)) == len(lines)
+    found = set(lines)
+    return needed <= found and found <= allowed and len(found) == len(lines)
 
 
 def check_results_file(report: Report) -> None:
@@ -173,7 +175,7 @@ def check_results_file(report: Report) -> None:
 
 
 def by_program_length(report: Report, runs: list[Run], test_set: str) -> pd.DataFrame:
-    """Program accuracy for gold programs of one, two, and three or more steps."""
+    """Return program accuracy for gold programs of one, two, and three or more steps."""
     columns: dict[str, pd.Series] = {}
     for run in runs:
         right, steps = report.per_example(run, test_set), report.per_example(run, test_set, "steps")
@@ -184,7 +186,7 @@ def by_program_length(report: Report, runs: list[Run], test_set: str) -> pd.Data
 
 
 def by_cause(report: Report, runs: list[Run], test_set: str) -> pd.DataFrame:
-    """What share of a test set, in percent, each run gets wrong for each cause."""
+    """Return what share of a test set, in percent, each run gets wrong for each cause."""
     lines = {}
     for run in runs:
         if (causes := report.per_example(run, test_set, "causes")) is not None:
@@ -194,7 +196,7 @@ def by_cause(report: Report, runs: list[Run], test_set: str) -> pd.DataFrame:
 
 
 def by_seed(report: Report, test_set: str) -> pd.DataFrame:
-    """Program accuracy at 10% of Finance for each seed that has been run, with the mean and standard deviation."""
+    """Return program accuracy at 10% of Finance for each seed, with the mean and the standard deviation."""
     accuracies = {method: 100 * report.per_seed(Run(method, "finance", "10%"), test_set).mean() for method in METHODS}
     declared = sorted({row.run.seed for row in report.rows})
     seeds = pd.DataFrame(accuracies, index=declared, dtype=float).T.rename_axis("method")

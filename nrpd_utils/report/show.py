@@ -10,7 +10,7 @@ HIGHLIGHT = "#f0e442"
 
 
 def operand_cells(example: Example) -> set[tuple[int, int]]:
-    """The cells that the gold program reads."""
+    """Return the cells that the gold program reads."""
     table, program = example.table, example.gold
     cells = {cell for literal in program.literals for cell in cells_holding(literal, table)}
     whole = {(table.find(header) or 0, c) for header in program.row_headers for c in range(1, len(table.rows[0]))}
@@ -18,7 +18,7 @@ def operand_cells(example: Example) -> set[tuple[int, int]]:
 
 
 def show(example: Example) -> HTML:
-    """The question, description and program, over the table with its operand cells highlighted."""
+    """Return the question, description and program, over the table with its operand cells highlighted."""
     lines = {"Question": example.question, "Description": example.description}
     lines["Program"] = f"{example.program} = {example.answer}"
     return HTML(table_html(example.table, operand_cells(example), lines))

@@ -13,7 +13,7 @@ from nrpd_utils.report.equal_context import RULE, RULE_NOTE, RULE_ON_RETRIEVED, 
 from nrpd_utils.report.names import with_printed_names
 from nrpd_utils.report.results import Report, results_frame
 from nrpd_utils.study.runs import METHODS, Row
-from nrpd_utils.study.sets import SETS
+from nrpd_utils.study.sets import all_sets
 
 TITLES = {
     "table1": "Table 1. The baseline on unseen jargon and on anonymized headers",
@@ -34,13 +34,18 @@ $tabular}
 
 
 def cell(mean: float, sd: float, paper: float = np.nan) -> str:
-    """A table's cell: our figure, its standard deviation if there are several seeds, and the paper's in brackets."""
-    ours = "missing" if pd.isna(mean) else f"{mean:.1f}" if pd.isna(sd) else f"{mean:.1f} ± {sd:.1f}"
+    """Return a cell's text: our figure, its standard deviation over seeds if any, and the paper's in brackets."""
+    if pd.isna(mean):
+        ours = "missing"
+    elif pd.isna(sd):
+        ours = f"{mean:.1f}"
+    else:
+        ours = f"{mean:.1f} ± {sd:.1f}"
     return ours + ("" if pd.isna(paper) else f" ({paper:.1f})")
 
 
 def declared(report: Report, exhibit: str) -> list[Row]:
-    """An exhibit's rows in the paper's order, without their repeats at other seeds."""
+    """Return an exhibit's rows in the paper's order, without their repeats at other seeds."""
     rows = [row for row in report.rows if row.exhibit == exhibit and row.run.seed == report.seed]
     if exhibit == "table3":  # Its runs are made by domain, and printed by method.
         rows.sort(key=lambda row: (row.run.train_size == "100%", METHODS.index(row.run.method)))
@@ -48,31 +53,33 @@ def declared(report: Report, exhibit: str) -> list[Row]:
 
 
 def over_seeds(report: Report, rows: Sequence[Row], measure: str = "program_correct") -> pd.DataFrame:
-    """For each row, the mean and standard deviation of its accuracy over the seeds run, and the paper's figure."""
+    """Return each row's mean accuracy and standard deviation over the seeds run, and the paper's figure."""
     lines = []
     for row in rows:
-        run, seeds = row.run, 100 * report.per_seed(row.run, row.test_set, measure).mean().astype(float)
+        run = row.run
+        seeds = 100 * report.per_seed(row.run, row.test_set, measure).mean().astype(float)
         keys = (run.base_method, run.train_set, run.train_size, row.test_set)
         lines.append((*keys, seeds.mean(), seeds.std(), report.paper_figure(row)))
     return pd.DataFrame(lines, columns=[*ROW_KEYS, "test_set", "accuracy", "sd", "paper"]).astype({"paper": float})
 
 
 def exhibit_rows(report: Report, exhibit: str) -> pd.DataFrame:
-    """An exhibit's lines of results.csv, at the study's first seed."""
+    """Return an exhibit's lines of results.csv, at the study's first seed."""
     frame = results_frame(report)
     return frame[(frame.exhibit == exhibit) & (frame.seed == report.seed)]
 
 
 def spread(lines: pd.DataFrame, values: list[object]) -> pd.DataFrame:
-    """One value for each line, as runs by test sets in the order declared."""
+    """Return a table of runs by test sets, in the order declared, from one value for each line."""
     wide = lines.assign(value=values).pivot(index=ROW_KEYS, columns="test_set", values="value")
     order = pd.MultiIndex.from_frame(lines[ROW_KEYS].drop_duplicates())
     return wide.reindex(index=order, columns=lines.test_set.unique()).rename_axis(columns=None)
 
 
 def table(report: Report, exhibit: str) -> pd.DataFrame:
-    """One of the paper's tables. Where a method reads descriptions it ends with the rule, their control."""
-    report, shown = with_equal_context(report), declared(report, exhibit)
+    """Return one of the paper's tables. Where a method reads descriptions it ends with the rule, their control."""
+    shown = declared(report, exhibit)
+    report = with_equal_context(report)
     lines = over_seeds(report, shown)
     if any(row.run.descriptions for row in shown):
         limited, whole = (
@@ -85,28 +92,30 @@ def table(report: Report, exhibit: str) -> pd.DataFrame:
 
 
 def legend(frame: pd.DataFrame) -> str:
-    """What a caption must add about a table's standard deviations and its rows for the rule."""
+    """Return what a caption must add about a table's standard deviations and its rows for the rule."""
     text = ". ± is the standard deviation over seeds, after their mean" if "±" in frame.to_csv() else ""
     return text + (f". {RULE_NOTE}" if RULE_ON_RETRIEVED.method in frame.index.get_level_values("method") else "")
 
 
 def markdown(frame: pd.DataFrame) -> str:
-    """A table as Markdown, with an empty cell where there is no value."""
+    """Return a table as Markdown, with an empty cell where there is no value."""
     flat = with_printed_names(frame).reset_index()
     return str(flat.astype(object).fillna("").to_markdown(index=False, disable_numparse=True))
 
 
 def _is_best(frame: pd.DataFrame) -> pd.DataFrame:
-    """Which cells of a table of runs have their column's highest figure among several with as many labels."""
+    """Return which cells of a table of runs have their column's highest figure among several with as many labels."""
     figures = frame.map(lambda text: float(text.split()[0].replace("missing", "nan") if text else "nan"))
     figures.loc[frame.index.isin(["0%"], level="train_size")] = np.nan  # The controls do not compete.
-    groups, is_score = figures.groupby(level="train_size"), frame.columns.isin([*SETS, "average"])
+    groups = figures.groupby(level="train_size")
+    is_score = frame.columns.isin([*all_sets(), "average"])
     return (figures == groups.transform("max")) & (groups.transform("count") > 1) & is_score
 
 
 def latex(frame: pd.DataFrame, caption: str) -> str:
-    """A table for a paper, no wider than the line. In a table of runs, the best figures are bold."""
-    flat, keys = with_printed_names(frame).reset_index(), frame.index.nlevels
+    """Return a table as LaTeX, no wider than the line. In a table of runs, the best figures are bold."""
+    flat = with_printed_names(frame).reset_index()
+    keys = frame.index.nlevels
     style = flat.style.hide().format(escape="latex", precision=1, na_rep="").format_index(escape="latex", axis=1)
     if frame.index.names == ROW_KEYS and frame.map(lambda text: isinstance(text, str)).all(axis=None):
         bold = np.where(_is_best(frame), "textbf:--rwrap", "")
@@ -129,7 +138,8 @@ def save_table(report: Report, name: str, frame: pd.DataFrame, title: str) -> No
 
 def save_exhibit(report: Report, exhibit: str) -> pd.DataFrame:
     """Write one of the paper's tables, and return it."""
-    frame, title = table(report, exhibit), TITLES[exhibit]
+    frame = table(report, exhibit)
+    title = TITLES[exhibit]
     if exhibit == "appendix_c" and (size := report.settings["uniform_size"]):
         title += f" (the uniform programs are not on equal terms: there were {size} of them)"
     brackets = ", the paper's in brackets" if "(" in frame.to_csv() else ""

@@ -23,14 +23,15 @@ from nrpd_utils.report.figures import BLUE, finish
 
 
 def source(*functions: Callable[..., Any]) -> Markdown:
-    """The functions as they stand in the package."""
+    """Return the functions' source as it stands in the package, for a notebook to show."""
     code = "\n\n".join(inspect.cleandoc(f"\n{inspect.getsource(function)}") for function in functions)
     return Markdown(f"From `{functions[0].__module__}`:\n\n```python\n{code}\n```")
 
 
 def diagram(boxes: Mapping[str, tuple[float, float, str]], arrows: Sequence[str], caption: str) -> Figure:
-    """Boxes by title, each with its column, row and text, and arrows written as `title > title`."""
-    columns, rows = 1 + max(x for x, _, _ in boxes.values()), 1 + max(y for _, y, _ in boxes.values())
+    """Return a diagram. Each box has a title, a column, a row and a text, and each arrow is `title > title`."""
+    columns = 1 + max(x for x, _, _ in boxes.values())
+    rows = 1 + max(y for _, y, _ in boxes.values())
     figure, axes = plt.subplots(figsize=(10, 0.5 + 1.15 * rows), layout="constrained")
     style = {"boxstyle": "round,pad=0.5", "fc": "0.95", "ec": "0.6"}
     drawn = {
@@ -50,7 +51,10 @@ class LiveLoss:
     """A `watch` for `train`, which redraws the loss curve every few seconds. Call `draw` once more at the end."""
 
     def __init__(self, caption: str) -> None:
-        self.caption, self.losses, self.drawn_at, self.handle = caption, dict[int, float](), 0.0, DisplayHandle()
+        self.caption = caption
+        self.losses: dict[int, float] = {}
+        self.drawn_at = 0.0
+        self.handle = DisplayHandle()
 
     def __call__(self, examples: int, loss: float) -> None:
         self.losses[examples] = loss
@@ -62,17 +66,19 @@ class LiveLoss:
         axes.plot(list(self.losses), list(self.losses.values()), color=BLUE, marker=".")
         axes.set(xlabel="Examples seen", ylabel="Loss for each choice", xlim=(0, None), ylim=(0, None))
         sns.despine(figure)
-        (self.handle.update if self.drawn_at else self.handle.display)(finish(figure, self.caption))
+        put_on_screen = self.handle.update if self.drawn_at else self.handle.display
+        put_on_screen(finish(figure, self.caption))
         self.drawn_at = time.monotonic()
 
 
 @torch.no_grad()
 def choices(model: ProgramGenerator, example: Example) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """For each symbol that a model writes: its attention over the tokens (that of `s`), and each option's chance."""
+    """Return, for each symbol that a model writes, the attention of `s` over the tokens and each option's chance."""
     (program,) = predict(model, [example], choose_hardware("cpu", "fp32"))
     (encoded,) = model.encode([replace(example, program=program)])
     batch = training_batch([encoded], model.pad_id)
-    memory, written = model.memory(batch), [token for token in program.tokens() if token != ")"]
+    memory = model.memory(batch)
+    written = [token for token in program.tokens() if token != ")"]
     tokens = model.tokenizer.convert_ids_to_tokens(list(encoded.ids))
     options = [*RESERVED, *(pointer.operand for pointer in encoded.pointers)]
     chances = pd.DataFrame(model.decoder.beliefs(memory, batch)[0].numpy(), written, options)
@@ -82,7 +88,7 @@ def choices(model: ProgramGenerator, example: Example) -> tuple[pd.DataFrame, pd
 
 
 def choices_figure(model: ProgramGenerator, example: Example, caption: str) -> Figure:
-    """`choices` as two heat maps, with a row for each symbol written."""
+    """Return `choices` as two heat maps, with a row for each symbol written."""
     attention, chances = choices(model, example)
     figure, panels = plt.subplots(2, figsize=(11, 3 + 0.42 * len(chances)), layout="constrained")
     titles = {"Where it looks": attention, "What it could choose": chances}

@@ -10,13 +10,13 @@ from nrpd_utils.study.runs import METHODS, Run
 
 
 def _trained(report: Report) -> list[Run]:
-    """The finished runs that trained a program generator, in the order of the exhibits."""
+    """Return the finished runs that trained a program generator, in the order of the exhibits."""
     runs = dict.fromkeys([*(row.run for row in report.rows), *sorted(report.results, key=lambda run: run.name)])
     return [run for run in runs if run in report.results and "training" in report.results[run].record]
 
 
 def training_budget(report: Report, runs: Sequence[Run] | None = None) -> pd.DataFrame:
-    """The examples that each run saw, repeats counted, in pretraining, in its own training and in all.
+    """Return the examples that each run saw, repeats counted, in pretraining, in its own training and in all.
 
     By default the runs are the paper's methods trained on Finance, at the first seed. One not yet made is left out.
     """
@@ -36,7 +36,7 @@ def training_budget(report: Report, runs: Sequence[Run] | None = None) -> pd.Dat
 
 
 def convergence(report: Report) -> pd.DataFrame:
-    """For each run, the examples seen, its best dev check, and why it stopped.
+    """Return, for each run, the examples seen, its best dev check, and why it stopped.
 
     `last gain` is the last check less the best before it, so a run with one above zero was still improving.
     """
@@ -45,8 +45,10 @@ def convergence(report: Report) -> pd.DataFrame:
         record = report.results[run].record
         curve = record.get("dev_curve", record["training"]["dev"])  # Edition 1 has only the latter, and no `stopped`.
         best, best_at = max((accuracy, examples) for examples, accuracy in curve)  # Training keeps the later of equals.
-        gain = curve[-1][1] - max((accuracy for _, accuracy in curve[:-1]), default=np.nan)
-        seen, stopped = record["training"]["examples"], record.get("stopped", "fixed length")
+        *earlier, last = (accuracy for _, accuracy in curve)
+        gain = last - max(earlier, default=np.nan)
+        seen = record["training"]["examples"]
+        stopped = record.get("stopped", "fixed length")
         lines[run.name] = (bool(record["pretrained"]), seen, len(curve), best_at, best, gain, stopped)
     columns = ["pretrained", "examples seen", "checks", "best check at", "best dev accuracy", "last gain", "stopped"]
     return pd.DataFrame.from_dict(lines, orient="index", columns=columns).rename_axis("run").round(1)

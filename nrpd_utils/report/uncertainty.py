@@ -20,7 +20,7 @@ class Gap(NamedTuple):
 
 
 def interval(scores: pd.Series) -> tuple[float, float]:
-    """A 95% interval in percent: Wilson's for right-or-wrong verdicts, the normal one for means of several."""
+    """Return a 95% interval in percent: Wilson's for right-or-wrong verdicts, the normal one for means of several."""
     if scores.isin([0, 1]).all():
         low, high = stats.binomtest(int(scores.sum()), len(scores)).proportion_ci(method="wilson")
     else:
@@ -29,20 +29,24 @@ def interval(scores: pd.Series) -> tuple[float, float]:
 
 
 def p_value(first: pd.Series, second: pd.Series) -> float:
-    """Two-sided. On the same examples it is the sign test (McNemar's exact test); on different ones, Fisher's."""
+    """Return a two-sided p: McNemar's exact test on the same examples, and Fisher's on different ones."""
     if set(first.index) == set(second.index):
-        better, worse = int((first - second > 0).sum()), int((first - second < 0).sum())
+        differences = first - second
+        better = len(differences[differences > 0])
+        worse = len(differences[differences < 0])
         return float(stats.binomtest(better, better + worse).pvalue) if better + worse else 1.0
     return float(stats.fisher_exact([[int(s.sum()), len(s) - int(s.sum())] for s in (first, second)]).pvalue)
 
 
 def p_text(p: float) -> str:
-    """A p-value for print. A small one is given as a bound, since rounding would make it 0."""
-    return "n/a" if np.isnan(p) else "<0.0001" if p < 1e-4 else f"{p:.4f}"
+    """Return a p-value for print. A small one is given as a bound, since rounding would make it 0."""
+    if np.isnan(p):
+        return "n/a"
+    return "<0.0001" if p < 1e-4 else f"{p:.4f}"
 
 
 def gap(first: pd.DataFrame, second: pd.DataFrame, same_models: bool = False) -> Gap:
-    """The first mean accuracy less the second. Each frame has a row for each example and a column for each seed.
+    """Return the first mean accuracy less the second. A frame has a row for each example and a column for each seed.
 
     The variance is that over examples, paired if their ids agree, plus that over the seeds of each side that has
     several. With `same_models` the sides are the same trained models on two test sets, so seeds are paired too.
@@ -56,6 +60,8 @@ def gap(first: pd.DataFrame, second: pd.DataFrame, same_models: bool = False) ->
     samples += [list(means) for means in by_seed if len(means) > 1]
     variances = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
     freedom = variances.sum() ** 2 / (variances**2 / [len(sample) - 1 for sample in samples]).sum()
-    points, error = 100 * (a.mean() - b.mean()), 100 * np.sqrt(variances.sum())
+    points = 100 * (a.mean() - b.mean())
+    error = 100 * np.sqrt(variances.sum())
     low, high = np.clip(stats.t.interval(1 - SIGNIFICANCE, freedom, points, error), -100, 100)
-    return Gap(float(points), float(low), float(high), float(2 * stats.t.sf(abs(points) / error, freedom)), paired)
+    p = 2 * stats.t.sf(abs(points) / error, freedom)
+    return Gap(points=float(points), low=float(low), high=float(high), p=float(p), paired=paired)

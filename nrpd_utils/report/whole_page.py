@@ -11,8 +11,9 @@ from nrpd_utils.study.runs import Run
 
 SHIPPED = Run("whole_page", "finqa_full")
 # Each column's test set and measure.
+WHOLE_FINQA = {"All, no description": ("finqa_full", "execution_correct")}
 FINQA = {
-    "All, no description": ("finqa_full", "execution_correct"),
+    **WHOLE_FINQA,
     "Table-only, no description": ("finqa_undescribed", "program_correct"),
     "Table-only, described": ("finqa", "program_correct"),
     "Table-only, reworded": ("finqa_reworded", "program_correct"),
@@ -27,7 +28,7 @@ Columns = dict[str, tuple[str, str]]
 
 
 def with_pages(report: Report) -> Report:
-    """The report if it has whole-page runs, and otherwise that of `reference`, where it is at hand."""
+    """Return the report if it has whole-page runs, and otherwise that of `reference`, where it is at hand."""
     shipped = report.folder.with_name("reference")
     has_own = any(run.train_set == SHIPPED.train_set for run in report.results)
     return report if has_own or not (shipped / "study.json").exists() else read_report(shipped)
@@ -38,7 +39,7 @@ def _with_interval(right: pd.Series | None) -> str:
 
 
 def _scored(report: Report, run: Run, test_set: str, measure: str) -> pd.Series | None:
-    """A method that reads no description is scored on the described sets, but belongs under the undescribed ones."""
+    """Return a run's verdicts for a column. One that reads no description belongs under the undescribed sets."""
     if run.descriptions:
         return report.per_example(run, test_set, measure)
     source = test_set.removesuffix("_undescribed")
@@ -46,7 +47,7 @@ def _scored(report: Report, run: Run, test_set: str, measure: str) -> pd.Series 
 
 
 def scores(report: Report, columns: Columns) -> pd.DataFrame:
-    """Accuracy with its 95% interval, for each run that has been made and was scored on any of the columns."""
+    """Return accuracy with its 95% interval, for each run that was scored on any of the columns."""
     runs = dict.fromkeys(row.run for exhibit in ("whole_page", "beyond") for row in declared(report, exhibit))
     lines = {
         (run.base_method, run.train_set, run.train_size): cells
@@ -57,7 +58,7 @@ def scores(report: Report, columns: Columns) -> pd.DataFrame:
 
 
 def pretraining_gaps(report: Report, sizes: tuple[str, ...] = ("10%", "100%")) -> pd.DataFrame:
-    """What pretraining and its anonymization add, in points, with paired 95% intervals."""
+    """Return what pretraining and its anonymization add, in points, with paired 95% intervals."""
     columns = {name: column for name, column in (FINQA | SHIFTED).items() if "reworded" not in name}
     lines = {}
     for part, method in {"Pretraining": "whole_page_no_ssl", "Anonymization": "whole_page_no_anonymization"}.items():
@@ -73,9 +74,10 @@ def pretraining_gaps(report: Report, sizes: tuple[str, ...] = ("10%", "100%")) -
 
 
 def coverage(report: Report, thresholds: tuple[float, ...] = (0, 0.5, 0.7, 0.9, 0.98)) -> pd.DataFrame:
-    """For each least confidence, the percentage of questions that are answered, and of those that are right."""
-    lines, run = {}, replace(SHIPPED, seed=report.seed)
-    for name, (test_set, _) in (dict(list(FINQA.items())[:1]) | SHIFTED).items():
+    """Return, for each least confidence, the percentage of questions answered, and of those that are right."""
+    run = replace(SHIPPED, seed=report.seed)
+    lines = {}
+    for name, (test_set, _) in (WHOLE_FINQA | SHIFTED).items():
         right, confidence = (report.per_example(run, test_set, key) for key in ("execution_correct", "confidence"))
         if right is not None and confidence is not None:
             kept = (right[confidence >= least] for least in thresholds)

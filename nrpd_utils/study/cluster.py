@@ -72,7 +72,7 @@ def on_workers(work: Callable[[Study, Run], Value], study: Study, runs: Sequence
 
 
 def summary(result: Result) -> str:
-    """One line about a run."""
+    """Return one line about a run: its dev and test accuracies."""
     record = result.record
     tests = ", ".join(f"{name} {test['program_accuracy']:.1f}" for name, test in record["tests"].items())
     return f"{result.run.name}: dev {record['dev']['program_accuracy']:.1f}; test: {tests}"

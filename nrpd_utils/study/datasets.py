@@ -16,22 +16,18 @@ from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.data.sample_filings import write_sample_filings
 from nrpd_utils.data.sec.ingest import ingest, input_files
 from nrpd_utils.paper.anonymization import at_random
+from nrpd_utils.study.additions import import_files
+from nrpd_utils.study.data_set import Splits
 from nrpd_utils.study.sample import write_sample_finqa, write_sample_hitab, write_sample_tatqa
-from nrpd_utils.study.sets import MADE_BY, SETS, Splits, words_for_training
+from nrpd_utils.study.sets import NOTEBOOK_VERSIONS, STATEMENTS, made_by, set_named, words_for_training
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.store import locked, make_once, read_manifest
 from nrpd_utils.study.variation import Variation, load_variation
 from nrpd_utils.study.variation_trials import same_draws
 
-# Raise a notebook's version when the same inputs would give it other outputs.
-VERSIONS = {
-    "sample": 1,
-    "01_ingest_sec": 2,
-    "02_synthesize": 2,
-    "03_describe_finqa": 1,
-    "04_anonymize": 2,
-    "09_beyond_the_paper": 1,
-}
+# Raise one when the same inputs would give other outputs.
+SAMPLE_VERSION = 1
+STATEMENTS_VERSION = 2
 _REPEATABLE = (
     "A variation's describe and rename must return the same for the same example in every process. "
     "Sort any set that they go through, and seed any random generator of their own."
@@ -39,9 +35,10 @@ _REPEATABLE = (
 
 
 class Datasets:
-    """`make` builds a set unless it is there already; `load` only reads."""
+    """The sets of one study. `make` builds a set unless it is there already; `load` only reads."""
 
     def __init__(self, settings: Settings) -> None:
+        import_files(settings.additions)
         self.settings = settings
         self.variation: Variation = load_variation(settings)
         self._samples: set[Path] = set()
@@ -49,14 +46,15 @@ class Datasets:
 
     @cached_property
     def _plain(self) -> "Datasets":
-        """The same data with no variation."""
+        """Return the same data with no variation."""
         return Datasets(self.settings.model_copy(update={"variation": None}))
 
     def _stage(self, name: str, *inputs: Any) -> Path:
         return self.settings.work_folder / "stages" / f"{name}-{digest([name, *inputs])}"
 
     def _sample(self, name: str, write: Callable[..., None], **options: Any) -> Path:
-        folder = self._stage(name, VERSIONS["sample"], VERSIONS["02_synthesize"], options, self.settings.data_seed)
+        """Return the folder of a part of the invented sample, which `write` fills if it is not there."""
+        folder = self._stage(name, SAMPLE_VERSION, NOTEBOOK_VERSIONS["02_synthesize"], options, self.settings.data_seed)
 
         def build(out: Path) -> dict[str, Any]:
             write(out, seed=self.settings.data_seed, **options)
@@ -68,7 +66,7 @@ class Datasets:
         return folder
 
     def sec_folder(self, download: bool = False) -> Path:
-        """The data folder that the filings are in. The sample stands in only when `sec_source` says so."""
+        """Return the data folder that the filings are in. The sample stands in only when `sec_source` says so."""
         if self.settings.sec_source == "sample":
             return self._sample("sample_filings", write_sample_filings, companies=self.settings.sample_companies)
         if download:
@@ -77,6 +75,7 @@ class Datasets:
         return self.settings.data_folder
 
     def finqa_file(self, split: str, download: bool = False) -> Path:
+        """Return the path of one of FinQA's files, or of the sample's."""
         if self.settings.finqa_source == "sample":
             options = {"sizes": self.settings.sample_sizes, "max_words": self.settings.max_words}
             return self._sample("sample_finqa", write_sample_finqa, **options) / "finqa" / f"{split}.json"
@@ -88,7 +87,7 @@ class Datasets:
     def _shifted_file(
         self, name: str, file: str, write: Callable[[Path, Path], None], ensure: Callable[[Path], object] | None
     ) -> Path:
-        """The file of a test set from another field, which is real where FinQA is. `ensure` downloads it."""
+        """Return the file of a test set from another field, which is real where FinQA is. `ensure` downloads it."""
         folder = self.settings.data_folder
         if self.settings.finqa_source == "sample":
             source = self.finqa_file("test")
@@ -101,13 +100,16 @@ class Datasets:
         return path
 
     def tatqa_file(self, download: bool = False) -> Path:
+        """Return the path of TAT-QA's file, or of the sample's."""
         return self._shifted_file("tatqa", TATQA_FILE, write_sample_tatqa, ensure_tatqa if download else None)
 
     def hitab_folder(self, download: bool = False) -> Path:
+        """Return the folder of HiTab's files, or of the sample's."""
         return self._shifted_file("hitab", HITAB_FILE, write_sample_hitab, ensure_hitab if download else None).parent
 
     @cached_property
     def hitab_content(self) -> str:
+        """Return a hash of HiTab's questions and tables."""
         folder = self.hitab_folder()
         return digest([file_digest(path) for path in (folder / HITAB_FILE, *sorted(folder.glob("tables/raw/*.json")))])
 
@@ -120,29 +122,29 @@ class Datasets:
 
     @cached_property
     def finqa_content(self) -> str:
-        """A hash of FinQA's three files."""
-        for path in (files := [self.finqa_file(split) for split in SPLITS]):
+        """Return a hash of FinQA's three files."""
+        files = [self.finqa_file(split) for split in SPLITS]
+        for path in files:
             if not path.is_file():
                 raise MissingInputError(f"{path} does not exist. Run 03_describe_finqa, or set NRPD_DATA.")
         return digest(list(map(file_digest, files)))
 
     def folder(self, name: str) -> Path:
-        """Where a set is, or will be. Its name holds a hash of everything that it is made from.
+        """Return the folder where a set is, or will be. Its name holds a hash of everything that it is made from.
 
         A variation's hook can read anything at all, so it is run on the set, and the hash is of what it returns.
         """
-        if name not in MADE_BY:
-            raise DataError(f"There is no set {name!r}. The sets are {', '.join(MADE_BY)}.")
-        if name == "statements":
-            return self._stage(name, VERSIONS[MADE_BY[name]], self._sec_content)
-        entry = SETS[name]
+        if name == STATEMENTS:
+            return self._stage(name, STATEMENTS_VERSION, self._sec_content)
+        entry = set_named(name)
+        version = NOTEBOOK_VERSIONS[entry.notebook]
         source = [self.folder(entry.source).name] if entry.source else []
-        return self._stage(name, VERSIONS[entry.notebook], self._hook_output(name), *source, *entry.inputs(self))
+        return self._stage(name, version, self._hook_output(name), *source, *entry.inputs(self))
 
     def _is_hooked(self, name: str) -> bool:
-        """Whether one of the variation's hooks is called on a set."""
-        is_described = SETS[name].described and self.variation.own_describe is not None
-        is_renamed = SETS[name].renamed and self.variation.own_rename is not None
+        """Return whether one of the variation's hooks is called on a set."""
+        is_described = set_named(name).described and self.variation.own_describe is not None
+        is_renamed = set_named(name).renamed and self.variation.own_rename is not None
         return is_described or is_renamed
 
     def _hook_output(self, name: str) -> dict[str, str] | None:
@@ -152,43 +154,54 @@ class Datasets:
         return self._hook_outputs.get(name)
 
     def manifest(self, name: str) -> dict[str, Any]:
+        """Return the manifest of a set that has been made."""
         if manifest := read_manifest(self.folder(name)):
             return manifest
         hint = f" {_REPEATABLE}" if self.variation.changes_data else ""
         raise MissingInputError(
             f"The {name} data for these settings is missing or damaged in {self.settings.work_folder}. "
-            f"Run {MADE_BY[name]} with the same parameters first.{hint}"
+            f"Run {made_by(name)} with the same parameters first.{hint}"
         )
 
     def statements(self) -> pd.DataFrame:
-        self.manifest("statements")
-        return pd.read_parquet(self.folder("statements") / "statements.parquet")
+        """Return the tables that were read from the SEC's filings."""
+        self.manifest(STATEMENTS)
+        return pd.read_parquet(self.folder(STATEMENTS) / "statements.parquet")
 
     def load(self, name: str, split: str, limit: int | None = None) -> list[Example]:
-        if split not in (splits := self.manifest(name).get("splits", {})):
+        """Return a split of a set that has been made, or its first `limit` examples."""
+        splits = self.manifest(name).get("splits", {})
+        if split not in splits:
             raise DataError(f"{name} has no split {split!r}. It has {', '.join(splits) or 'none'}.")
         return read_examples(self.folder(name) / f"{split}.parquet", limit)
 
     def make(self, name: str) -> dict[str, Any]:
         """Make a set, downloading its source if need be, and return its manifest."""
-        if name == "statements":
+        if name == STATEMENTS:
             self.sec_folder(download=True)
-        elif name in SETS and (download := SETS[name].download):
-            download(self)
+            return make_once(self.settings, self.folder(name), self._ingest)
+        entry = set_named(name)
+        if entry.download:
+            entry.download(self)
         if self.variation.changes_data:
             self._plain.make(name)
             self._hook_outputs.pop(name, None)
-        return make_once(self.settings, self.folder(name), lambda out: self._build(name, out))
+        return make_once(self.settings, self.folder(name), lambda out: self._build(name, out), code=entry.code)
+
+    def _ingest(self, out: Path) -> dict[str, Any]:
+        """Write the statements into a folder, and return the facts for their manifest."""
+        tables, report = ingest(self.sec_folder())
+        tables.to_parquet(out / "statements.parquet")
+        return {"report": report}
 
     def _build(self, name: str, out: Path) -> dict[str, Any]:
-        if name == "statements":
-            tables, report = ingest(self.sec_folder())
-            tables.to_parquet(out / "statements.parquet")
-            return {"report": report}
-        entry, built, splits = SETS[name], self._splits(name), {}
+        """Write a set's splits into a folder, and return the facts for its manifest."""
+        entry = set_named(name)
+        built = self._splits(name)
         contents = self._contents(name, built)
         if self._is_hooked(name) and contents != self._hook_output(name):
             raise SettingsError(f"The variation made {name} differently when it was run twice. {_REPEATABLE}")
+        splits = {}
         for split, examples in built.items():
             if not examples:
                 raise DataError(f"The {split} split of {name} would be empty. Use more data.")
@@ -198,7 +211,7 @@ class Datasets:
 
     def _splits(self, name: str) -> Splits:
         """Return a set's examples. A variation describes those of the stored plain set, which may be slow to build."""
-        entry = SETS[name]
+        entry = set_named(name)
         if not self._is_hooked(name):
             return entry.build(self)
         with same_draws():
@@ -210,7 +223,7 @@ class Datasets:
     def _contents(self, name: str, splits: Splits) -> dict[str, str]:
         """Return a hash of each split. Where a variation renames it in pretraining, the hash covers one such epoch."""
         contents = {split: content_digest(examples) for split, examples in splits.items()}
-        if self.variation.own_rename and SETS[name].renamed and not SETS[name].labelled:
+        if self.variation.own_rename and set_named(name).renamed and not set_named(name).labelled:
             anonymize = self.anonymizer(self.settings.data_seed)
             with same_draws():
                 epoch = [anonymize(example, 0) for example in splits["train"][: self.settings.pretrain_examples]]
@@ -225,8 +238,9 @@ class Datasets:
         return content if content == plain else f"{plain}+{content}"
 
     def anonymizer(self, seed: int) -> Callable[[Example, int], Example]:
-        """Training's anonymization: other tokens for each example in each epoch, and for a share of them, dates too."""
-        s, pool = self.settings, words_for_training(self.settings)
+        """Return training's anonymization: other tokens for each example in each epoch, and for some, dates too."""
+        s = self.settings
+        pool = words_for_training(s)
 
         def anonymize(example: Example, epoch: int) -> Example:
             draw = f"train {seed} {epoch} {example.id}"
@@ -242,7 +256,7 @@ def plain_content(content: str) -> str:
 
 
 def content_digest(examples: list[Example]) -> str:
-    """A hash of the examples themselves, which does not change with the Parquet library as a file's hash would."""
+    """Return a hash of the examples themselves. A file's hash would change with the Parquet library."""
 
     def fields(e: Example) -> list[Any]:
         later = filter(None, (e.prose_after, e.explicit_question))  # Unset, they leave a format 1 set's hash alone.

@@ -17,8 +17,9 @@ from nrpd_utils.core.outputs import FileKind, Output
 from nrpd_utils.core.progress import notice
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper.context import finqa_record
+from nrpd_utils.study.data_set import DataSet
 from nrpd_utils.study.provenance import code_version
-from nrpd_utils.study.sets import SETS, is_invented, with_sources
+from nrpd_utils.study.sets import find_set, is_invented, set_named, with_sources
 from nrpd_utils.study.settings import load_settings
 from nrpd_utils.study.study import Study
 
@@ -52,22 +53,6 @@ FINQA_FIELDS = (
     "`qa.model_input` is what our model is shown, and in a training split includes the rows that the program reads."
 )
 INVENTED = "**It is made from the built-in sample: the companies and figures are invented.**"
-ORIGINS = {
-    "statements": "Questions are generated from model-written wordings, over statements in SEC filings (public "
-    "domain). Companies are not shared between splits. No person has checked the questions. They are under the "
-    "MIT licence.",
-    "finqa": "Made from the table-only questions of FinQA (Chen et al., EMNLP 2021; MIT licence), which finance "
-    "professionals labelled. Descriptions and renamed headers are added by code, from model-written word lists.",
-    "tatqa": "Made from the arithmetic questions of TAT-QA's dev split (Zhu et al., ACL 2021; CC BY 4.0), which "
-    "its annotators labelled. Programs and descriptions are derived by code.",
-    "hitab": "Made from the arithmetic questions of HiTab's dev split (Cheng et al., ACL 2022; C-UDA 1.0), which its "
-    "annotators labelled. Programs and descriptions are derived by code.",
-    "finqa_full": "FinQA's questions with their whole pages (Chen et al., EMNLP 2021; MIT licence), which finance "
-    "professionals labelled. The training split's descriptions are added by code.",
-    "pages": "Questions are generated from model-written wordings, over statements in SEC filings (public domain), "
-    "the pages of FinQA's training split (Chen et al., 2021; MIT licence) and HiTab's tables outside its dev split "
-    "(Cheng et al., 2022; C-UDA 1.0). Both splits draw on the same tables. No person has checked the questions.",
-}
 
 
 def _field_names(path: Path) -> set[str]:
@@ -114,15 +99,21 @@ def _write(output: Output, examples: Sequence[Example], split: str) -> None:
             pq.write_table(pa.Table.from_pylist(lines, SCHEMA), scratch, compression="zstd")
 
 
+def _lineage(name: str) -> list[DataSet]:
+    """Return the record of a set, then those of the sets that it is made from, the nearest first."""
+    return list(filter(None, map(find_set, reversed(with_sources([name])))))
+
+
 def _origin(name: str) -> str:
-    """Return a set's key in ORIGINS."""
-    return name if name in ORIGINS else with_sources([name])[0].removesuffix("_plain")
+    """Return what a set's card says of its origin, or nothing if no record says."""
+    return next((entry.origin for entry in _lineage(name) if entry.origin), "")
 
 
 def _splits(study: Study, name: str, chosen: str | None) -> dict[str, str]:
     """Return the splits to write: each one's true name, and the name that the study keeps it under."""
     splits = {split: split for split in study.data.manifest(name)["splits"]}
-    has_dev_as_test = study.settings.test_on_dev and "test" in splits and _origin(name) != "tatqa"
+    keeps_test = any(entry.ignores_test_on_dev for entry in _lineage(name))
+    has_dev_as_test = study.settings.test_on_dev and "test" in splits and not keeps_test
     if has_dev_as_test:
         splits.setdefault("dev", splits.pop("test"))
     if chosen is None:
@@ -146,7 +137,9 @@ def _changes(study: Study) -> str:
 
 
 def _card(study: Study, name: str, out: Path, splits: Mapping[str, str]) -> str:
-    manifest, code = study.data.manifest(name), code_version()
+    """Return the text of an export's data card."""
+    manifest = study.data.manifest(name)
+    code = code_version()
     counts = [{"split": split, **manifest["splits"][stored]} for split, stored in splits.items()]
     fields = pd.Series(FIELDS, name="holds").rename_axis("field").to_markdown()
     parts = [
@@ -155,7 +148,7 @@ def _card(study: Study, name: str, out: Path, splits: Mapping[str, str]) -> str:
         f"{study.settings.profile} and data_seed {study.settings.data_seed}. It is NRPD's reconstruction of a set "
         "for the paper by Cho, Kim and Lee, and not the authors' own data.",
         _changes(study),
-        INVENTED if is_invented(name, dict(study.settings)) else ORIGINS[_origin(name)],
+        INVENTED if is_invented(name, dict(study.settings)) else _origin(name),
         pd.DataFrame(counts).rename(columns={"content": "hash"}).to_markdown(index=False, disable_numparse=True),
         "## Fields",
         FINQA_FIELDS if out.suffix.lower() == ".json" else fields,
@@ -177,9 +170,9 @@ def _outputs(out: Path, split: str | None, data_folder: Path) -> dict[str, Outpu
 
 def export(study: Study, name: str, out: Path, split: str | None = None) -> list[Path]:
     """Write a set, making it if need be, in the format that `out`'s suffix names. Return its files, then its card."""
-    s, split = study.settings, split and split.lower()
-    if (name := name.lower().replace("-", "_").replace("_500", "")) not in SETS:
-        raise DataError(f"There is no set {name!r}. The sets are {', '.join(SETS)}.")
+    s = study.settings
+    split = split and split.lower()
+    name = set_named(name.lower().replace("-", "_").replace("_500", "")).name
     if out.suffix.lower() not in FORMATS:
         raise SettingsError(f"--out should end in one of: {', '.join(f'{k} ({v})' for k, v in FORMATS.items())}.")
     outputs = _outputs(out, split, s.data_folder)

@@ -10,10 +10,10 @@ def _is_project(folder: Path) -> bool:
 
 
 def shipped(name: str) -> Path:
-    """The `notebooks` or `params` folder: the checkout's, or the copy inside an installed package."""
+    """Return the `notebooks` or `params` folder: the checkout's, or the copy inside an installed package."""
     return PACKAGE.parent / name if _is_project(PACKAGE.parent) else PACKAGE / "bundled" / name
 
 
 def home() -> Path:
-    """Where data/, work/ and figures/ are by default: the checkout, the copied-out notebooks' folder, or here."""
+    """Return the default place of data/, work/ and figures/: the checkout, copied notebooks' folder, or here."""
     return next(filter(_is_project, (PACKAGE.parent, Path.cwd(), Path.cwd().parent)), Path.cwd())

@@ -18,21 +18,28 @@ from nrpd_utils.core.progress import notice
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper.descriptions import table_only
 from nrpd_utils.study.folders import shipped
-from nrpd_utils.study.sets import SETS
+from nrpd_utils.study.sets import set_named
 from nrpd_utils.study.study import Study
 
 COPIED = ("notebooks", "params", "examples")
 
 
+def _number(notebook: Path) -> str:
+    return notebook.stem.partition("_")[0]
+
+
+def _title(notebook: Path) -> str:
+    return notebook.stem.partition("_")[2]
+
+
 def notebook_paths(only: Sequence[str] = ()) -> list[Path]:
-    """Those that `only` names, by number or by name. Otherwise all but the overview, which is about them."""
+    """Return the notebooks that `only` names, by number or by name, or else all but the overview."""
     paths = sorted(shipped("notebooks").glob("*.ipynb"))
     chosen = set()
     for name in only:
         stem = Path(name).stem
-        if not (
-            found := [path for path in paths if stem in (path.stem, path.stem[3:]) or stem.zfill(2) == path.stem[:2]]
-        ):
+        found = [path for path in paths if stem in (path.stem, _title(path)) or stem.zfill(2) == _number(path)]
+        if not found:
             raise SettingsError(f"There is no notebook {name!r}. The notebooks are {', '.join(p.stem for p in paths)}.")
         chosen.update(found)
     return sorted(chosen) or paths[1:]
@@ -58,7 +65,7 @@ def own_kernel(**variables: str) -> Iterator[None]:
 def _download_early(study: Study) -> None:
     """Fetch and read what 09_beyond_the_paper needs, since it comes only after all the paper's training."""
     for name in study.needs("09_beyond_the_paper"):
-        entry = SETS[name]
+        entry = set_named(name)
         if entry.source is None:
             study.data.make(name)
         elif entry.download:
@@ -86,15 +93,17 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     import papermill
     from nbclient.exceptions import DeadKernelError
 
-    s, paths = study.settings, notebook_paths(only)
+    s = study.settings
+    paths = notebook_paths(only)
     if s.pretrain_weights and not only and not study.needs("01_ingest_sec"):
-        paths = [path for path in paths if path.stem[:2] not in ("01", "02", "06")]  # They would download filings.
+        paths = [path for path in paths if _number(path) not in ("01", "02", "06")]  # They would download filings.
     names = [run.name for run in (*study.runs, *study.beyond)]
     notice(f"{study}\nIts {len(names)} runs: {', '.join(names)}")
     study.check_folder()
-    if {path.stem[:2] for path in paths} & {"06", "07"}:
+    numbers = set(map(_number, paths))
+    if numbers & {"06", "07"}:
         study.check_settings()
-    _check_early(study, {path.stem[:2] for path in paths})
+    _check_early(study, numbers)
     parameters: dict[str, Any] = s.model_dump(mode="json", exclude={"sec_user_agent"})
     executed = s.work_folder / "notebooks" / s.name
     # A name and address go by the environment, so that no executed notebook holds them.
@@ -123,9 +132,9 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """Not a dead kernel, which `run_notebooks` reports, or a parameter that the notebook's own cell does not list.
+    """Return whether a message is about neither a dead kernel nor a parameter that the notebook does not list.
 
-    `open_study` checks every parameter.
+    `run_notebooks` reports the first, and `open_study` checks every parameter.
     """
     return not any(words in record.getMessage() for words in ("Passed unknown parameter", "Kernel died"))
 

@@ -17,13 +17,16 @@ from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.memory import prediction_batch_size
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import make_optimizer, train_step
-from nrpd_utils.study import runner
 from nrpd_utils.study.cluster import on_workers
+from nrpd_utils.study.generators import generator_config, hardware_for, recipe_for
+from nrpd_utils.study.outcomes import test_limit
+from nrpd_utils.study.runner import finished
 from nrpd_utils.study.runs import DOMAIN_TESTS, YEARS_KEPT, Run
-from nrpd_utils.study.sets import LABELLED
+from nrpd_utils.study.sets import is_labelled
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.showcase import SHOWCASE
 from nrpd_utils.study.study import Study
+from nrpd_utils.study.weights import keeps_weights, weights_last
 
 # What the real data gives, for a study that has not made its sets yet.
 TABLE_ONLY_SIZES = (4327, 619, 783)
@@ -48,7 +51,7 @@ def _blank_generator(settings: Settings) -> ProgramGenerator:
     s = settings
     shape = load_config(s.encoder, s.encoder_layers, s.encoder_width, s.encoder_revision)
     tokenizer = load_tokenizer(s.encoder, revision=s.encoder_revision)
-    return ProgramGenerator(blank_encoder(shape), tokenizer, runner.generator_config(s))
+    return ProgramGenerator(blank_encoder(shape), tokenizer, generator_config(s))
 
 
 def _typical_input(study: Study, run: Run, model: ProgramGenerator) -> Encoded:
@@ -65,24 +68,27 @@ def _typical_input(study: Study, run: Run, model: ProgramGenerator) -> Encoded:
 
 def throughput(study: Study, run: Run) -> Speed:
     """Return the speed of a run's training and predicting, from a few timed steps."""
-    hardware, recipe = runner.hardware_for(study.settings), runner.recipe_for(run, study.settings)
+    hardware = hardware_for(study.settings)
+    recipe = recipe_for(run, study.settings)
     model = _blank_generator(study.settings)
-    optimizer, example = make_optimizer(model, recipe, hardware), _typical_input(study, run, model)
+    optimizer = make_optimizer(model, recipe, hardware)
+    example = _typical_input(study, run, model)
     seconds = []
     for _ in range(3):  # The first warms up.
         started = time.perf_counter()
         train_step(model.train(), optimizer, [example] * recipe.batch_size, recipe, hardware).item()
         seconds.append(time.perf_counter() - started)
-    started, count = time.perf_counter(), prediction_batch_size(model, hardware)
+    count = prediction_batch_size(model, hardware)
+    started = time.perf_counter()
     model.eval().write([example] * count, hardware)
-    return Speed(recipe.batch_size / min(seconds), count / (time.perf_counter() - started))
+    return Speed(training=recipe.batch_size / min(seconds), predicting=count / (time.perf_counter() - started))
 
 
 def _usual_sizes(settings: Settings, name: str) -> tuple[int, ...]:
     """Return about how many examples each split of a set will have."""
     if name.startswith("financial_jargon"):
         return (settings.jargon_size,) * 3
-    if name not in LABELLED:
+    if not is_labelled(name):
         return settings.numreason_sizes if name == "numreason" else settings.descjargon_sizes
     if settings.finqa_source == "sample":
         return settings.sample_sizes
@@ -113,21 +119,22 @@ def _workload(study: Study, run: Run) -> tuple[int, int]:
         size = min(size, SIPP_SIZE)
     else:
         size = max(1, round(size * float(run.train_size.removesuffix("%")) / 100))
-    trained, checks = _examples_and_checks(runner.recipe_for(run, study.settings), size)
-    tested = sum(_size(study, name, split, runner.test_limit(study, name)) for name, split in tests)
+    trained, checks = _examples_and_checks(recipe_for(run, study.settings), size)
+    tested = sum(_size(study, name, split, test_limit(study, name)) for name, split in tests)
     return trained, tested + checks * _size(study, *dev, study.settings.dev_examples)
 
 
 def _is_finished(study: Study, run: Run) -> bool:
     try:
-        return runner.finished(study, run) is not None
+        return finished(study, run) is not None
     except MissingInputError:
         return False
 
 
 def plan(study: Study, runs: Sequence[Run]) -> pd.DataFrame:
-    """For each run, the examples that it trains on and predicts, and the minutes that it still needs."""
-    lines, speeds = {}, dict[str, Speed]()
+    """Return, for each run, the examples that it trains on and predicts, and the minutes that it still needs."""
+    lines = {}
+    speeds: dict[str, Speed] = {}
     for run in runs:
         trained, predicted = _workload(study, run)
         if _is_finished(study, run):
@@ -142,8 +149,10 @@ def plan(study: Study, runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def print_plan(study: Study, runs: Sequence[Run]) -> None:
+    """Print the plan of some runs, and the time that they still need in all."""
     frame = plan(study, runs)
-    left, minutes = int((frame.status == "to do").sum()), frame.minutes.sum()
+    left = len(frame[frame.status == "to do"])
+    minutes = frame.minutes.sum()
     print(frame.round(1).to_string() if runs else "There are no such runs in this study.")
     if left:
         estimate = f"{minutes / 60:.1f} hours" if minutes > 90 else f"{minutes:.1f} minutes"
@@ -165,16 +174,19 @@ def storage(study: Study) -> Storage:
     with torch.device("meta"):
         model_gb = 4 * sum(parameter.numel() for parameter in _blank_generator(s).parameters()) / 1e9
     runs = (*study.runs, *study.beyond)
-    kept = [run for run in runs if runner.keeps_weights(run, s) or run.stage.startswith("page")]
-    lasting = sum(runner.weights_last(run, s) for run in kept)
+    kept = [run for run in runs if keeps_weights(run, s) or run.stage.startswith("page")]
+    lasting = len([run for run in kept if weights_last(run, s)])
     copies = 5 if s.further_patience else 4  # The weights, Adam's two moments, the best weights and their average.
     data_gb = DATA_GB if "real" in (s.finqa_source, s.sec_source) else 0
-    return Storage(data_gb + lasting * model_gb, (len(kept) - lasting) * model_gb, copies * model_gb)
+    return Storage(
+        lasting=data_gb + lasting * model_gb, scratch=(len(kept) - lasting) * model_gb, checkpoint=copies * model_gb
+    )
 
 
 def print_whole_plan(study: Study) -> None:
     """Print what `nrpd run --plan` shows."""
-    s, needs = study.settings, storage(study)
+    s = study.settings
+    needs = storage(study)
     print(study)
     print_plan(study, [run for run in (*study.runs, *study.beyond) if not run.definition.make])
     if others := [run.name for run in study.beyond if run.definition.make]:

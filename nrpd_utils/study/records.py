@@ -23,6 +23,7 @@ class Result:
 
     @property
     def run(self) -> Run:
+        """Return the run that this is the result of."""
         return Run(**self.record["run"])
 
 
@@ -32,7 +33,7 @@ def _paths(folder: Path, name: str) -> tuple[Path, Path, Path]:
 
 
 def write_result(folder: Path, result: Result) -> None:
-    """The record goes last, and holds a hash of the outcomes, so a record always comes with its own predictions."""
+    """Store a result. The record goes last and holds the outcomes' hash, so it always has its own predictions."""
     record, outcomes, official = paths = _paths(folder, result.run.name)
     for path in paths:
         remove_leftovers(path)
@@ -43,11 +44,12 @@ def write_result(folder: Path, result: Result) -> None:
 
 
 def read_result(folder: Path, name: str) -> Result | None:
-    """A run's result, or None if it has not been made. A damaged one raises DataError."""
+    """Return a run's result, or None if it has not been made. A damaged one raises DataError."""
     record_path, outcomes_path, official_path = _paths(folder, name)
     if not record_path.exists():
         return None
-    record, outcomes = read_stored(record_path, RunRecord, FORMAT), read_json(outcomes_path)
+    record = read_stored(record_path, RunRecord, FORMAT)
+    outcomes = read_json(outcomes_path)
     if record["outcomes"] != digest(outcomes) or ("finqa" in outcomes and not official_path.exists()):
         raise DataError(f"The predictions of {record_path} have changed or gone. Restore them, or make the run again.")
     if record["tests"].keys() != outcomes.keys():
@@ -56,6 +58,7 @@ def read_result(folder: Path, name: str) -> Result | None:
 
 
 def read_results(folder: Path) -> list[Result]:
+    """Return the result of every run in a study's folder, in the order of their names."""
     return [result for path in sorted(folder.glob("runs/*.json")) if (result := read_result(folder, path.stem))]
 
 
@@ -64,7 +67,7 @@ def write_study(folder: Path, study: dict[str, Any]) -> None:
 
 
 def read_study(folder: Path) -> dict[str, Any]:
-    """The profile and settings that a study's runs were last made with."""
+    """Return the profile and settings that a study's runs were last made with."""
     if not (folder / "study.json").exists():
         others = sorted(path.parent.name for path in folder.parent.glob("*/study.json"))
         beside = f" The studies beside it are: {', '.join(others)}." if others else ""

@@ -25,7 +25,8 @@ PROSE_SHARE = 0.15  # As in FinQA, some questions are about the text, and the ta
 
 
 def _record(example: Example, number: int, rng: random.Random) -> dict[str, Any]:
-    staff, sites = rng.randrange(2_001, 90_000, 2) + 100_000, rng.randint(11, 99)
+    staff = rng.randrange(2_001, 90_000, 2) + 100_000
+    sites = rng.randint(11, 99)
     prose = [f"{example.source.lower()} is an invented company .", f"it had {staff} employees at {sites} sites ."]
     evidence = {f"table_{row}": row_text(example.table, row) for row in example.operand_rows}
     retrieved = {f"table_{row}": row_text(example.table, row) for row in lexical_rows(example.question, example.table)}
@@ -68,7 +69,7 @@ def _as_printed(cell: str) -> str:
 
 
 def write_sample_tatqa(folder: Path, finqa_file: Path) -> None:
-    """The questions of one of the sample's FinQA files in TAT-QA's format, with its kind of headers and negatives."""
+    """Write one of the sample's FinQA files in TAT-QA's format, with its kind of headers and negatives."""
     records = []
     for example in table_only(finqa_file, "lexical", False):
         (corner, *columns), *body = example.table.rows
@@ -82,10 +83,11 @@ def write_sample_tatqa(folder: Path, finqa_file: Path) -> None:
 
 
 def write_sample_hitab(folder: Path, finqa_file: Path) -> None:
-    """The same in HiTab's format. Every third table has no question, as if it were of the training split."""
+    """Write one of the sample's FinQA files in HiTab's format. Every third table has no question, as in training."""
     samples = []
     for number, example in enumerate(table_only(finqa_file, "lexical", False)):
-        table, cells = example.table, {x: cells_holding(x, example.table)[0] for x in example.gold.literals}
+        table = example.table
+        cells = {literal: cells_holding(literal, table)[0] for literal in example.gold.literals}
         grid = [table.rows[0], *([row[0], *map(_as_printed, row[1:])] for row in table.rows[1:])]
         raw = {"title": "Invented figures", "texts": grid, "merged_regions": []}
         write_json(folder / "hitab" / "tables" / "raw" / f"{number}.json", raw)
@@ -93,5 +95,6 @@ def write_sample_hitab(folder: Path, finqa_file: Path) -> None:
         formula = "=" + infix(example.gold, names).translate(str.maketrans("[]", "()", " "))
         sample = {"id": example.id, "table_id": str(number), "question": example.question, "answer": [example.answer]}
         places = {names[literal]: str(place) for literal, place in cells.items()}
-        samples += [sample | {"answer_formulas": [formula], "reference_cells_map": places}] if number % 3 else []
+        if number % 3 != 0:
+            samples.append(sample | {"answer_formulas": [formula], "reference_cells_map": places})
     write_bytes(folder / "hitab" / HITAB_FILE, b"\n".join(map(orjson.dumps, samples)))

@@ -19,8 +19,8 @@ from nrpd_utils.model.storing import model_folder
 from nrpd_utils.study.folders import home, shipped
 
 
-def _listed(value: Any) -> Any:
-    """`papermill -p` and `--set` give lists as text with commas."""
+def listed(value: Any) -> Any:
+    """Return text with commas, which is how `papermill -p` and `--set` give a list, as that list."""
     return [part.strip() for part in value.strip("[]").split(",") if part.strip()] if isinstance(value, str) else value
 
 
@@ -34,12 +34,14 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 Seed = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_not_a_flag)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
 Share = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_not_a_flag)]
-Sizes = Annotated[tuple[Count, Count, Count], BeforeValidator(_listed)]
-Patterns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Sizes = Annotated[tuple[Count, Count, Count], BeforeValidator(listed)]
+Patterns = Annotated[tuple[str, ...], BeforeValidator(listed)]
 Exhibit = Literal["table1", "table2", "table3", "table4", "figure3", "appendix_c", "beyond", "whole_page"]
+# A setting whose name starts with one of these bears only on the runs of that stage.
+STAGE_PREFIXES = ("pretrain", "further", "cold", "guided", "page")
 
 
-class Method(BaseModel):
+class MethodSettings(BaseModel):
     """The settings that results depend on. docs/settings.md explains each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
@@ -108,6 +110,7 @@ class Method(BaseModel):
     dev_examples: Count | None = None
     test_examples: Count | None = None
 
+    # These belong to methods beyond the paper. They are here since every profile and every stored study has them.
     guided_encoder: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L6-v2"
     guided_generated: Annotated[int, Field(ge=0), BeforeValidator(_not_a_flag)] = 12000
     guided_epochs: Count = 8
@@ -124,18 +127,19 @@ class Method(BaseModel):
     page_further_sample_patience: Count | None = None
 
 
-class Settings(Method):
+class Settings(MethodSettings):
     """With them, the settings that say what to run, where and on what."""
 
     profile: str
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]{0,99}$")]
-    exhibits: Annotated[tuple[Exhibit, ...], BeforeValidator(_listed)] = ()
+    exhibits: Annotated[tuple[Exhibit, ...], BeforeValidator(listed)] = ()
     runs: Patterns = ()
     usual_runs: Patterns = ()
     repeats: Count = 1
     keep_weights: Patterns = ("nrpd-finance-*",)
     pack_weights: Patterns = ()
     overwrite_reference: bool = False
+    additions: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
 
     data_folder: Path
     work_folder: Path
@@ -151,10 +155,12 @@ class Settings(Method):
     scheduler: str | None = None
 
     def method(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(Method.model_fields))
+        """Return the settings that results depend on, as JSON would hold them."""
+        return self.model_dump(mode="json", include=set(MethodSettings.model_fields))
 
 
 ENVIRONMENT = {
+    "additions": "NRPD_ADDITIONS",
     "data_folder": "NRPD_DATA",
     "work_folder": "NRPD_WORK",
     "figures_folder": "NRPD_FIGURES",
@@ -165,6 +171,7 @@ ENVIRONMENT = {
 
 
 def profile_names() -> list[str]:
+    """Return the names of the shipped profiles."""
     return sorted(path.stem for path in shipped("params").glob("*.yaml"))
 
 
@@ -176,7 +183,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
 
 def _profile(name_or_file: str) -> dict[str, Any]:
-    """A shipped profile, or a user's file on top of the shipped profile that it names."""
+    """Return a shipped profile's values, or those of a user's file on top of the shipped profile that it names."""
     names = profile_names()
     if name_or_file in names:
         return _read_yaml(shipped("params") / f"{name_or_file}.yaml")
@@ -206,39 +213,67 @@ def _checked(values: Mapping[str, Any]) -> Settings:
         raise SettingsError(" ".join([*dict.fromkeys(faults), "docs/settings.md lists the settings."])) from None
 
 
-def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
-    """A profile's settings with some changed.
+def _default_folders() -> dict[str, Path]:
+    return {"data_folder": home() / "data", "work_folder": home() / "work", "figures_folder": home() / "figures"}
 
-    Without a `name`, changes that bear on results give the study a name of its own, such as `laptop-seed1`.
-    """
-    profile = str(profile or overrides.pop("profile", None) or os.environ.get("NRPD_PROFILE") or "demo")
-    overrides = {key: None if value in ("none", "None", "null") else value for key, value in overrides.items()}
-    folders = {"data_folder": home() / "data", "work_folder": home() / "work", "figures_folder": home() / "figures"}
-    environment = {key: os.environ[variable] for key, variable in ENVIRONMENT.items() if os.environ.get(variable)}
-    from_profile = _profile(profile)
-    stem = re.sub(r"[^\w.-]", "-", Path(profile).stem)
-    base = {**folders, **environment, "name": stem, **from_profile}
-    name = overrides.pop("name", None)
-    settings = _checked({**base, **overrides, "name": name or base["name"]})
 
+def _check_together(settings: Settings) -> None:
+    """Refuse settings that are each valid, but do not go together."""
     if settings.small_work_folder and not settings.scratch_folder:
         raise SettingsError("small_work_folder needs somewhere else to keep checkpoints. Set scratch_folder too.")
     if settings.pack_weights and settings.encoder_width:
         raise SettingsError("pack_weights keeps differences from the hub's encoder, which encoder_width replaces.")
 
-    plain = _checked(_profile(stem) | folders | {"name": stem} if stem in profile_names() else base).method()
-    changed = {key: value for key, value in settings.method().items() if value != plain[key]}
-    update: dict[str, Any] = {}
-    if changed and not name and "name" not in from_profile:
-        suffix = f"seed{settings.seed}" if changed.keys() == {"seed"} else digest(changed)[:6]
-        update["name"] = f"{settings.name}-{suffix}"
-    for key in (*folders, "scratch_folder", "variation"):
-        if path := getattr(settings, key):
-            try:
-                update[key] = type(path)(Path(path).expanduser().resolve())
-            except (RuntimeError, OSError, ValueError) as error:
-                raise SettingsError(f"{key} cannot be {str(path)!r}: {error} Write the path in full.") from error
-    if settings.pretrain_weights:  # A notebook's kernel or a worker may start in another folder.
+
+def _name_for_changes(settings: Settings, plain: Settings) -> str:
+    """Return a study's name, with a suffix if its results can differ from those of the plain profile."""
+    usual = plain.method()
+    changed = {key: value for key, value in settings.method().items() if value != usual[key]}
+    if not changed:
+        return settings.name
+    suffix = f"seed{settings.seed}" if changed.keys() == {"seed"} else digest(changed)[:6]
+    return f"{settings.name}-{suffix}"
+
+
+def _in_full(key: str, path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser().resolve()
+    except (RuntimeError, OSError, ValueError) as error:
+        raise SettingsError(f"{key} cannot be {str(path)!r}: {error} Write the path in full.") from error
+
+
+def _full_paths(settings: Settings) -> dict[str, Any]:
+    """Return the settings that are paths, in full, since a notebook's kernel or a worker may start elsewhere."""
+    paths: dict[str, Any] = {"additions": tuple(str(_in_full("additions", file)) for file in settings.additions)}
+    for key in (*_default_folders(), "scratch_folder"):
+        if folder := getattr(settings, key):
+            paths[key] = _in_full(key, folder)
+    if settings.variation:
+        paths["variation"] = str(_in_full("variation", settings.variation))
+    if settings.pretrain_weights:
         given = Path(os.path.expanduser(settings.pretrain_weights))  # noqa: PTH111 (Path's own raises)
-        update |= {"pretrain_weights": str(given.resolve())} if given.is_dir() and model_folder(given) == given else {}
-    return settings.model_copy(update=update)
+        if given.is_dir() and model_folder(given) == given:
+            paths["pretrain_weights"] = str(given.resolve())
+    return paths
+
+
+def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
+    """Return a profile's settings with some changed.
+
+    Without a `name`, changes that bear on results give the study a name of its own, such as `laptop-seed1`.
+    """
+    profile = str(profile or overrides.pop("profile", None) or os.environ.get("NRPD_PROFILE") or "demo")
+    overrides = {key: None if value in ("none", "None", "null") else value for key, value in overrides.items()}
+    environment = {key: os.environ[variable] for key, variable in ENVIRONMENT.items() if os.environ.get(variable)}
+    from_profile = _profile(profile)
+    stem = re.sub(r"[^\w.-]", "-", Path(profile).stem)
+    base = {**_default_folders(), **environment, "name": stem, **from_profile}
+    name = overrides.pop("name", None)
+    settings = _checked({**base, **overrides, "name": name or base["name"]})
+    _check_together(settings)
+
+    # A user's file that is called as a shipped profile is must not share that profile's study.
+    plain = _checked(_profile(stem) | _default_folders() | {"name": stem} if stem in profile_names() else base)
+    is_named = name or "name" in from_profile
+    name = settings.name if is_named else _name_for_changes(settings, plain)
+    return settings.model_copy(update={"name": name, **_full_paths(settings)})

@@ -8,9 +8,17 @@ from nrpd_utils.paper.descriptions import describe
 
 
 def _example(name: str, question: str, rows: list[list[str]], gold: str) -> Example:
-    table, program = Table.from_rows(rows), Program.parse(gold)
-    body = tuple(range(1, len(rows)))
-    return Example(name, question, table, program, rounded(program.execute(table)), describe(program, table), body)
+    table = Table.from_rows(rows)
+    program = Program.parse(gold)
+    return Example(
+        id=name,
+        question=question,
+        table=table,
+        program=program,
+        answer=rounded(program.execute(table)),
+        description=describe(program, table),
+        rows=tuple(range(1, len(rows))),
+    )
 
 
 SHOWCASE = (

@@ -44,13 +44,13 @@ def _digest_as_of(path: Path, changed: tuple[int, ...]) -> str:
 
 
 def _digest(path: Path) -> str:
-    """A run asks for each manifest many times, and Drive is slow, so a file is hashed again only if it has changed."""
+    """Return a file's hash. Drive is slow and manifests are read often, so it is taken again only after a change."""
     status = path.stat()
     return _digest_as_of(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """A finished stage's manifest. None if the stage is not there, or is no longer as it was written."""
+    """Return a finished stage's manifest, or None if the stage is not there or is no longer as it was written."""
     try:
         manifest = read_stored(folder / "manifest.json", Manifest, FORMAT)
         whole = all(_digest(folder / name) == checksum for name, checksum in manifest["files"].items())
@@ -59,14 +59,18 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     return manifest if whole else None
 
 
-def make_once(settings: Settings, folder: Path, build: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
-    """The manifest of the stage in `folder`. If need be, `build` writes its files and returns facts about them.
+def make_once(
+    settings: Settings, folder: Path, build: Callable[[Path], dict[str, Any]], code: Path | None = None
+) -> dict[str, Any]:
+    """Return the manifest of the stage in `folder`. If need be, `build` writes its files and returns facts about them.
 
     What other code made is reused only by a study that has runs already, so a new study is of today's code alone.
+    For an added set, `code` is the file or folder that added it.
     """
     with locked(settings, folder.name):
         if manifest := read_manifest(folder):
-            if not (note := made_by_other_code(manifest["code"], "data")):
+            note = made_by_other_code(manifest["code"], "data", code)
+            if not note:
                 return manifest
             if any((settings.figures_folder / settings.name).glob("runs/*.json")):
                 notice(f"Reusing {folder.name}, {note}.")
@@ -78,9 +82,8 @@ def make_once(settings: Settings, folder: Path, build: Callable[[Path], dict[str
         with atomic(folder) as scratch:
             scratch.mkdir()
             facts = build(scratch)
-            files = {
-                p.relative_to(scratch).as_posix(): file_digest(p) for p in sorted(scratch.rglob("*")) if p.is_file()
-            }
-            manifest = {"nrpd_format": FORMAT, "code": code_version(), "files": files, **facts}
+            written = [path for path in sorted(scratch.rglob("*")) if path.is_file()]
+            files = {path.relative_to(scratch).as_posix(): file_digest(path) for path in written}
+            manifest = {"nrpd_format": FORMAT, "code": code_version(code), "files": files, **facts}
             write_json(scratch / "manifest.json", manifest)
         return manifest

@@ -15,6 +15,7 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import digest, file_digest
 from nrpd_utils.paper import anonymization
 from nrpd_utils.paper.anonymization import Candidates
+from nrpd_utils.study.additions import offered_packages
 from nrpd_utils.study.folders import PACKAGE
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.variation_trials import loss_trial, model_trial, same_draws
@@ -42,9 +43,11 @@ class Variation:
 
     @property
     def changes_data(self) -> bool:
+        """Return whether it has a hook that is called on data sets."""
         return self.own_describe is not None or self.own_rename is not None
 
     def describe(self, example: Example) -> Example:
+        """Return an example with the variation's description, or as it is if there is no such hook."""
         if self.own_describe is None:
             return example
         if not isinstance(description := self.own_describe(example), str):
@@ -65,7 +68,7 @@ class Variation:
 
     @property
     def loss(self) -> Callable[[Any, Any], Any] | None:
-        """What takes the place of the decoder's `choice_loss`, if anything does."""
+        """Return what takes the place of the decoder's `choice_loss`, if anything does."""
         if (own_loss := self.own_loss) is None:
             return None
 
@@ -79,7 +82,7 @@ class Variation:
 
 
 def _is_ours(name: str, value: Any) -> bool:
-    """Whether a value is the package's function of that name, which a variation may import to build on."""
+    """Return whether a value is the package's function of that name, which a variation may import to build on."""
     if not inspect.isfunction(value) or value.__name__ != name:
         return False
     return Path(value.__code__.co_filename).resolve().is_relative_to(PACKAGE)
@@ -118,11 +121,12 @@ def _hooks(path: Path, defined: dict[str, Any]) -> dict[str, Callable[..., Any]]
 
 def _modules_in(folder: Path) -> dict[str, Path]:
     """Return the files of the user's modules that have been imported from a folder, by module name."""
+    ours = {PACKAGE.name, *offered_packages()}
     found = {}
     for name, module in list(sys.modules.items()):
         package = name.partition(".")[0]
         file = getattr(module, "__dict__", {}).get("__file__")
-        if not isinstance(file, str) or package == PACKAGE.name:
+        if not isinstance(file, str) or package in ours:
             continue
         if Path(file) == folder / f"{package}.py" or Path(file).is_relative_to(folder / package):
             found[name] = Path(file)
@@ -142,7 +146,7 @@ def _run(path: Path) -> dict[str, Any]:
 
 def _load(path: Path, settings: Settings) -> Variation:
     hooks = _hooks(path, _run(path))
-    variation = Variation(None, **{f"own_{name}": hook for name, hook in hooks.items()})
+    variation = Variation(source=None, **{f"own_{name}": hook for name, hook in hooks.items()})
     trials: dict[str, Any] = {}
     if variation.loss:
         trials["loss"] = loss_trial(variation.loss)

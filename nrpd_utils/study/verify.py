@@ -9,14 +9,16 @@ from nrpd_utils.core.score import judge, read_predictions
 from nrpd_utils.data.sec.ingest import input_files
 from nrpd_utils.study.records import Result, read_results, read_study
 from nrpd_utils.study.runs import matches, rows
-from nrpd_utils.study.sets import LABELLED, with_sources
-from nrpd_utils.study.settings import Method, load_settings
+from nrpd_utils.study.sets import is_labelled, with_sources
+from nrpd_utils.study.settings import MethodSettings, load_settings
 from nrpd_utils.study.study import Study
 
 MOST_DIFFERENT = 0.05  # The share of examples that may differ when the data is another copy of the same set.
 
 
 class Finding(NamedTuple):
+    """What checking one run on one test set has shown."""
+
     result: Result
     test_set: str
     faults: list[str]
@@ -24,9 +26,9 @@ class Finding(NamedTuple):
 
 
 def reopen(folder: Path, **overrides: Any) -> Study:
-    """The study whose records are in a folder, with the settings that they were made with."""
+    """Return the study whose records are in a folder, with the settings that they were made with."""
     stored = read_study(folder)
-    settings = Method().model_dump(mode="json") | stored["settings"] | {"repeats": stored["repeats"]}
+    settings = MethodSettings().model_dump(mode="json") | stored["settings"] | {"repeats": stored["repeats"]}
     settings |= {"pretrain_weights": settings["pretrain_weights"] and settings["pretrain_weights"].rpartition("@")[0]}
     settings |= overrides
     for key in ("variation", "encoder", "renaming_tokenizer", "guided_encoder", "guided_proposer"):
@@ -38,12 +40,13 @@ def reopen(folder: Path, **overrides: Any) -> Study:
 
 
 def _obstacle(study: Study, name: str) -> str:
-    """Why a set cannot be made as the stored study had it, or nothing if it can.
+    """Return why a set cannot be made as the stored study had it, or nothing if it can.
 
     Since edition 1, generated data has changed, with the sample that is made of it, and so has official retrieval.
     Since edition 2, so have the words that anonymization draws.
     """
-    s, is_generated = study.settings, "statements" in with_sources([name])
+    s = study.settings
+    is_generated = "statements" in with_sources([name])
     edition = read_study(study.folder)["edition"]
     changed_after_1 = is_generated or s.finqa_source == "sample" or s.retrieval == "official"
     changed_after_2 = "anonymized" in name
@@ -55,17 +58,21 @@ def _obstacle(study: Study, name: str) -> str:
 
 
 def _judged_again(study: Study, result: Result, name: str, is_same_data: bool) -> tuple[list[str], str]:
-    """The faults that judging a labelled set's predictions by example id finds, and a note."""
-    outcome, examples = result.outcomes[name], study.data.load(name, "test")
+    """Return the faults that judging a labelled set's predictions by example id finds, and a note."""
+    outcome = result.outcomes[name]
+    examples = study.data.load(name, "test")
     verdicts = zip(outcome["execution_correct"], outcome["program_correct"], strict=True)
     stored = dict(zip(outcome["ids"], verdicts, strict=True))
     shared = [example for example in examples if example.id in stored]
-    gone, new = len(stored) - len(shared), len(examples) - len(shared)
+    gone = len(stored) - len(shared)
+    new = len(examples) - len(shared)
     files: dict[str, Any] = {"stored": dict(zip(outcome["ids"], outcome["programs"], strict=True))}
     if name == "finqa":
         files["official-format"] = read_predictions(study.folder / "predictions" / f"{result.run.name}.json.gz")
-    changed = {kind: sum(judge(given.get(e.id), e) != stored[e.id] for e in shared) for kind, given in files.items()}
-    if is_same_data and not gone + new:
+    changed = {}
+    for kind, given in files.items():
+        changed[kind] = len([e for e in shared if judge(given.get(e.id), e) != stored[e.id]])
+    if is_same_data and not gone and not new:
         return [f"{n} of the {kind} predictions get another verdict" for kind, n in changed.items() if n], "confirmed"
     most = max(changed.values())
     counts = f"of {len(stored)} examples, {most} get another verdict and {gone} are not in your data, which adds {new}"
@@ -75,7 +82,9 @@ def _judged_again(study: Study, result: Result, name: str, is_same_data: bool) -
 
 
 def _check(study: Study, result: Result, name: str) -> Finding:
-    outcome, record, faults = result.outcomes[name], result.record, []
+    outcome = result.outcomes[name]
+    record = result.record
+    faults = []
     for measure in ("program", "execution"):
         verdicts = outcome[f"{measure}_correct"]
         if abs(100 * sum(verdicts) / len(verdicts) - record["tests"][name][f"{measure}_accuracy"]) > 1e-6:
@@ -83,7 +92,7 @@ def _check(study: Study, result: Result, name: str) -> Finding:
     if obstacle := _obstacle(study, name):
         return Finding(result, name, faults, f"its verdicts add up, but {obstacle}")
     is_same_data = study.data.manifest(name)["splits"]["test"]["content"] == record["data"][f"{name}/test"]
-    if name in LABELLED:
+    if is_labelled(name):
         more, note = _judged_again(study, result, name, is_same_data)
         return Finding(result, name, faults + more, note)
     if not is_same_data:
@@ -92,7 +101,7 @@ def _check(study: Study, result: Result, name: str) -> Finding:
 
 
 def findings(study: Study) -> Iterator[Finding]:
-    """Check each figure that the settings `exhibits` and `runs` select. Generated sets keep no programs to judge."""
+    """Return a finding on each figure that `exhibits` and `runs` select. Generated sets keep no programs to judge."""
     s = study.settings
     shown = {(row.run, row.test_set) for row in rows(s.seed, s.repeats) if row.exhibit in s.exhibits}
     results = [result for result in read_results(study.folder) if not s.runs or matches(result.run, s.runs)]
@@ -102,8 +111,3 @@ def findings(study: Study) -> Iterator[Finding]:
     for name in with_sources({name for _, name in chosen if not _obstacle(study, name)}):
         study.data.make(name)
     return (_check(study, result, name) for result, name in chosen)
-
-
-def verify(study: Study) -> Iterator[tuple[Result, str, list[str]]]:
-    """Each run and test set, with what is wrong."""
-    return ((found.result, found.test_set, found.faults) for found in findings(study))

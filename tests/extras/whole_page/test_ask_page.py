@@ -135,9 +135,20 @@ def test_the_features_are_those_that_stored_models_were_trained_on(reasoner):
     )
 
 
-def test_the_benchmark_times_both_sides_in_one_run():
-    figures = measure_whole_page(nrpd.open_study("smoke", sample_sizes=(8, 4, 4)).settings, MINILM)
-    assert figures["speedup"] == figures["our_questions_per_second"] / figures["finqanet_questions_per_second"]
+def test_the_benchmark_gives_both_sides_the_same_pages(monkeypatch):
+    answered = []
+
+    def rate(answer, pages):
+        answer(pages[:1])
+        answered.append([page.id for page in pages])
+        return {"questions_per_second": 1.0, "memory_gib": 1.0}
+
+    monkeypatch.setattr("nrpd_extras.bench.whole_page.in_fresh_process", lambda function, *given: function(*given))
+    monkeypatch.setattr("nrpd_extras.bench.whole_page._rate", rate)
+    study = nrpd.open_study("smoke", sample_sizes=(8, 4, 4))
+    figures = measure_whole_page(study.settings, MINILM)
+    ids = [record["id"] for record in read_json(study.data.finqa_file("dev"))]
+    assert answered == [ids, ids]
     assert (figures["questions"], figures["hardware"]["device"]) == (2, "cpu")
 
 

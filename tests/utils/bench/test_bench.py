@@ -4,10 +4,13 @@ import pytest
 from helpers.models import tiny
 from torch.utils.flop_counter import FlopCounterMode
 
+from nrpd_extras.bench import asking
 from nrpd_utils.bench import scaling, speed
 from nrpd_utils.model.encoder import token_states
 from nrpd_utils.model.encoding import collate
 from nrpd_utils.study.settings import load_settings
+
+STAGES = {"asking": asking.asking, **scaling.STAGES}
 
 
 def test_useful_flops_are_what_torch_counts(generated):
@@ -18,30 +21,26 @@ def test_useful_flops_are_what_torch_counts(generated):
     assert speed.encoder_flops(model, list(batch.lengths)) == counter.get_total_flops()
 
 
-def test_each_ratio_sets_the_right_timing_against_the_baselines(monkeypatch):
-    def timed(function, settings, batches, rounds=None):
-        if function is speed._time_baseline:
-            return {"train": 2, "predict": 5, "memory": 8}
-        train, predict = (
-            (30, 90) if settings.precision == "bf16" else (4, 15) if settings.row_text == "full" else (12, 35)
-        )
-        return {"train": train, "predict": predict, "memory": 2, "tokens": 1, "flops": 3, "matmul": 5, "hardware": {}}
+def test_both_sides_are_timed_on_the_same_batches_and_each_under_its_own_settings(monkeypatch):
+    timed = []
+    given = []
 
-    monkeypatch.setattr(speed, "in_fresh_process", timed)
+    def noted(function, settings, batches, rounds=None):
+        timed.append((function, settings.precision, settings.row_text, settings.freeze_embeddings))
+        given.append(batches)
+        return dict.fromkeys(("train", "predict", "memory", "tokens", "flops", "matmul", "hardware"), 1)
+
+    monkeypatch.setattr(speed, "in_fresh_process", noted)
     monkeypatch.setattr(speed, "best_precision", lambda device: "bf16")
-    figures = speed.measure_speed(load_settings("smoke", batch_size=2))
-    wanted = {
-        "train_speedup": 6,
-        "predict_speedup": 7,
-        "best_train_speedup": 15,
-        "exact_train_speedup": 2,
-        "exact_predict_speedup": 3,
-        "memory_ratio": 0.25,
-        "matmul_share": 0.6,
-        "our_train_examples_per_second": 12,
-        "baseline_predict_examples_per_second": 5,
-    }
-    assert {key: figures[key] for key in wanted} == wanted
+    speed.measure_speed(load_settings("smoke", batch_size=2, precision="bf16"))
+    assert timed == [
+        (speed._time_baseline, "fp32", "compact", True),  # It applies EXACT to its own model.
+        (speed.time_ours, "fp32", "compact", True),
+        (speed.time_ours, "fp32", "full", False),
+        (speed.time_ours, "bf16", "compact", True),
+    ]
+    assert all(batches == given[0] for batches in given)
+    assert len({example.id for batch in given[0] for example in batch}) == 6
 
 
 def test_a_rate_is_the_examples_over_the_seconds_that_they_took(monkeypatch):
@@ -58,9 +57,9 @@ def test_a_rate_is_the_examples_over_the_seconds_that_they_took(monkeypatch):
     assert figures["tokens_per_example"] < figures["exact_tokens_per_example"]
 
 
-@pytest.mark.parametrize("stage", scaling.STAGES)
+@pytest.mark.parametrize("stage", STAGES)
 def test_scaling_does_ten_times_the_work(monkeypatch, stage):
     monkeypatch.setattr(scaling, "in_fresh_process", lambda function, *arguments: function(*arguments))
-    monkeypatch.setattr(scaling, "ROWS", 800)
-    figures = scaling.measure_scaling(load_settings("smoke"), stage)
+    monkeypatch.setattr(asking, "ROWS", 800)
+    figures = scaling.measure_scaling(load_settings("smoke"), stage, STAGES)
     assert figures["items_10x"] == 10 * figures["items_1x"] > 0

@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from nrpd_extras.guided.frozen.parser import parse_description
+from nrpd_extras.rewording import REWRITERS, rewritten
+from nrpd_extras.sets import read_tatqa
 from nrpd_utils import Program, Table
 from nrpd_utils.core.diagnosis import cause
 from nrpd_utils.core.errors import DataError, ProgramError
@@ -12,8 +14,6 @@ from nrpd_utils.core.files import write_json
 from nrpd_utils.core.formulas import formula_of
 from nrpd_utils.data.finqa import in_finqa_style
 from nrpd_utils.data.tatqa import is_plain, to_program
-from nrpd_utils.study.rewording import REWRITERS, rewritten
-from nrpd_utils.study.sets import read_tatqa
 from nrpd_utils.study.showcase import SHOWCASE
 
 PRINTED = [["", "Year", ""], ["", "2023", "2022"], ["Rent", "$1,200", "(800)"], ["Rate", "4.5%", "2"], ["", "7", "9"]]

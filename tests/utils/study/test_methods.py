@@ -1,58 +1,52 @@
 """The table of methods, and what is chosen and estimated from it."""
 
-import re
 from dataclasses import replace
 from pkgutil import resolve_name
 
 import pytest
-from conftest import ROOT
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import SettingsError
-from nrpd_utils.report.results import read_report, results_frame
-from nrpd_utils.study import notebooks, runner
-from nrpd_utils.study.cluster import carry_out_all
-from nrpd_utils.study.methods import ALL_METHODS, Method, add_methods
-from nrpd_utils.study.runs import Run, parent, phase
+from nrpd_utils.study import Method, add_methods, notebooks, runner
+from nrpd_utils.study.methods import ADDED_METHODS, PAPER_METHODS, all_methods
+from nrpd_utils.study.runs import WORTH_RETESTING, Run, parent, phase
 
 
 @pytest.fixture
 def own_table():
     """Methods that a test adds are gone after it."""
-    before = set(ALL_METHODS)
+    before = set(all_methods())
     yield
-    for name in set(ALL_METHODS) - before:
-        del ALL_METHODS[name]
+    for name in set(all_methods()) - before:
+        del ADDED_METHODS[name]
 
 
-@pytest.mark.parametrize("method", ALL_METHODS.values(), ids=ALL_METHODS)
+@pytest.mark.parametrize("method", all_methods().values(), ids=all_methods())
 def test_a_record_names_code_and_methods_that_exist(method):
-    assert all(callable(resolve_name(name)) for name in (method.view, method.make) if name)
-    assert {method.starts_from, method.reported_as} <= {None, *ALL_METHODS}
-
-
-def test_the_entry_in_the_docs_is_all_that_a_new_method_needs(own_table, with_data, monkeypatch):
-    (entry,) = re.findall(r"```python\n(Method\(.*?)```", (ROOT / "docs" / "architecture.md").read_text(), re.S)
-    add_methods(method := eval(entry))
-    trained, train = [], runner.train
-    monkeypatch.setattr(runner, "train", lambda *given: trained.append(given[1]) or train(*given))
-    study = with_data(runs=f"{method.name}-*")
-    *_, result = carry_out_all(study, [*study.runs, *study.beyond])
-    assert result.record["pretrained"]["run"] == "ssl-descjargon_anonymized-100-s0"
-    assert all(example.rows == tuple(range(1, len(example.table.rows))) for example in trained[-1])
-    frame = results_frame(read_report(study.folder)).dropna(subset="n")
-    assert set(frame[frame.method == method.name].test_set) == set(method.tested_on)
+    assert all(callable(resolve_name(name)) for name in (method.view, method.make, method.load) if name)
+    assert {method.starts_from, method.reported_as} <= {None, *all_methods()}
 
 
 def test_a_name_cannot_be_taken_twice_and_an_unknown_one_is_not_trained(own_table):
-    with pytest.raises(SettingsError, match="'nrpd' already"):
-        add_methods(replace(ALL_METHODS["nrpd"], descriptions=False))
+    for name in ("nrpd", "guided"):
+        with pytest.raises(SettingsError, match=f"'{name}' already"):
+            add_methods(replace(all_methods()[name], descriptions=False), code=__file__)
+    with pytest.raises(SettingsError, match="cannot be called 'my-own'"):
+        add_methods(Method("my-own"), code=__file__)
     with pytest.raises(SettingsError, match="no method 'nrdp'"):
         runner.make(nrpd.open_study("smoke"), Run("nrdp", "finqa"), [])
 
 
+def test_the_papers_study_keeps_just_the_weights_that_the_extras_start_from():
+    study = nrpd.open_study("smoke")
+    starts = filter(None, (parent(run, study.settings) for run in study.beyond))
+    needed = {run.name for run in starts if run.method in PAPER_METHODS and not run.is_pretraining}
+    assert needed == {f"{name}-s0" for name in WORTH_RETESTING}
+
+
 def test_each_run_is_in_a_later_phase_than_its_parent(own_table):
-    add_methods(Method("third", starts_from="self_described", trained_on=(("finqa", "10%"),), tested_on=("finqa",)))
+    third = Method("third", starts_from="self_described", trained_on=(("finqa", "10%"),), tested_on=("finqa",))
+    add_methods(third, code=__file__)
     study = nrpd.open_study("smoke")
     runs = [*study.runs, *study.beyond]
     assert runs[-1].method == "third"

@@ -10,7 +10,7 @@ import nrpd_utils as nrpd
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.data import download
 from nrpd_utils.model.checkpoints import Checkpoints
-from nrpd_utils.study import Run, carry_out_all, plan, runner
+from nrpd_utils.study import Run, carry_out_all, plan, weights
 
 
 def test_the_plan_needs_no_data_and_writes_nothing(cli, tmp_path):
@@ -50,7 +50,7 @@ def test_a_small_work_folder_gets_no_checkpoint_no_lock_and_only_the_weights_wor
     kept = {path.parts[-3].partition("-")[0] for path in (tmp_path / "work").glob("runs/*/model/model.safetensors")}
     assert kept == {"ssl", "nrpd"}
 
-    checkpoints: Checkpoints = runner.checkpoints_of(study, Run("nrpd", "finance", "10%"))
+    checkpoints: Checkpoints = weights.checkpoints_of(study, Run("nrpd", "finance", "10%"))
     checkpoints.mirrored_at -= 100 * 3600
     checkpoints.save(1, {"weight": torch.ones(1)}, {})
     assert [path.is_relative_to(tmp_path / "local") for path in tmp_path.rglob("step-*")] == [True]

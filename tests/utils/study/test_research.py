@@ -8,17 +8,19 @@ import pytest
 import torch
 from conftest import ROOT
 from helpers.models import tiny
+from helpers.studies import watch_training
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import DataError, SettingsError
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.model import storing
 from nrpd_utils.model.encoding import training_batch
-from nrpd_utils.study import provenance, runner
+from nrpd_utils.study import generators, provenance
 from nrpd_utils.study.records import read_result
-from nrpd_utils.study.runner import carry_out, weights_folder
+from nrpd_utils.study.runner import carry_out
 from nrpd_utils.study.runs import Run
 from nrpd_utils.study.showcase import SHOWCASE
+from nrpd_utils.study.weights import weights_folder
 
 SSL, NRPD = Run("ssl", "descjargon_anonymized"), Run("nrpd", "finance", "10%")
 BASELINE = Run("baseline", "finance", "10%")
@@ -44,8 +46,7 @@ def kept(smoke, run):
 
 def test_a_new_study_trains_again_once_the_code_has_changed(with_data, monkeypatch):
     carry_out(with_data(), BASELINE)
-    trained, train = [], runner.train
-    monkeypatch.setattr(runner, "train", lambda *given: trained.append(given[-1]) or train(*given))
+    trained = watch_training(monkeypatch)
     monkeypatch.setitem(provenance.code_version(), "runs", "another loss")
     carry_out(with_data(), BASELINE)
     assert not trained
@@ -74,7 +75,7 @@ def test_a_variation_changes_the_model_whose_weights_then_need_it(varied):
         "    generator.project = nn.Sequential(generator.project, nn.PReLU(init=0.5))\n"
     )
     carry_out(study, BASELINE)
-    assert runner.load_generator(study, weights_folder(study, BASELINE)).project[1].weight.item() != 0.5
+    assert generators.load_generator(study, weights_folder(study, BASELINE)).project[1].weight.item() != 0.5
     with pytest.raises(SettingsError, match="variation that changes the model"):
         nrpd.ProgramGenerator.from_pretrained(weights_folder(study, BASELINE))
 

@@ -7,7 +7,7 @@ from helpers.models import FINQANET
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.report.published import published
 from nrpd_utils.study.runs import chosen_runs, rows
-from nrpd_utils.study.settings import Method, Settings, load_settings, profile_names
+from nrpd_utils.study.settings import MethodSettings, Settings, load_settings, profile_names
 
 
 def test_the_profiles():
@@ -19,7 +19,7 @@ def test_the_profiles():
 
 def test_the_paper_profile_is_finqanet_with_none_of_our_shortcuts():
     s, ours = load_settings("paper"), {"page_encoder_lr": 2e-5, "page_decoder_lr": 3e-4, "precision": "auto"}
-    assert s.method() == Method(anonymize_dates=True, pretrain_dates_renamed=1, **ours, **FINQANET).model_dump(
+    assert s.method() == MethodSettings(anonymize_dates=True, pretrain_dates_renamed=1, **ours, **FINQANET).model_dump(
         mode="json"
     )
     assert (s.row_text, s.freeze_embeddings, s.scaled_scores, s.scaled_attention) == ("full", False, False, False)

@@ -3,22 +3,22 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
 from conftest import ROOT
+from helpers.studies import watch_training
 
 import nrpd_utils as nrpd
 from nrpd_utils.core.errors import MissingInputError, SettingsError, StorageError
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.report.results import KEY_COLUMNS
-from nrpd_utils.study import runner
+from nrpd_utils.study import generators, training
 from nrpd_utils.study.records import read_result, write_result
-from nrpd_utils.study.runner import RETRAINED, carry_out, weights_folder
+from nrpd_utils.study.runner import RETRAINED, carry_out
 from nrpd_utils.study.runs import DOMAIN_TESTS, Run
 from nrpd_utils.study.showcase import SHOWCASE
+from nrpd_utils.study.weights import weights_folder
 
 SSL, NRPD, BASELINE = (
     Run("ssl", "descjargon_anonymized"),
@@ -34,7 +34,7 @@ def copied(smoke, with_data, tmp_path):
 
 
 def forbid_training(monkeypatch):
-    monkeypatch.setattr(runner, "train", lambda *_: pytest.fail("It was trained again."))
+    monkeypatch.setattr(training, "train", lambda *_, **__: pytest.fail("It was trained again."))
 
 
 def test_the_smoke_profile_makes_every_exhibit(smoke):
@@ -98,7 +98,7 @@ def test_a_key_changes_with_what_bears_on_the_run_and_with_nothing_else(with_dat
 
 def test_runs_with_no_pretraining_can_have_rates_of_their_own(with_data):
     study = with_data(cold_encoder_lr=0.5, further_batch_size=4)
-    recipes = [runner.recipe_for(run, study.settings) for run in (SSL, NRPD, BASELINE)]
+    recipes = [generators.recipe_for(run, study.settings) for run in (SSL, NRPD, BASELINE)]
     assert [(r.encoder_lr, r.batch_size) for r in recipes] == [(0.003, 16), (0.003, 4), (0.5, 4)]
     assert study.key(NRPD) == with_data(further_batch_size=4).key(NRPD)
     assert study.key(BASELINE) == with_data(further_encoder_lr=0.5, further_batch_size=4).key(BASELINE)
@@ -111,7 +111,7 @@ def test_settings_can_be_tried_without_a_look_at_test_data(with_data):
 
 def test_further_training_can_do_without_the_shortcuts(with_data):
     study = with_data(further_shortcuts=False)
-    recipes = [runner.recipe_for(run, study.settings) for run in (SSL, NRPD)]
+    recipes = [generators.recipe_for(run, study.settings) for run in (SSL, NRPD)]
     assert [(r.freeze_embeddings, r.attention_dropout) for r in recipes] == [(True, 0), (False, None)]
     assert study.key(SSL) == with_data().key(SSL)
 
@@ -287,7 +287,7 @@ def test_leak_a_study_on_dev_data_holds_no_test_question_or_company(with_data):
 
 
 def test_packed_weights_let_a_study_go_on_without_its_work_folder(with_data, tmp_path, monkeypatch):
-    encoder = runner.new_generator(with_data().settings)
+    encoder = generators.new_generator(with_data().settings)
     for part in (encoder.encoder, encoder.tokenizer):
         part.save_pretrained(tmp_path / "encoder")
     study = with_data(encoder=str(tmp_path / "encoder"), encoder_width=None, pack_weights="ssl-*", runs=NRPD.name)
@@ -295,8 +295,7 @@ def test_packed_weights_let_a_study_go_on_without_its_work_folder(with_data, tmp
         study.data.make(name)
     packed = carry_out(study, SSL).record["packed"]
     shutil.rmtree(tmp_path / "work" / "runs")
-    trained, train = [], runner.train
-    monkeypatch.setattr(runner, "train", lambda *given: trained.append(given[-1]) or train(*given))
+    trained = watch_training(monkeypatch)
     assert carry_out(study, NRPD).record["pretrained"]["weights"] == packed["weights"]
     assert trained == [NRPD.name]
 
@@ -312,16 +311,3 @@ def test_an_earlier_editions_results_are_kept_and_the_reference_is_never_overwri
     for name in ("reference", "mine-edition1"):
         assert read_json(tmp_path / "figures" / name / "study.json") == read_json(stored / "study.json")
         assert len(list((tmp_path / "figures" / name).glob("runs/*"))) == 1
-
-
-def test_the_entry_in_the_docs_is_all_that_a_new_set_needs(with_data, tmp_path):
-    (entry,) = re.findall(r"```python\n(DataSet\(.*?)```", (ROOT / "docs" / "architecture.md").read_text(), re.S)
-    source = (ROOT / "nrpd_utils" / "study" / "sets.py").read_text()
-    package = shutil.copytree(ROOT / "nrpd_utils", tmp_path / "copy" / "nrpd_utils")
-    shutil.copytree(ROOT / "params", package / "bundled" / "params")
-    (package / "study" / "sets.py").write_text(source.replace("SETS = {", f"SETS = {{'long': {entry},"))
-    script = "import nrpd_utils as n; print(n.open_study('smoke').data.make('long')['splits']['test']['n'])"
-    made = subprocess.run(
-        [sys.executable, "-c", script], cwd=package.parent, capture_output=True, text=True, check=True
-    )
-    assert int(made.stdout) == sum(len(e.gold.steps) > 2 for e in with_data().data.load("finqa", "test")) > 0

@@ -126,9 +126,9 @@ def test_a_full_disk_is_one_error_and_nothing_is_lost(with_data, undisturbed, tm
 def test_two_processes_share_a_work_folder_and_train_each_run_once(undisturbed, tmp_path):
     code = f"""
 import nrpd_utils as nrpd
-from nrpd_utils.study import runner
-train = runner.train
-runner.train = lambda *arguments: print("TRAINING", flush=True) or train(*arguments)
+from nrpd_utils.study import runner, training
+train = training.train
+training.train = lambda *given, **named: print("TRAINING", flush=True) or train(*given, **named)
 study = nrpd.open_study("smoke", name="rough", **{LONG})
 for run in study.runs:
     runner.carry_out(study, run)

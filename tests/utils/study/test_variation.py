@@ -11,7 +11,7 @@ from nrpd_utils.report.comparison import compare
 from nrpd_utils.report.results import read_report
 from nrpd_utils.study.runner import carry_out, finished
 from nrpd_utils.study.runs import Run
-from nrpd_utils.study.sets import SETS, with_sources
+from nrpd_utils.study.sets import all_sets, with_sources
 from nrpd_utils.study.showcase import SHOWCASE
 
 BASELINE, SSL = Run("baseline", "finance", "10%"), Run("ssl", "descjargon_anonymized")
@@ -77,7 +77,7 @@ def with_sets(study, run):
 
 def test_rename_touches_no_dev_or_test_set(varied):
     plain, data = varied().data, varied(UNRENAMED).data
-    renamed = [name for name, entry in SETS.items() if entry.notebook == "04_anonymize"]
+    renamed = [name for name, entry in all_sets().items() if entry.notebook == "04_anonymize"]
     for name in with_sources(renamed):
         data.make(name)
     for name in renamed:
