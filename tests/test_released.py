@@ -1,7 +1,7 @@
 """What earlier releases stored still opens, and gives the answers that it gave then. All of its data is invented.
 
-stored.tar.xz is from 6a12a41, by the script tests/released/make.py in commit edb4a61, and format2.tar.xz is from
-edb4a61. If one of these tests fails, mend the code and leave the files.
+stored.tar.xz is from 6a12a41, by the script tests/released/make.py in commit edb4a61, and format2.tar.xz and
+edition2.tar.xz are from edb4a61. If one of these tests fails, mend the code and leave the files.
 """
 
 import json
@@ -14,7 +14,13 @@ from conftest import ROOT
 from released import observe
 
 import nrpd_utils as nrpd
+from nrpd_extras.guided.model import Guided
+from nrpd_extras.guided.training import with_description, without_description
+from nrpd_utils.core.example import read_examples
+from nrpd_utils.model.checkpoints import Checkpoints
+from nrpd_utils.report.results import check_results_file, read_report
 from nrpd_utils.study import SHOWCASE
+from nrpd_utils.study.datasets import content_digest
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.store import read_manifest
 from nrpd_utils.study.study import DEFAULTS
@@ -115,3 +121,74 @@ def test_a_run_with_the_same_settings_and_data_has_the_same_key(stored, monkeypa
     monkeypatch.setattr(study.data, "manifest", manifest)
     monkeypatch.setattr(study, "data_used", lambda _: [(name, split) for name, split, _ in hashes])
     assert study.key(result.run) == result.record["key"]
+
+
+@pytest.fixture(scope="module")
+def second(tmp_path_factory):
+    """The folder of what the second release stored."""
+    folder = tmp_path_factory.mktemp("second")
+    with tarfile.open(FILES / "edition2.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def given_then(second, name):
+    return json.loads((second / "expected.json").read_text())[name]
+
+
+def training_split(second):
+    return read_examples(second / "finqa" / "train.parquet")
+
+
+def test_the_second_releases_data_set_has_the_hashes_of_its_manifest(second):
+    splits = read_manifest(second / "finqa")["splits"]
+    assert set(splits) == {"train", "dev", "test"}
+    for split, facts in splits.items():
+        assert content_digest(read_examples(second / "finqa" / f"{split}.parquet")) == facts["content"]
+
+
+def test_the_second_releases_study_opens_whole_and_gives_its_own_results_file(second):
+    report = read_report(second / "figures" / "stored")
+    assert {run.method for run in report.results} == {"ssl", "nrpd", "guided", "whole_page_no_ssl"}
+    assert (report.folder / "results.csv").exists()
+    check_results_file(report)
+
+
+def test_the_second_releases_runs_have_the_same_keys_on_the_same_data(second, monkeypatch):
+    report = read_report(second / "figures" / "stored")
+    study = nrpd.open_study("smoke", **report.settings)
+    data = {run: result.record["data"] for run, result in report.results.items()}
+    hashes = {place: content for used in data.values() for place, content in used.items()}
+
+    def manifest(name):
+        return {"splits": {split: {"content": hashes.get(f"{name}/{split}")} for split in ("train", "dev", "test")}}
+
+    monkeypatch.setattr(study.data, "manifest", manifest)
+    monkeypatch.setattr(study, "data_needed", lambda run: [tuple(place.split("/")) for place in data[run]])
+    keys = {run.name: result.record["key"] for run, result in report.results.items()}
+    assert {run.name: study.key(run) for run in report.results} == keys
+
+
+def test_training_goes_on_from_the_second_releases_checkpoint(second, tmp_path):
+    model = nrpd.ProgramGenerator.from_pretrained(second / "generator")
+    checkpoints = Checkpoints(shutil.copytree(second / "checkpoints", tmp_path / "checkpoints"))
+    history = nrpd.train(model, training_split(second)[:16], nrpd.Recipe(**observe.RECIPE), checkpoints=checkpoints)
+    assert history.resumed_at
+    assert_same(vars(history), given_then(second, "resumed_training"))
+
+
+def test_the_second_releases_guided_folder_gives_the_same_answers(second):
+    model = Guided.from_pretrained(second / "guided")
+    found = {}
+    for name, method in {"described": with_description(model), "bare": without_description(model)}.items():
+        for example in training_split(second):
+            found[f"{example.id} {name}"] = [[str(each.program), each.probability] for each in method(example)[:1]]
+    assert_same(found, given_then(second, "guided"))
+
+
+def test_the_second_releases_whole_page_folder_computes_as_it_was_trained_to(second):
+    model = nrpd.WholePage.from_pretrained(second / "whole_page")
+    examples = training_split(second)
+    loss = model(model.batch([page for page in model.encode(examples) if page.targets])).item()
+    programs = list(map(str, nrpd.predict(model, examples)))
+    assert_same({"loss": loss, "programs": programs}, given_then(second, "whole_page"))

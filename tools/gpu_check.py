@@ -35,7 +35,7 @@ SHORT_RUN = {"device": "cuda", "runs": "nrpd-finance-10", "batch_size": 16, "tes
 
 
 def gpu_tests(tests: Path, scratch: Path) -> dict[str, Any]:
-    """A skipped test has shown nothing, so it fails the check."""
+    """Run the GPU tests, and return which passed. A skipped test has shown nothing, so it fails the check."""
     report = scratch / "tests.xml"
     subprocess.run([sys.executable, "-m", "pytest", "-q", f"--junitxml={report}", tests], cwd=ROOT, check=False)
     cases = list(ElementTree.parse(report).iter("testcase"))

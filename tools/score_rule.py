@@ -40,7 +40,7 @@ class Case(NamedTuple):
 
 
 def tatqa(data: Path, is_development: bool) -> Iterator[Case]:
-    """Every arithmetic question about a table alone. One whose derivation is no program has no description."""
+    """Yield every arithmetic question about a table alone. One whose derivation is no program has no description."""
     records = json.loads((data / "tatqa" / "tatqa_dataset_dev.json").read_bytes())
     for record in records[:70] if is_development else records[70:]:
         table = nrpd.Table.from_rows(record["table"]["table"]).tidied()
@@ -53,7 +53,7 @@ def tatqa(data: Path, is_development: bool) -> Iterator[Case]:
 
 
 def hitab(data: Path, is_development: bool) -> Iterator[Case]:
-    """Every question whose one answer is arithmetic over cells."""
+    """Yield every question whose one answer is arithmetic over cells."""
     for sample, table, formula in arithmetic_questions(data / "hitab", is_development):
         parts = re.split(r"\{(\d+),\d+\}", re.sub(r"[-+*/]", r" \g<0> ", formula))
         description = "".join(table.name(int(part)) if at % 2 else part for at, part in enumerate(parts))
@@ -61,7 +61,7 @@ def hitab(data: Path, is_development: bool) -> Iterator[Case]:
 
 
 def verdict(reasoner: nrpd.Reasoner, case: Case, description: str | None) -> tuple[str, object]:
-    """A share counts as right in percent too, since the published answers give it either way."""
+    """Return the outcome of a case, and the answer or refusal. A share counts as right in percent too."""
     try:
         answer = reasoner.ask(case.table, case.question, description)
     except nrpd.NrpdError as error:
