@@ -69,7 +69,7 @@ def _with_preferred_labels(
     choice = _LabelChoice(
         selector=selector,
         selection=selection,
-        number=number,
+        dimension=number,
         unit_kinds={fact.labels[number]: fact.unit.kind for fact in facts if fact.number},
         totals=totals,
     )
@@ -111,17 +111,17 @@ class _LabelChoice:
 
     selector: Selector
     selection: Selection
-    number: int  # The dimension's.
+    dimension: int  # Its place among the table's dimensions.
     unit_kinds: dict[str, str]  # For each label that has a figure.
     totals: bool
 
     @property
     def mentions(self) -> list[Mention]:
-        return self.selection.mentions_of(self.number)
+        return self.selection.mentions_of(self.dimension)
 
     @property
     def is_of_columns(self) -> bool:
-        return self.selector.facts.dimensions[self.number].axis == COLUMNS
+        return self.selector.facts.dimensions[self.dimension].axis == COLUMNS
 
     def preferred(self, labels: list[str]) -> list[str]:
         """Return the labels that are left after each preference, the strongest first."""
@@ -134,7 +134,7 @@ class _LabelChoice:
         labels = self._amounts_if_wanted(labels)
         labels = self._not_negated(labels)
         if len(labels) > 1 and not self.mentions:
-            self.selector.defaulted.add(self.number)
+            self.selector.defaulted.add(self.dimension)
         if self.totals:
             return self._total_for_its_parts(labels)
         return best_labels(labels, lambda label: role_of(label) != "total")
@@ -203,7 +203,11 @@ class _LabelChoice:
         return best_labels(labels, lambda label: not is_negated(label))
 
     def _total_for_its_parts(self, labels: list[str]) -> list[str]:
-        """Return the label that is the total of the others if there is one, and otherwise all of them."""
+        """Return the one label that stands for the others, or all of them if none does.
+
+        That is their total, or else a column of totals, or else the blank label of facts that are not broken down.
+        Taking a total that was not asked for is an assumption, which lowers the answer's certainty.
+        """
         if len(labels) == 1:
             return labels
         selector = self.selector
@@ -214,7 +218,7 @@ class _LabelChoice:
             totals = best_labels(totals, lambda label: "grand" in stems(label))
             return best_labels(totals, lambda label: len(selector.said.intersection(stems(label))))
         if column := self._column_of_totals(labels):
-            selector.defaulted.add(self.number)
+            selector.defaulted.add(self.dimension)
             selector.assume(f"Of the columns that fit, {column!r} was taken.")
             return [column]
         if "" in labels and not self.mentions:
@@ -225,7 +229,7 @@ class _LabelChoice:
         """Return whether a total is that of all the labels. `Total revenue` in a statement is only if asked for."""
         table = self.selector.facts
         said = self.selector.said
-        context = " ".join((table.dimensions[self.number].heading, *table.title))
+        context = " ".join((table.dimensions[self.dimension].heading, *table.title))
         own = needed_stems(total) - word_list("totals") - word_list("fillers")
         if own <= said.union(stems(context)):
             return True

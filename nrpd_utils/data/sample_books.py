@@ -115,6 +115,7 @@ def over(quarters: Sequence[Quarter]) -> Amounts:
 def _income(
     rng: random.Random, revenue: int, margin: float, tax: float, target: dict[str, int], held: Amounts
 ) -> Amounts:
+    """Return a quarter's income statement. `margin` and `tax` are rates, and `held` is the opening balances."""
     flows: Amounts = {"revenue": revenue} | {item: target[item] for item in EXPENSES}
     flows["operating expenses"] = sum(target[item] for item in EXPENSES)
     flows["operating income"] = round(revenue * (margin + rng.uniform(-0.02, 0.02)))
@@ -135,7 +136,10 @@ def _income(
 
 
 def _settle(rng: random.Random, income: Amounts, target: dict[str, int], old: Amounts) -> tuple[Amounts, Amounts]:
-    """Return a quarter's income and cash flows together, and the balances that they lead to."""
+    """Return a quarter's income and cash flows together, and the balances that they lead to from `old`.
+
+    `target` has each item's usual size. A cash flow takes that size, and a drifting balance moves halfway to it.
+    """
     flows = income | {item: target[item] for item in (*CASH_FLOWS, "dividends paid")}
     drifting = (*WORKING_CAPITAL.values(), *DRIFTING_ASSETS, *DRIFTING_LIABILITIES, *SHORT_DEBT)
     change: Amounts = {item: round((target[item] - old[item]) / 2) for item in drifting}
@@ -143,6 +147,7 @@ def _settle(rng: random.Random, income: Amounts, target: dict[str, int], old: Am
     flows["debt issued"] += max(0, target["cash and cash equivalents"] - old["cash and cash equivalents"])
     flows["debt repaid"] = min(flows["debt repaid"], old["long-term debt"] // 10)
     flows |= {flow: change[balance] for flow, balance in WORKING_CAPITAL.items()}
+
     depreciation = round(old["property plant and equipment"] * rng.uniform(0.02, 0.03))
     flows["depreciation and amortization"] = depreciation + flows["amortization of intangibles"]
     added_back = ("net income", "depreciation and amortization", "stock-based compensation", "deferred income taxes")
@@ -151,6 +156,7 @@ def _settle(rng: random.Random, income: Amounts, target: dict[str, int], old: Am
         + sum(change[item] for item in ("accounts payable", *DRIFTING_LIABILITIES))
         - sum(change[item] for item in ("accounts receivable", "inventory", *DRIFTING_ASSETS))
     )
+
     flows["investing cash flow"] = -(
         flows["capital expenditures"] + flows["acquisitions"] + flows["purchases of investments"]
     )
@@ -163,6 +169,7 @@ def _settle(rng: random.Random, income: Amounts, target: dict[str, int], old: Am
     flows["comprehensive income"] = flows["net income"] + flows["effect of exchange rates"]
     flows["interest paid"] = round(flows["interest expense"] * rng.uniform(0.85, 1.1))
     flows["income taxes paid"] = max(0, flows["income tax expense"] - flows["deferred income taxes"])
+
     goodwill = round(flows["acquisitions"] * 0.6)
     change |= {
         "cash and cash equivalents": flows["net increase in cash"],

@@ -91,7 +91,7 @@ def _names_and_sections(rows: Sequence[Row], figure_rows: list[int]) -> tuple[La
         inner_at[at] = inner
         outer_at[at] = outer
         if inner and _closes_section(name, inner):
-            if _is_prefixed_total(name, inner, rows[:at]):
+            if _is_total_of_prefixed_rows(name, inner, rows[:at]):
                 names[at] = "Total"
             inner = ""
         elif _is_total_of_several_sections(printed, inner):
@@ -106,9 +106,10 @@ def _closes_section(name: str, section: str) -> bool:
     return role_of(name) == "total" and set(stems(name)) <= {"total", *stems(section)}
 
 
-def _is_prefixed_total(name: str, section: str, rows_above: Sequence[Row]) -> bool:
-    """Return whether a row is the very total of a section whose rows are named as `Revenue: Europe` is.
+def _is_total_of_prefixed_rows(name: str, section: str, rows_above: Sequence[Row]) -> bool:
+    """Return whether a row is the total of just its section, and a row above has that section as a prefix.
 
+    `Total revenue` after `Revenue: Europe` is.
     `Total liabilities` under `Non-current liabilities` ends that section, but is more than its total.
     """
     if set(stems(name)) not in ({"total"}, {"total", *stems(section)}):

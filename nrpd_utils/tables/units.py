@@ -95,14 +95,17 @@ def unit_in(header: str) -> Unit | None:
 
 
 def _money_in(text: str) -> Unit | None:
-    """Return the first currency and the first scale in a lower-case text, or None if it has neither."""
+    """Return the first currency in a lower-case text with its scale, or None if the text has neither.
+
+    A scale beside a currency, as in `k€` or `$m`, goes before one that stands alone.
+    """
     found = list(MONEY.finditer(text))
     if not found:
         return None
     currency = next((CURRENCIES[match["currency"]] for match in found if match["currency"]), "")
-    with_currency = [match["before"] or match["scale"] for match in found]
-    alone = [match["alone"] for match in found]
-    scale = next((SCALES[name] for name in with_currency + alone if name), 1)
+    scales_beside = [match["before"] or match["scale"] for match in found]
+    scales_alone = [match["alone"] for match in found]
+    scale = next((SCALES[name] for name in scales_beside + scales_alone if name), 1)
     return Unit(currency, scale)
 
 
