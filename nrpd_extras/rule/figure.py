@@ -42,7 +42,10 @@ def _series_in(table: Facts, facts: list[Fact]) -> list[list[Fact]]:
 
 
 def _check_section(selector: Selector, fact: Fact, selection: Selection) -> None:
-    """Refuse the name of a row with no figures. It looks like a heading, and must not fetch the row below it."""
+    """Refuse the name of a row with no figures. It looks like a heading, and must not fetch the row below it.
+
+    This is the case of a heading over a single row. `doubt` refuses unless the solver was told to guess.
+    """
     dimensions = selector.facts.dimensions
     named = [mention.dimension for mention in selection.mentions if dimensions[mention.dimension].axis == ROWS]
     if not named or not all(dimensions[number].is_section for number in named):

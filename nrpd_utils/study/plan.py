@@ -1,5 +1,6 @@
 """What a study has left to do, how long that will take, and how much it will store. No data is needed."""
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -118,7 +119,7 @@ def _workload(study: Study, run: Run) -> tuple[int, int]:
     if run.train_size == "SIPP":
         size = min(size, SIPP_SIZE)
     else:
-        size = max(1, round(size * float(run.train_size.removesuffix("%")) / 100))
+        size = math.ceil(size * float(run.train_size.removesuffix("%")) / 100)
     trained, checks = _examples_and_checks(recipe_for(run, study.settings), size)
     tested = sum(_size(study, name, split, test_limit(study, name)) for name, split in tests)
     return trained, tested + checks * _size(study, *dev, study.settings.dev_examples)
