@@ -155,3 +155,18 @@ def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_on
         assert dev[method].max() - dev[method][tuple(map(str, rates))] <= (1 if method == "nrpd" else 0)
     others = [result.record for folder in REFERENCE.glob("tuning/*") for result in read_results(folder)]
     assert [(record["stopped"], record["tests"]) for record in others] == [("patience", {})] * 8
+
+
+def test_the_controls_differ_from_the_study_in_three_settings_and_each_does_better_on_dev():
+    report, controls = read_report(REFERENCE), read_report(REFERENCE / "controls")
+    differences = {key: value for key, value in controls.settings.items() if value != report.settings[key]}
+    assert differences == {
+        "pointer": "before",
+        "scaled_attention": True,
+        "retrieval": "learned",
+        "further_tests": False,
+    }
+    assert controls.results
+    for run, result in controls.results.items():
+        assert (result.record["stopped"], result.record["tests"]) == ("patience", {})
+        assert result.record["dev"]["program_accuracy"] > report.results[run].record["dev"]["program_accuracy"]

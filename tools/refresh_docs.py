@@ -127,6 +127,16 @@ def shortcuts(report: Report) -> str:
     return markdown(frame.round(1).set_index("method"))
 
 
+def controls(report: Report) -> str:
+    """Dev accuracy of each run in the study's `controls` folder, beside that of the study's own."""
+    lines = []
+    for result in read_results(report.folder / "controls"):
+        own, changed = (each.record["dev"]["program_accuracy"] for each in (report.results[result.run], result))
+        lines.append((result.run.method, result.run.seed, own, changed))
+    frame = pd.DataFrame(lines, columns=["method", "seed", "as in this study", "with the three settings"])
+    return markdown(frame.round(1).set_index(["method", "seed"]))
+
+
 def paper_steps(report: Report) -> str:
     (result,) = read_results(REFERENCE / "paper-profile")
     history = result.record["training"]
@@ -271,6 +281,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline, bench, tuning, shortcuts)},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
+    "controls": controls,
     "held": held,
     "retrievers": retrievers,
     "from_pretrained": lambda _: side_study("ten-minutes"),
