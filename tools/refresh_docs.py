@@ -233,6 +233,12 @@ def held(report: Report) -> str:
     return markdown(frame.rename(columns=lambda name: name.replace("_", " ")))
 
 
+def notation(report: Report) -> str:
+    """What tools/score_notation.py saved."""
+    frame = pd.DataFrame.from_dict(read_json(REFERENCE / "notation.json")["tests"], orient="index")
+    return markdown(frame.round(1).rename_axis("test_set").rename(columns={"program_accuracy": "program accuracy"}))
+
+
 def _asked() -> pd.DataFrame:
     """What tools/score_rule.py saved, in percent."""
     lines = {tuple(key.split()): line["counts"] for key, line in read_json(REFERENCE / "asking.json").items()}
@@ -283,6 +289,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "controls": controls,
     "held": held,
+    "notation": notation,
     "retrievers": retrievers,
     "from_pretrained": lambda _: side_study("ten-minutes"),
     "quick": lambda _: side_study("quick"),

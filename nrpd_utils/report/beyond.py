@@ -31,7 +31,7 @@ class Layout(NamedTuple):
 TABLES = {
     "descriptions": Layout(
         "Descriptions as given, reworded, shortened and wrong in one place. Program accuracy",
-        ("finqa", "finqa_reworded", "finqa_shortened", "finqa_wrong"),
+        ("finqa", "finqa_reworded", "finqa_reworded_normalized", "finqa_shortened", "finqa_wrong"),
         "program_correct",
     ),
     "domains": Layout(
@@ -76,7 +76,11 @@ def beyond_table(report: Report, name: str) -> pd.DataFrame:
     figures = spread(lines, list(lines.accuracy)).filter(layout.test_sets).astype(float)
     if name == "domains":
         figures.insert(len(DOMAIN_TESTS), "spread", np.ptp(figures[list(DOMAIN_TESTS)].to_numpy(), axis=1))
-    return figures.map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}")
+    cells = figures.map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}")
+    if "finqa_reworded_normalized" in cells:  # Only generators are tested on it: the others read any notation.
+        is_tested = spread(lines, [True] * len(lines)).finqa_reworded_normalized.notna()
+        cells.loc[~is_tested, "finqa_reworded_normalized"] = ""
+    return cells
 
 
 def save_beyond_table(report: Report, name: str) -> pd.DataFrame:

@@ -240,24 +240,29 @@ def test_a_caption_says_when_years_were_kept(study, edition, settings, kept):
     assert ("Years were kept" in study({}, edition, **settings).caption) == kept
 
 
-@pytest.mark.parametrize(("edition", "runs_of"), [(1, 1), (2, 2), (2, 1), (2, None)])
-def test_every_exhibit_is_made_for_either_edition_whole_or_in_part(study, edition, runs_of):
+@pytest.mark.parametrize(("edition", "runs_of"), [(1, 1), (2, 2), (2, 1), (2, None), (3, 3)])
+def test_every_exhibit_is_made_for_each_edition_whole_or_in_part(study, edition, runs_of):
     runs, counts = {}, itertools.cycle(range(5, 16))
     for _, run, test_set in rows(0, 3, runs_of) if runs_of else ():
         runs.setdefault(run, {})[test_set] = outcome(next(counts), 20)
     report = study(runs, edition)
     tables = {name: save_exhibit(report, name) for name in TITLES}
     tables |= {name: beyond.save_beyond_table(report, name) for name in beyond.TABLES}
+    normalized = tables["descriptions"].get("finqa_reworded_normalized")
+    assert (normalized is not None) == (edition > 2)
+    if edition > 2:
+        assert normalized["rule", "finqa", "0%"] == ""
+        assert 25 <= float(normalized["nrpd", "finqa", "100%"]) <= 75
     claims = claims_frame(report)
     for frame in (claims, convergence(report), training_budget(report), beyond.where_rows_suffice(report)):
         save_table(report, "other", frame, "Another")
     assert any("missing" in frame.to_csv() for frame in tables.values()) == (runs_of != edition)
     assert (by_seed(report, "finance") == "missing").all(axis=None) == (runs_of is None)
     assert (claims.verdict == "not run").any() == (runs_of != edition)
-    assert (len(claims) == len(CLAIMS)) == (YEARS_KEPT["anonymized"] in tables["table3"]) == (edition == 2)
-    assert ("financial_jargon_spelt_out" in tables["table1"]) == (edition == 2)
-    assert len(figures.figure3(report).axes) == edition + 1
-    assert len(figures.heat_map(report).axes[0].get_xticklabels()) == edition + 4
+    assert (len(claims) == len(CLAIMS)) == (YEARS_KEPT["anonymized"] in tables["table3"]) == (edition >= 2)
+    assert ("financial_jargon_spelt_out" in tables["table1"]) == (edition >= 2)
+    assert len(figures.figure3(report).axes) == min(edition, 2) + 1
+    assert len(figures.heat_map(report).axes[0].get_xticklabels()) == min(edition, 2) + 4
     forest = figures.forest_plot(report)
     forest.draw_without_rendering()
     assert [label.get_text() for label in forest.axes[0].child_axes[0].get_yticklabels()] == list(claims.verdict)
