@@ -137,6 +137,30 @@ def controls(report: Report) -> str:
     return markdown(frame.round(1).set_index(["method", "seed"]))
 
 
+def controls_apart(report: Report) -> str:
+    """Dev accuracy at each seed with all three settings, and with one of them taken back."""
+    names = {"chosen": "all three", "pointer": "but pointer=number", "attention": "but unscaled attention"}
+    lines = [
+        (settings, result.run.method, f"{result.record['dev']['program_accuracy']:.1f}")
+        for folder, settings in names.items()
+        for result in read_results(report.folder / "controls" / "gpu" / folder)
+    ]
+    seeds = pd.DataFrame(lines, columns=["settings", "method", "dev"]).groupby(["method", "settings"], sort=False).dev
+    return markdown(seeds.agg(", ".join).unstack(fill_value="not run")[list(names.values())])
+
+
+def gpu_check(report: Report) -> str:
+    """What `make gpu-check` wrote."""
+    record = read_json(report.folder / "gpu-check.json")
+    timed = pd.DataFrame(record["roberta_large"]["precisions"]).T.round(1).rename_axis("precision")
+    speedup = record["benchmark"]["train_speedup"]
+    summary = _paragraph(
+        f"On one {record['hardware']['name']}, {record['tests']['passed']} GPU tests passed, and MiniLM trained "
+        f"{speedup:.1f} times as fast as the baseline. RoBERTa-large's shape, with the `paper` profile:"
+    )
+    return f"{summary}\n\n{markdown(timed.rename(columns=lambda name: name.replace('_', ' ')))}"
+
+
 def paper_steps(report: Report) -> str:
     (result,) = read_results(REFERENCE / "paper-profile")
     history = result.record["training"]
@@ -208,9 +232,9 @@ def seeds(report: Report) -> str:
     return markdown(by_seed(report, "finance").join(seen).join(stopped.str.join(", ")))
 
 
-def bench(report: Report) -> str:
+def bench(report: Report, name: str = "bench.json") -> str:
     """The ratios in what `nrpd bench --json` printed."""
-    ratios = pd.Series(read_json(report.folder / "bench.json")).filter(regex="_(speedup|ratio|share)$")
+    ratios = pd.Series(read_json(report.folder / name)).filter(regex="_(speedup|ratio|share)$")
     return markdown(ratios.map("{:.2f}".format).rename_axis("key").to_frame("measured"))
 
 
@@ -288,6 +312,9 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
     "controls": controls,
+    "controls_apart": controls_apart,
+    "gpu_check": gpu_check,
+    "bench_roberta": lambda report: bench(report, "bench-roberta.json"),
     "held": held,
     "notation": notation,
     "retrievers": retrievers,
