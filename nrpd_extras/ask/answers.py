@@ -31,7 +31,7 @@ def _is_look_up(program: Program) -> bool:
 
 @dataclass(frozen=True)
 class Answer:
-    """docs/asking.md says what `confidence` means for each method. `notes` tell where a name was read loosely."""
+    """docs/extras/asking.md says what `confidence` means for each method. `notes` tell where a name was read loosely."""
 
     value: float | str
     program: Program

@@ -9,7 +9,7 @@ from nrpd_extras.rule.calculation import Calculation
 from nrpd_utils.core.errors import NrpdError
 from nrpd_utils.core.example import Example
 
-SURE = 0.7  # docs/asking.md says how it was chosen.
+SURE = 0.7  # docs/extras/asking.md says how it was chosen.
 UNSURE = "it is not sure"
 FROM_MODEL = "The rule could not read this question, so a model did: check the working."
 
