@@ -64,6 +64,17 @@ def whole_page(name: str, pretrained_by: str | None = None) -> Method:
     )
 
 
+def shipped(name: str, *also_tested_on: str) -> Method:
+    """Return the record of a shipped model on a study's test sets. Nothing is trained."""
+    return Method(
+        f"shipped_{name}",
+        stage="shipped",
+        make=f"nrpd_extras.retesting:shipped_{name}",
+        reported_as=name,
+        always_tested_on=("finqa", "finqa_blind", *also_tested_on),
+    )
+
+
 BEYOND_METHODS = (
     Method(
         "rule",
@@ -120,7 +131,9 @@ BEYOND_METHODS = (
     whole_page("whole_page_no_anonymization", "page_ssl_no_anonymization"),
     # The baseline on as many labels as the paper's other methods have in that exhibit's tables.
     replace(retested("baseline", FINANCE), name=f"{RETESTED}small_baseline", exhibit="whole_page", first_edition=2),
-    # No exhibit needs these two, but they can be run by name.
+    # No exhibit needs these, but they can be run by name.
+    shipped("nrpd", "finqa_reworded", "finqa_reworded_normalized"),
+    shipped("whole_page", "finqa_undescribed"),
     retested("nrpd_no_anonymization"),
     retested("nrpd_uniform_programs"),
 )

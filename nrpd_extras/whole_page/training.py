@@ -69,7 +69,7 @@ def recipe_for(run: Run, s: Settings) -> Recipe:
     return replace(rates, epochs=epochs, patience=patience, dropout=0.1, dev_checks=min(epochs, s.page_further_checks))
 
 
-def _outcome(model: WholePage, examples: Sequence[Example], hardware: Hardware) -> Outcome:
+def page_outcome(model: WholePage, examples: Sequence[Example], hardware: Hardware) -> Outcome:
     """Return the outcome of a test set, with the probability of each program as its confidence."""
     pages = model.encode(examples, labels=False)
     found = list(map(best, model.readings(pages, hardware)))
@@ -111,4 +111,4 @@ def make(study: Study, run: Run, start: Start | None) -> Trained:
     if matches(run, s.pack_weights):  # The packed file is what is shipped, so it is what is tested.
         facts["packed"] = pack(study, run, model, dev)
         model = WholePage.from_pretrained(packed_folder(study, run))
-    return Trained(test=lambda name, tests: _outcome(model, tests, hardware), facts=facts)
+    return Trained(test=lambda name, tests: page_outcome(model, tests, hardware), facts=facts)

@@ -15,7 +15,7 @@ from nrpd_utils.core.progress import notice
 from nrpd_utils.report.published import published
 from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, rows
+from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, blind_rows, rows
 from nrpd_utils.study.sets import is_invented
 from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, notebook_parameters, run_settings
 
@@ -119,6 +119,8 @@ def read_report(folder: Path) -> Report:
         else:
             notice(f"{run.name} was made with other settings or data than the study now has, so it counts as missing.")
     declared = rows(settings["seed"], study["repeats"], study["edition"])
+    tested_blind = [run for run, result in results.items() if "finqa_blind" in result.outcomes]
+    declared += blind_rows(sorted(tested_blind, key=lambda run: run.name))
     return Report(folder, study["profile"], settings, declared, results, study["edition"])
 
 

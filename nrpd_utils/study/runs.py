@@ -156,6 +156,15 @@ def rows(seed: int = 0, repeats: int = 1, edition: int = EDITION) -> list[Row]:
     return [*paper_rows(seed, repeats, edition), *_added_rows(seed, edition)]
 
 
+def blind_rows(runs: Iterable[Run]) -> list[Row]:
+    """Return rows for those of the runs that read descriptions: with the gold programs' descriptions, and blind ones.
+
+    No run is made for them, since every run on real FinQA is tested on both sets.
+    """
+    described = [run for run in runs if run.descriptions and not run.definition.starts_from]  # A retest repeats a run.
+    return [Row("blind", run, test_set) for run in described for test_set in ("finqa", "finqa_blind")]
+
+
 def starts_from_weights(run: Run, settings: Settings) -> bool:
     """Return whether `pretrain_weights` takes the place of a run's pretraining."""
     method = run.definition
