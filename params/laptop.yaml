@@ -1,34 +1,35 @@
 # The whole paper on a CPU, in a day or two: real FinQA, real filings and a 22M-parameter encoder.
 profile: laptop
-encoder: sentence-transformers/all-MiniLM-L6-v2
-retrieval: lexical
-anonymize_dates: true
-row_text: compact
-scaled_scores: true
-freeze_embeddings: true
-attention_dropout: 0.0
-precision: auto
-warmup: 0.1
-clip: 1.0
-batch_size: 8
-pretrain_epochs: 1
-pretrain_encoder_lr: 0.0002
-pretrain_decoder_lr: 0.0005
-pretrain_dates_renamed: 0.75
-pretrain_dropout: 0.0
-further_patience: 4
-further_epochs: 100
-further_examples: 60000
-further_batch_size: 16
-further_encoder_lr: 0.00015
-further_decoder_lr: 0.0005
-cold_batch_size: 8
-cold_encoder_lr: 0.0001
-cold_decoder_lr: 0.001
-cold_dropout: 0.0
-dev_checks: 2
-dev_examples: 650
-test_examples: 1000
-repeats: 3
-page_further_sample_epochs: 100
-page_further_sample_patience: 4
+settings:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  retrieval: lexical
+  anonymize_dates: true
+  row_text: compact
+  scaled_scores: true
+  freeze_embeddings: true
+  attention_dropout: 0.0
+  precision: auto
+  warmup: 0.1
+  clip: 1.0
+  batch_size: 8
+  pretrain_epochs: 1
+  pretrain_encoder_lr: 0.0002
+  pretrain_decoder_lr: 0.0005
+  pretrain_dates_renamed: 0.75
+  pretrain_dropout: 0.0
+  further_patience: 4
+  further_epochs: 100
+  further_examples: 60000
+  further_batch_size: 16
+  further_encoder_lr: 0.00015
+  further_decoder_lr: 0.0005
+  cold_batch_size: 8
+  cold_encoder_lr: 0.0001
+  cold_decoder_lr: 0.001
+  cold_dropout: 0.0
+  dev_checks: 2
+  dev_examples: 650
+  test_examples: 1000
+  repeats: 3
+  page_further_sample_epochs: 100
+  page_further_sample_patience: 4

@@ -13,9 +13,11 @@ from types import SimpleNamespace
 import nbformat
 import pytest
 from conftest import ROOT
+from papermill import inspect_notebook
 
 import nrpd_utils
 from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.core.strict_yaml import read_yaml
 from nrpd_utils.study import colab
 from nrpd_utils.study.settings import load_settings
 
@@ -69,6 +71,13 @@ def test_plain_papermill_with_another_seed_makes_another_study(with_data, tmp_pa
     assert [str(p.relative_to(tmp_path)) for p in tmp_path.glob("figures/*/runs/*")] == [
         "figures/smoke-seed1/runs/baseline-finance-10-s1.json"
     ]
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_plain_papermill_knows_every_parameter_of_our_profiles(name):
+    known = inspect_notebook(str(ROOT / "notebooks" / f"{name}.ipynb"))
+    for path in ROOT.glob("params/*.yaml"):
+        assert read_yaml(path).keys() <= known.keys()
 
 
 def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):

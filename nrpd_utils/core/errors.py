@@ -4,6 +4,10 @@
 class NrpdError(Exception):
     """The base of them all: one message and exit status 2 on the command line."""
 
+    def _render_traceback_(self) -> list[str]:
+        """Return what IPython shows in place of a traceback. The cell still fails, and `%debug` still works."""
+        return [str(self)]
+
 
 class ProgramError(NrpdError):
     """A program that cannot be parsed or executed."""

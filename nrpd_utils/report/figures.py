@@ -19,6 +19,7 @@ from nrpd_utils.report.names import printed_name, with_printed_names
 from nrpd_utils.report.results import Report
 from nrpd_utils.report.show import HIGHLIGHT, operand_cells
 from nrpd_utils.report.tables import declared, exhibit_rows, over_seeds, spread
+from nrpd_utils.study.folders import takes_exhibits
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.runs import CURVE_SIZES, YEARS_KEPT, Row, Run
 from nrpd_utils.study.showcase import SHOWCASE
@@ -37,6 +38,8 @@ def finish(figure: Figure, caption: str) -> Figure:
 
 def save_figure(figure: Figure, folder: Path, name: str) -> Figure:
     """Write a figure as PNG and PDF, and return it. They have no dates, so the same records give the same files."""
+    if not takes_exhibits(folder):
+        return figure
     for suffix, metadata in {"png": {"Software": None}, "pdf": {"CreationDate": None}}.items():
         with atomic(folder / "plots" / f"{name}.{suffix}") as scratch:
             figure.savefig(scratch, format=suffix, dpi=150, metadata=metadata)

@@ -14,10 +14,12 @@ from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.progress import notice
 from nrpd_utils.report.published import published
 from nrpd_utils.report.uncertainty import interval
+from nrpd_utils.study.folders import study_folder
+from nrpd_utils.study.parameters import notebook_parameters
 from nrpd_utils.study.records import Result, read_results, read_study
 from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, blind_rows, rows
 from nrpd_utils.study.sets import is_invented
-from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, notebook_parameters, run_settings
+from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, run_settings
 
 KEY_COLUMNS = ["exhibit", "method", "train_set", "train_size", "test_set"]
 MEASURED = ["n", "program_accuracy", "execution_accuracy", "low", "high", "ceiling"]
@@ -127,16 +129,20 @@ def read_report(folder: Path) -> Report:
 def shows_reference(study: Study) -> bool:
     """Return whether nothing was asked for and nothing has been run, so that the committed study is shown."""
     asked = notebook_parameters() or os.environ.get("NRPD_PROFILE")
-    return not asked and not (study.folder / "study.json").exists() and study.folder.with_name("reference").exists()
+    has_runs = any(study.folder.glob("runs/*.json"))
+    return not asked and not has_runs and study_folder(study.settings.figures_folder, "reference").exists()
 
 
 def open_report(study: Study) -> Report:
-    """Return the report that a notebook shows: the study's own, or the committed one if nothing was asked for."""
-    if shows_reference(study):
-        return read_report(study.folder.with_name("reference"))
-    if not (study.folder / "study.json").exists():
-        study.claim_folder()
-    return read_report(study.folder)
+    """Return the report that a notebook shows: the study's own, or the committed one if nothing was asked for.
+
+    That of a study which has not been begun has every run missing, and opening it writes nothing.
+    """
+    s = study.settings
+    folder = study_folder(s.figures_folder, "reference" if shows_reference(study) else s.name)
+    if (folder / "study.json").exists():
+        return read_report(folder)
+    return Report(folder, s.profile, study.method, rows(s.seed, s.repeats), results={})
 
 
 def results_frame(report: Report) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from nrpd_utils.core.markup import latex_text
 from nrpd_utils.report.equal_context import RULE, RULE_NOTE, RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.names import with_printed_names
 from nrpd_utils.report.results import Report, results_frame
+from nrpd_utils.study.folders import takes_exhibits
 from nrpd_utils.study.runs import METHODS, Row
 from nrpd_utils.study.sets import all_sets
 
@@ -127,6 +128,8 @@ def latex(frame: pd.DataFrame, caption: str) -> str:
 
 def save_table(report: Report, name: str, frame: pd.DataFrame, title: str) -> None:
     """Write a table as Markdown and LaTeX for reading, and as CSV with the names that the code uses."""
+    if not takes_exhibits(report.folder):
+        return
     caption = f"{title}. {report.caption}"
     for suffix, text in {
         "md": f"{caption}\n\n{markdown(frame)}\n",
@@ -150,5 +153,6 @@ def save_exhibit(report: Report, exhibit: str) -> pd.DataFrame:
 def save_results(report: Report) -> pd.DataFrame:
     """Write results.csv, and return it."""
     frame = results_frame(report)
-    write_bytes(report.folder / "results.csv", frame.to_csv(index=False).encode())
+    if takes_exhibits(report.folder):
+        write_bytes(report.folder / "results.csv", frame.to_csv(index=False).encode())
     return frame

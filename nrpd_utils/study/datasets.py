@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from nrpd_utils.paper.anonymization import at_random
 from nrpd_utils.study.additions import import_files
 from nrpd_utils.study.data_set import Splits
 from nrpd_utils.study.sample import write_sample_finqa, write_sample_hitab, write_sample_tatqa
-from nrpd_utils.study.sets import NOTEBOOK_VERSIONS, STATEMENTS, made_by, set_named, words_for_training
+from nrpd_utils.study.sets import NOTEBOOK_VERSIONS, STATEMENTS, made_by, set_named, with_sources, words_for_training
 from nrpd_utils.study.settings import Settings
 from nrpd_utils.study.store import locked, make_once, read_manifest
 from nrpd_utils.study.variation import Variation, load_variation
@@ -35,11 +36,15 @@ _REPEATABLE = (
 
 
 class Datasets:
-    """The sets of one study. `make` builds a set unless it is there already; `load` only reads."""
+    """The sets of one study. `make` builds a set unless it is there already; `load` only reads.
 
-    def __init__(self, settings: Settings) -> None:
+    `wanted` returns the sets that the study's runs need, so that one message can name every notebook still to run.
+    """
+
+    def __init__(self, settings: Settings, wanted: Callable[[], list[str]] = list) -> None:
         import_files(settings.additions)
         self.settings = settings
+        self._wanted = wanted
         self.variation: Variation = load_variation(settings)
         self._samples: set[Path] = set()
         self._hook_outputs: dict[str, dict[str, str]] = {}
@@ -47,7 +52,7 @@ class Datasets:
     @cached_property
     def _plain(self) -> "Datasets":
         """Return the same data with no variation."""
-        return Datasets(self.settings.model_copy(update={"variation": None}))
+        return Datasets(self.settings.model_copy(update={"variation": None}), self._wanted)
 
     def _stage(self, name: str, *inputs: Any) -> Path:
         return self.settings.work_folder / "stages" / f"{name}-{digest([name, *inputs])}"
@@ -153,15 +158,43 @@ class Datasets:
             self._hook_outputs[name] = self._contents(name, self._splits(name))
         return self._hook_outputs.get(name)
 
+    def _folder_if_known(self, name: str) -> Path | None:
+        """Return a set's folder, or None if what decides its name, such as the raw data, is not there yet."""
+        with suppress(MissingInputError):
+            return self.folder(name)
+        return None
+
+    def _is_made(self, name: str) -> bool:
+        folder = self._folder_if_known(name)
+        return folder is not None and folder.exists()
+
+    def _notebooks_to_run(self, name: str) -> list[str]:
+        """Return the notebook of a set that is lacking, with each other whose data the study lacks, in order."""
+        # The last notebook's sets come after the paper's training, so only a lack of one of them calls for it.
+        wanted = [other for other in self._wanted() if made_by(other) != "09_beyond_the_paper"]
+        lacking = [other for other in with_sources([name, *wanted]) if other == name or not self._is_made(other)]
+        return sorted(set(map(made_by, lacking)))
+
+    def _lack(self, name: str) -> MissingInputError:
+        """Return the error for a set that cannot be read."""
+        s = self.settings
+        *earlier, last = self._notebooks_to_run(name)
+        to_run = f"{', '.join(earlier)} and {last}, in that order," if earlier else last
+        state = "is damaged" if self._is_made(name) else "has not been made"
+        message = f"The {name} data for these settings {state} in {s.work_folder}. "
+        message += f"Run {to_run} with the same parameters."
+        if self.variation.changes_data:
+            message += f" {_REPEATABLE}"
+        if self._folder_if_known(name) is None and "real" in (s.finqa_source, s.sec_source):
+            message += f" Raw data is looked for in {s.data_folder}, which NRPD_DATA sets."
+        return MissingInputError(message)
+
     def manifest(self, name: str) -> dict[str, Any]:
         """Return the manifest of a set that has been made."""
-        if manifest := read_manifest(self.folder(name)):
+        folder = self._folder_if_known(name)
+        if folder and (manifest := read_manifest(folder)):
             return manifest
-        hint = f" {_REPEATABLE}" if self.variation.changes_data else ""
-        raise MissingInputError(
-            f"The {name} data for these settings is missing or damaged in {self.settings.work_folder}. "
-            f"Run {made_by(name)} with the same parameters first.{hint}"
-        )
+        raise self._lack(name)
 
     def statements(self) -> pd.DataFrame:
         """Return the tables that were read from the SEC's filings."""
@@ -183,6 +216,8 @@ class Datasets:
         entry = set_named(name)
         if entry.download:
             entry.download(self)
+        if entry.source and not self._folder_if_known(entry.source):
+            raise self._lack(entry.source)
         if self.variation.changes_data:
             self._plain.make(name)
             self._hook_outputs.pop(name, None)

@@ -10,10 +10,21 @@ def _is_project(folder: Path) -> bool:
 
 
 def shipped(name: str) -> Path:
-    """Return the `notebooks` or `params` folder: the checkout's, or the copy inside an installed package."""
+    """Return a folder such as `notebooks`: the checkout's, or the copy inside an installed package."""
     return PACKAGE.parent / name if _is_project(PACKAGE.parent) else PACKAGE / "bundled" / name
 
 
 def home() -> Path:
     """Return the default place of data/, work/ and figures/: the checkout, copied notebooks' folder, or here."""
     return next(filter(_is_project, (PACKAGE.parent, Path.cwd(), Path.cwd().parent)), Path.cwd())
+
+
+def study_folder(figures: Path, name: str) -> Path:
+    """Return the folder to read a study from. Where there is no `reference`, an installed package's stands in."""
+    own, bundled = figures / name, PACKAGE / "bundled" / "figures" / name
+    return bundled if (bundled / "study.json").exists() and not (own / "study.json").exists() else own
+
+
+def takes_exhibits(folder: Path) -> bool:
+    """Return whether tables and plots are saved for a study: not before it is begun, nor in an installed package."""
+    return folder.is_dir() and not folder.is_relative_to(PACKAGE)

@@ -17,11 +17,13 @@ from nrpd_utils.core.outputs import added_to
 from nrpd_utils.core.progress import notice
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper.descriptions import table_only
-from nrpd_utils.study.folders import shipped
-from nrpd_utils.study.sets import set_named
+from nrpd_utils.study.folders import shipped, study_folder
+from nrpd_utils.study.sets import made_by, set_named
 from nrpd_utils.study.study import Study
 
 COPIED = ("notebooks", "params", "examples")
+RESULTS = "08_results"
+LESSONS = ("05_program_generator", "10_ask_your_table")  # They train small models to show, and make nothing for a run.
 
 
 def _number(notebook: Path) -> str:
@@ -32,8 +34,8 @@ def _title(notebook: Path) -> str:
     return notebook.stem.partition("_")[2]
 
 
-def notebook_paths(only: Sequence[str] = ()) -> list[Path]:
-    """Return the notebooks that `only` names, by number or by name, or else all but the overview."""
+def notebook_paths(only: Sequence[str]) -> list[Path]:
+    """Return the notebooks that `only` names, by number or by name, in order."""
     paths = sorted(shipped("notebooks").glob("*.ipynb"))
     chosen = set()
     for name in only:
@@ -42,7 +44,19 @@ def notebook_paths(only: Sequence[str] = ()) -> list[Path]:
         if not found:
             raise SettingsError(f"There is no notebook {name!r}. The notebooks are {', '.join(p.stem for p in paths)}.")
         chosen.update(found)
-    return sorted(chosen) or paths[1:]
+    return sorted(chosen)
+
+
+def needed_notebooks(study: Study) -> list[str]:
+    """Return the notebooks that make a study's sets, its runs and its results.
+
+    The lessons come with them unless particular runs or exhibits were asked for.
+    """
+    for_data = map(made_by, study.sets_needed())
+    for_runs = [run.notebook for run in (*study.runs, *study.beyond)]
+    is_narrowed = study.settings.runs or study.settings.exhibits
+    lessons = () if is_narrowed else LESSONS
+    return sorted({*for_data, *for_runs, RESULTS, *lessons})
 
 
 @contextmanager
@@ -89,14 +103,12 @@ def _check_early(study: Study, numbers: set[str]) -> None:
 
 
 def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
-    """Execute notebooks with a study's settings. The executed copies go to the work folder."""
+    """Execute the notebooks that a study needs, or those that `only` names. The copies go to the work folder."""
     import papermill
     from nbclient.exceptions import DeadKernelError
 
     s = study.settings
-    paths = notebook_paths(only)
-    if s.pretrain_weights and not only and not study.needs("01_ingest_sec"):
-        paths = [path for path in paths if _number(path) not in ("01", "02", "06")]  # They would download filings.
+    paths = notebook_paths(only or needed_notebooks(study))
     names = [run.name for run in (*study.runs, *study.beyond)]
     notice(f"{study}\nIts {len(names)} runs: {', '.join(names)}")
     study.check_folder()
@@ -111,6 +123,8 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     with own_kernel(NRPD_SEC_USER_AGENT=s.sec_user_agent or "", NRPD_DRIVEN="1"):
         for path in paths:
             notice(f"\n== {path.stem}")
+            if path.stem == RESULTS and not (study_folder(s.figures_folder, s.name) / "study.json").exists():
+                study.claim_folder()  # The notebook only looks at a study, and saves exhibits for one that is begun.
             try:
                 _execute(path, executed / path.name, parameters)
             except KeyboardInterrupt:

@@ -175,11 +175,23 @@ def profile_names() -> list[str]:
     return sorted(path.stem for path in shipped("params").glob("*.yaml"))
 
 
+def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return values with those under the key `settings` among them. One that stands on its own has the last word.
+
+    The shipped profiles keep theirs under that key, since papermill warns of each name that a notebook does not list.
+    """
+    own = dict(values)
+    nested = own.pop("settings", None) or {}
+    if not isinstance(nested, dict):
+        raise SettingsError(f"settings cannot be {nested!r}: it should map names to values, such as `seed: 1`.")
+    return {str(key): value for key, value in (nested | own).items()}
+
+
 def _read_yaml(path: Path) -> dict[str, Any]:
     values = read_yaml(path, error=SettingsError)
     if not isinstance(values, dict):
         raise SettingsError(f"The profile {path} should hold lines such as `seed: 1`.")
-    return {str(key): value for key, value in values.items()}
+    return flattened(values)
 
 
 def _profile(name_or_file: str) -> dict[str, Any]:
@@ -262,6 +274,7 @@ def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
 
     Without a `name`, changes that bear on results give the study a name of its own, such as `laptop-seed1`.
     """
+    overrides = flattened(overrides)
     profile = str(profile or overrides.pop("profile", None) or os.environ.get("NRPD_PROFILE") or "demo")
     overrides = {key: None if value in ("none", "None", "null") else value for key, value in overrides.items()}
     environment = {key: os.environ[variable] for key, variable in ENVIRONMENT.items() if os.environ.get(variable)}

@@ -1,8 +1,6 @@
 """A study: settings, the data that they call for, and the folder of its results."""
 
-import ast
 import shutil
-import sys
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +12,7 @@ from nrpd_utils.core.progress import notice
 from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.storing import model_folder, read_config
 from nrpd_utils.study.datasets import Datasets
+from nrpd_utils.study.parameters import notebook_parameters
 from nrpd_utils.study.provenance import code_version
 from nrpd_utils.study.records import read_results, read_study, write_study
 from nrpd_utils.study.runs import EDITION, Run, chosen_runs, parent, starts_from_weights, tested_on
@@ -62,7 +61,7 @@ class Study:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.data = Datasets(settings)  # First, since it imports the additions.
+        self.data = Datasets(settings, wanted=self.sets_needed)  # First, since it imports the additions.
         chosen = chosen_runs(settings)
         self.runs = [run for run in chosen if not run.is_beyond]
         self.beyond = [run for run in chosen if run.is_beyond]
@@ -124,10 +123,13 @@ class Study:
         """Return every (set, split) that a run reads."""
         return [*self.data_used(run), *run.definition.also_reads]
 
+    def sets_needed(self) -> list[str]:
+        """Return the sets that this study's runs read and those that they are made from, in the order of making."""
+        return with_sources(name for run in (*self.runs, *self.beyond) for name, _ in self.data_needed(run))
+
     def needs(self, notebook: str) -> list[str]:
         """Return the sets that a notebook must make for this study's runs."""
-        needed = with_sources(name for run in (*self.runs, *self.beyond) for name, _ in self.data_needed(run))
-        return [name for name in needed if made_by(name) == notebook]
+        return [name for name in self.sets_needed() if made_by(name) == notebook]
 
     def identity(self, run: Run) -> dict[str, Any]:
         """Return everything that decides a run's result."""
@@ -226,31 +228,6 @@ class Study:
             with atomic(copy) as scratch:
                 shutil.copytree(self.folder, scratch)
             notice(f"This version makes other data than {name} had, so its results are kept in {copy}.")
-
-
-def _assignments(cell: str) -> dict[str, Any]:
-    values = {}
-    for line in ast.parse(cell).body:
-        try:
-            values[line.targets[0].id] = ast.literal_eval(line.value)  # type: ignore[attr-defined]
-        except (AttributeError, ValueError):
-            raise SettingsError(f"The parameters cell takes plain values only, not `{ast.unparse(line)}`.") from None
-    return values
-
-
-def notebook_parameters() -> dict[str, Any]:
-    """Return what the running notebook's parameters cell sets, and the cell that papermill adds after it.
-
-    papermill only warns of a name that it does not know, so we read the cells, and check every name ourselves.
-    """
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    values: dict[str, Any] = {}
-    for cell in shell.user_ns.get("In", []) if shell else []:
-        if cell.startswith("# Parameters."):  # Ours, in which None leaves the profile's value.
-            values = {name: value for name, value in _assignments(cell).items() if value is not None}
-        elif cell.startswith("# Parameters\n"):
-            values |= _assignments(cell)
-    return values
 
 
 def open_study(profile: str | None = None, **settings: Any) -> Study:
