@@ -6,6 +6,7 @@ import re
 import runpy
 import shutil
 
+import nbformat
 import pandas as pd
 import pytest
 from conftest import ROOT
@@ -13,12 +14,15 @@ from conftest import ROOT
 import nrpd_utils as nrpd
 from nrpd_utils.data.tatqa import is_plain, read_questions
 from nrpd_utils.model.recipe import has_converged
+from nrpd_utils.report.claims import claims_frame
+from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
+from nrpd_utils.report.published import published
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
-from nrpd_utils.report.uncertainty import SIGNIFICANCE, p_value
+from nrpd_utils.report.uncertainty import SIGNIFICANCE, gap, interval, p_value
 from nrpd_utils.report.whole_page import pretraining_gaps
 from nrpd_utils.study.generators import recipe_for
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Run
+from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 from nrpd_utils.study.settings import load_settings
 
 REFERENCE = ROOT / "figures" / "reference"
@@ -49,15 +53,37 @@ def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_all
 def test_the_readme_and_the_docs_quote_the_records():
     tool = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py"))
     texts = [page.read_text(encoding="utf-8") for page in tool["PAGES"]]
+    texts.append(nbformat.read(tool["RESULTS_NOTEBOOK"], as_version=4).cells[-1].source)
+    assert "from the records: findings" in texts[-1]
     assert {block[1] for text in texts for block in tool["BLOCK"].findall(text)} == tool["BLOCKS"].keys()
     for text in texts:
         assert text == tool["filled"](text), "Run make docs."
 
 
+def test_the_conclusions_words_are_what_the_verdicts_say():
+    report = read_report(REFERENCE)
+    claims = claims_frame(report)
+    assert claims.low["NRPD on 10% beats the baseline on 100%"] > 10  # "well above"
+    assert set(claims.verdict.filter(like="Descriptions alone help more")) == {"reversed"}
+    assert claims.verdict["Pretraining helps"] == claims.verdict["NRPD beats the baseline on 10%"] == "larger"
+
+    corrected = read_report(REFERENCE / "controls" / "tested")
+    assert corrected.settings["encoder"] == report.settings["encoder"]
+    for method in ("baseline", "nrpd_no_ssl"):  # The settings explain "a part", and the rest is left.
+        run = Run(method, "finance", "10%")
+        after = corrected.per_example(run, "finance")
+        assert gap(after.to_frame(), report.per_seed(run, "finance")).low > 0
+        assert interval(after)[1] < published(Row("", run, "finance"))
+
+    rule = with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance")
+    level = gap(report.per_seed(Run("nrpd", "finance", "10%"), "finance"), rule)
+    assert level.low < 0 < level.high  # "as well as"
+
+
 def test_the_readmes_headline_is_results_csv():
     results = pd.read_csv(REFERENCE / "results.csv").query("exhibit == 'table3'")
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for method, printed in {"baseline": "Baseline", "nrpd": "NRPD"}.items():
+    for method, printed in {"baseline": "Baseline: neither part", "nrpd": "NRPD: both parts"}.items():
         runs = results[results.run.str.startswith(f"{method}-finance-10-")]
         line = re.search(rf"\| {printed} +\| 10% (.*)", readme)[1]
         cells = re.findall(r"([\d.]+) ± ([\d.]+) \(([\d.]+)\)", line)

@@ -3,29 +3,36 @@
 import re
 import textwrap
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 
 from nrpd_utils.core.files import read_json
 from nrpd_utils.report import beyond, whole_page
-from nrpd_utils.report.claims import GAP_COLUMNS, claims_frame
-from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, sees_retrieved_rows
+from nrpd_utils.report.blind import blind_losses, blind_scores
+from nrpd_utils.report.claims import KINDS, claims_of_kind
+from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.published import published
-from nrpd_utils.report.results import Report, by_cause, by_seed, read_report, results_frame
-from nrpd_utils.report.tables import TITLES, declared, markdown, over_seeds, table
-from nrpd_utils.report.training import convergence, training_budget
+from nrpd_utils.report.results import Report, read_report
+from nrpd_utils.report.tables import TITLES, markdown, table
 from nrpd_utils.report.uncertainty import interval
 from nrpd_utils.study.records import read_results
-from nrpd_utils.study.runs import CURVE_SIZES, DOMAIN_TESTS, METHODS, Row, Run
+from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
-CONVERGED = REFERENCE / "converged"  # The whole-page arms on all the labels, under the rule for stopping.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
+RESULTS_NOTEBOOK = ROOT / "notebooks" / "08_results.ipynb"  # Its last cell has the conclusion.
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
-HEADLINE_BEYOND = ("baseline", "self_described", RULE_ON_RETRIEVED.method, "nrpd", "nrpd_named_rows", "rule", "guided")
+IN_WORDS = {
+    "baseline": "Baseline: neither part",
+    "nrpd_no_description": "Pretraining alone",
+    "nrpd_no_ssl": "Descriptions alone",
+    "nrpd": "NRPD: both parts",
+    RULE_ON_RETRIEVED.method: "An untrained rule, with descriptions",
+}
 
 _read = cache(read_report)  # Many blocks quote the same study.
 
@@ -37,63 +44,45 @@ def _paragraph(text: str) -> str:
 def headline(report: Report) -> str:
     """Table 3 for the methods trained on Finance, with the rule held to the rows that they see."""
     frame = table(report, "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
-    return markdown(frame.droplevel("train_set")[[*DOMAIN_TESTS, "average"]])
+    frame = frame.droplevel("train_set")[[*DOMAIN_TESTS, "average"]]
+    return markdown(frame.rename(index=IN_WORDS).rename_axis(index={"train_size": "Labels"}))
 
 
-def headline_beyond(report: Report) -> str:
-    """The main methods on FinQA and TAT-QA, each with what it is given."""
-    tables = [beyond.beyond_table(report, name) for name in ("descriptions", "tatqa")]
-    frame = pd.concat([tables[0][["finqa", "finqa_reworded"]], tables[1][["tatqa"]]], axis=1)
-    frame = frame[frame.index.isin(HEADLINE_BEYOND, level="method")]
-    runs = [Run(*keys) for keys in frame.index]
-    frame.insert(0, "rows", ["retrieved" if sees_retrieved_rows(run) else "any" for run in runs])
-    frame.insert(0, "description", ["yes" if run.descriptions else "no" for run in runs])
-    return markdown(frame.droplevel("train_set"))
+def findings(report: Report) -> str:
+    """The conclusion. tests/test_reference.py holds its words to the verdicts."""
 
+    def score(method: str, size: str = "10%", test_set: str = "finance", study: Report = report) -> str:
+        return f"{100 * study.per_seed(Run(method, 'finance', size), test_set).mean().mean():.1f}"
 
-def claims(report: Report) -> str:
-    """claims.csv, with the columns that fit a page."""
-    frame = claims_frame(report)
-    gaps = frame[GAP_COLUMNS].map("{:.1f}".format, na_action="ignore")
-    return markdown(gaps.join(frame[["verdict", "ours", "seeds"]]))
+    def papers(method: str) -> str:
+        return f"{published(Row('', Run(method, 'finance', '10%'), 'finance')):.1f}"
 
-
-def without_description(report: Report) -> str:
-    """`self_described` against FinQANet's published figure, and whether the gap is within noise."""
-    theirs = published(Row("", Run("baseline", "finqa"), "finqa"))
-    ours = report.per_example(Run("self_described", "finqa", seed=report.seed), "finqa")
-    if ours is None:
-        return "`self_described` has not been run."
-    low, high = interval(ours)
-    return _paragraph(
-        f"With no description, `self_described` scores {100 * ours.mean():.1f} (95% interval {low:.1f} to {high:.1f}) "
-        f"and the paper's FinQANet {theirs:.1f}"
-        + (": **the difference is within noise**." if low <= theirs <= high else ".")
+    tested = _read(report.folder / "controls" / "tested")
+    rule = 100 * with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance").mean().mean()
+    blind = blind_scores(report).loc["nrpd", "100%"]
+    share, _, bounds = blind["gain that survives (%)"].partition(" ")
+    sentences = (
+        f"**The main result holds:** on a tenth of the labels NRPD scores {score('nrpd')} (the paper has "
+        f"{papers('nrpd')}), well above the baseline's {score('baseline', '100%')} on all of them, and it still scores "
+        f"{score('nrpd', test_set='anonymized')} when the headers are random tokens.",
+        f"**The paper's ranking of the two parts does not:** here pretraining alone ({score('nrpd_no_description')}) "
+        f"helps more than descriptions alone ({score('nrpd_no_ssl')}), since our methods without pretraining fall far "
+        "short of the paper's.",
+        "**What our small encoder explains is not yet measured**, but three of our own settings explain a part: "
+        f"changing them lifts descriptions alone to {score('nrpd_no_ssl', study=tested)} (the paper has "
+        f"{papers('nrpd_no_ssl')}), and the baseline from {score('baseline')} to {score('baseline', study=tested)} "
+        f"(the paper has {papers('baseline')}).",
+        "**The paper's descriptions are made from the answer:** with model-written ones that are not, NRPD on all of "
+        f"FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps {share}% {bounds} "
+        "of its gain over the baseline.",
+        f"**An untrained rule** that reads the paper's descriptions and the same rows scores {rule:.1f}, as well as "
+        "NRPD on a tenth of the labels.",
     )
+    return "\n".join(textwrap.fill(text, 120, initial_indent="- ", subsequent_indent="  ") for text in sentences)
 
 
-def rows_suffice(report: Report) -> str:
-    """NRPD and the rule, apart on the questions that the retrieved rows can answer and on the rest."""
-    return markdown(beyond.where_rows_suffice(report))
-
-
-def machines(report: Report) -> str:
-    """The processors and their hours. A resumed run's `seconds` has its last sitting alone, so training's is used."""
-    frame = pd.DataFrame(
-        r.record["hardware"]
-        | {"hours": max(r.record["seconds"], r.record.get("training", {}).get("seconds", 0)) / 3600}
-        for r in report.results.values()
-    )
-    totals = frame.groupby(["name", "precision", "threads"]).hours.agg(runs="size", hours="sum").round(1)
-    return markdown(totals.rename_axis(index={"name": "processor"}))
-
-
-def sizes(report: Report) -> str:
-    """The size of each test set, with the ceiling that retrieval sets the paper's methods."""
-    frame = results_frame(report).dropna(subset="n").query("test_set != 'average'").groupby("test_set", sort=False)
-    retrieved = frame.apply(lambda lines: lines[lines.method.isin((*METHODS, "ssl"))].ceiling.min())
-    ceilings = retrieved.map(lambda value: "" if pd.isna(value) else f"{value:.1f}")
-    return markdown(pd.DataFrame({"n": frame.n.max(), "ceiling": ceilings}))
+def claims(report: Report, kind: str) -> str:
+    return markdown(claims_of_kind(report, kind))
 
 
 def candidates(study: Path) -> pd.DataFrame:
@@ -128,25 +117,23 @@ def shortcuts(report: Report) -> str:
 
 
 def controls(report: Report) -> str:
-    """Dev accuracy of each run in the study's `controls` folder, beside that of the study's own."""
-    lines = []
-    for result in read_results(report.folder / "controls"):
-        own, changed = (each.record["dev"]["program_accuracy"] for each in (report.results[result.run], result))
-        lines.append((result.run.method, result.run.seed, own, changed))
-    frame = pd.DataFrame(lines, columns=["method", "seed", "as in this study", "with the three settings"])
-    return markdown(frame.round(1).set_index(["method", "seed"]))
-
-
-def controls_apart(report: Report) -> str:
-    """Dev accuracy at each seed with all three settings, and with one of them taken back."""
-    names = {"chosen": "all three", "pointer": "but pointer=number", "attention": "but unscaled attention"}
+    """Dev accuracy at each seed: in the study, with all three settings changed, and with one of them taken back."""
+    studies = {
+        "the study's": report.folder,
+        "all three": report.folder / "controls",
+        "all three, on a GPU": report.folder / "controls" / "gpu" / "chosen",
+        "but pointer=number": report.folder / "controls" / "gpu" / "pointer",
+        "but unscaled attention": report.folder / "controls" / "gpu" / "attention",
+    }
+    runs = _read(report.folder / "controls").results
     lines = [
-        (settings, result.run.method, f"{result.record['dev']['program_accuracy']:.1f}")
-        for folder, settings in names.items()
-        for result in read_results(report.folder / "controls" / "gpu" / folder)
+        (settings, run.method, f"{result.record['dev']['program_accuracy']:.1f}")
+        for settings, folder in studies.items()
+        for run, result in sorted(_read(folder).results.items(), key=lambda item: item[0].name)
+        if run in runs
     ]
     seeds = pd.DataFrame(lines, columns=["settings", "method", "dev"]).groupby(["method", "settings"], sort=False).dev
-    return markdown(seeds.agg(", ".join).unstack(fill_value="not run")[list(names.values())])
+    return markdown(seeds.agg(", ".join).unstack(fill_value="not run")[list(studies)])
 
 
 def gpu_check(report: Report) -> str:
@@ -159,15 +146,6 @@ def gpu_check(report: Report) -> str:
         f"{speedup:.1f} times as fast as the baseline. RoBERTa-large's shape, with the `paper` profile:"
     )
     return f"{summary}\n\n{markdown(timed.rename(columns=lambda name: name.replace('_', ' ')))}"
-
-
-def paper_steps(report: Report) -> str:
-    (result,) = read_results(REFERENCE / "paper-profile")
-    history = result.record["training"]
-    return (
-        f"`{result.run.name}` took {history['step']} steps on {history['examples']} examples in "
-        f"{history['seconds']:.0f} seconds, with a mean loss of {history['losses'][-1][1]:.2f}."
-    )
 
 
 def card(report: Report, run: Run) -> str:
@@ -188,17 +166,9 @@ def page_scores(report: Report, columns: whole_page.Columns) -> str:
     return markdown(whole_page.scores(report, columns).droplevel("train_set"))
 
 
-def page_converged(report: Report) -> str:
-    """The arms that were trained to convergence on all the labels, and the gaps between them."""
-    study = _read(CONVERGED)
-    scores = whole_page.scores(study, whole_page.FINQA | whole_page.SHIFTED).droplevel(["train_set", "train_size"])
-    gaps = whole_page.pretraining_gaps(study, ("100%",)).rename(columns=lambda name: f"Gain: {name.split(',')[0]}")
-    return markdown(scores.T.join(gaps, how="inner").rename_axis(index="test_set", columns=None))
-
-
-def page_stopping(report: Report) -> str:
-    frames = {folder.name: convergence(_read(folder)) for folder in (REFERENCE, CONVERGED)}
-    return markdown(pd.concat(frames, names=["study"]).query("run.str.startswith('whole_page')").iloc[:, 1:])
+def page_gaps(report: Report) -> str:
+    """What pretraining and its anonymization add, with every arm trained under the rule for stopping."""
+    return markdown(whole_page.pretraining_gaps(report.with_runs_of("converged")))
 
 
 def page_headline(report: Report) -> str:
@@ -222,14 +192,6 @@ def side_study(name: str) -> str:
         f"Program accuracy after 10% of Finance, at one seed, with the paper's in brackets. {study.caption} "
         f"The records are in `figures/reference/{name}`."
     )
-
-
-def seeds(report: Report) -> str:
-    """The four methods on Finance by seed, with how long each seed's run was and why it stopped."""
-    runs = convergence(report).filter(like="-finance-10-s", axis=0)
-    methods = runs.groupby(lambda name: name.partition("-")[0])
-    seen, stopped = methods["examples seen"].agg(lambda n: ", ".join(map(str, n))), methods.stopped.unique()
-    return markdown(by_seed(report, "finance").join(seen).join(stopped.str.join(", ")))
 
 
 def bench(report: Report, name: str = "bench.json") -> str:
@@ -258,9 +220,13 @@ def held(report: Report) -> str:
 
 
 def notation(report: Report) -> str:
-    """What tools/score_notation.py saved."""
-    frame = pd.DataFrame.from_dict(read_json(REFERENCE / "notation.json")["tests"], orient="index")
-    return markdown(frame.round(1).rename_axis("test_set").rename(columns={"program_accuracy": "program accuracy"}))
+    """The shipped `nrpd` on the reworded descriptions, as they are and in the paper's notation."""
+    tests = _read(report.folder / "blind").results[Run("shipped_nrpd", "finqa")].record["tests"]
+    rewritten = tests["finqa_reworded_normalized"]["program_accuracy"]
+    return _paragraph(
+        f"That takes the shipped `nrpd` from {tests['finqa_reworded']['program_accuracy']:.1f} to {rewritten:.1f} on "
+        "the reworded descriptions (`tools/score_shipped.py`)."
+    )
 
 
 def _asked() -> pd.DataFrame:
@@ -287,52 +253,43 @@ def asking_headline(report: Report) -> str:
     )
 
 
-def stopping(report: Report) -> str:
-    """The convergence table for the runs on Finance. tables/convergence.md has every run."""
-    names = [run.name for run in report.results if (run.train_set, run.seed) == ("finance", report.seed)]
-    frame = convergence(report)
-    return markdown(frame[frame.index.isin(names)].drop(columns="pretrained"))
-
-
-def curves(report: Report) -> str:
-    lines = over_seeds(report, declared(report, "figure3")).query("method != 'baseline'")
-    frame = lines.pivot(index=["test_set", "method"], columns="train_size", values="accuracy")
-    return markdown(frame[list(CURVE_SIZES)].map(lambda value: "missing" if pd.isna(value) else f"{value:.1f}"))
-
-
-def errors(report: Report) -> str:
-    runs = [*(Run(method, "finance", "10%") for method in METHODS), Run("baseline", "finance"), Run("nrpd", "finance")]
-    return markdown(by_cause(report, runs, "finance"))
-
-
 BLOCKS: dict[str, Callable[[Report], str]] = {
-    **{make.__name__: make for make in (headline, headline_beyond, sizes, paper_steps, errors)},
-    **{make.__name__: make for make in (claims, without_description, rows_suffice, page_headline)},
-    **{make.__name__: make for make in (seeds, curves, machines, asking, asking_headline, bench, tuning, shortcuts)},
+    # README.md
+    "findings": findings,
+    "headline": headline,
+    "page_headline": page_headline,
+    "asking_headline": asking_headline,
+    # results.md
+    **{f"claims_{kind}": partial(claims, kind=kind) for kind in KINDS},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
-    **{name: lambda report, name=name: markdown(beyond.beyond_table(report, name)) for name in beyond.TABLES},
+    "controls_tested": lambda _: side_study("controls/tested"),
     "controls": controls,
-    "controls_apart": controls_apart,
-    "gpu_check": gpu_check,
-    "bench_roberta": lambda report: bench(report, "bench-roberta.json"),
-    "held": held,
-    "notation": notation,
+    "blind": lambda report: markdown(blind_scores(report)),
+    "blind_losses": lambda report: markdown(blind_losses(report)),
+    "tuning": tuning,
+    # method.md
     "retrievers": retrievers,
+    # performance.md
+    "bench": bench,
+    "bench_roberta": lambda report: bench(report, "bench-roberta.json"),
+    "gpu_check": gpu_check,
+    "shortcuts": shortcuts,
+    # weights.md and the models' cards
     "from_pretrained": lambda _: side_study("ten-minutes"),
-    "quick": lambda _: side_study("quick"),
     "pretrained": lambda report: card(report, Run("ssl", "descjargon_anonymized")),
     "nrpd": lambda report: card(report, Run("nrpd", "finqa")),
     "whole_page": lambda report: card(report, whole_page.SHIPPED),
+    # extras/
+    "asking": asking,
+    "held": held,
+    "descriptions": lambda report: markdown(beyond.beyond_table(report, "descriptions").droplevel("train_set")),
+    "notation": notation,
+    "domains": lambda report: markdown(beyond.beyond_table(report, "domains").droplevel("train_set")),
     "page_finqa": lambda report: page_scores(report, whole_page.FINQA),
     "page_shifted": lambda report: page_scores(report, whole_page.SHIFTED),
-    "page_gaps": lambda report: markdown(whole_page.pretraining_gaps(report)),
-    "page_converged": page_converged,
-    "page_stopping": page_stopping,
+    "page_gaps": page_gaps,
     "page_coverage": lambda report: markdown(whole_page.coverage(report)),
-    "budget": lambda report: markdown(training_budget(report)),
-    "convergence": stopping,
-    "comparisons": lambda report: markdown(beyond.comparisons(report)),
-    "costs": lambda report: markdown(beyond.costs(report)),
+    "costs": lambda report: markdown(beyond.costs(report).droplevel("train_set")),
 }
 
 
@@ -343,6 +300,13 @@ def filled(text: str) -> str:
     return BLOCK.sub(fill, text)
 
 
-if __name__ == "__main__":
+def main() -> None:
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
+    notebook = nbformat.read(RESULTS_NOTEBOOK, as_version=4)
+    notebook.cells[-1].source = filled(notebook.cells[-1].source)
+    RESULTS_NOTEBOOK.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

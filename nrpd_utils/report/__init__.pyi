@@ -1,7 +1,8 @@
 """The public names. Each is imported when it is first used."""
 
 from . import beyond, figures, whole_page
-from .claims import claims_frame, shown_claims
+from .blind import save_blind_tables
+from .claims import claims_frame, claims_of_kind, shown_claims
 from .names import with_printed_names
 from .results import by_cause, by_program_length, by_seed, open_report, read_report, shows_reference
 from .tables import save_exhibit, save_results, save_table
@@ -16,11 +17,13 @@ __all__ = [
     "by_seed",
     "choices_figure",
     "claims_frame",
+    "claims_of_kind",
     "convergence",
     "diagram",
     "figures",
     "open_report",
     "read_report",
+    "save_blind_tables",
     "save_exhibit",
     "save_results",
     "save_table",

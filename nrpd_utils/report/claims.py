@@ -1,4 +1,4 @@
-"""The paper's claims, each as a gap between two accuracies, with a verdict computed from the records."""
+"""The paper's claims and our own tests, each as a gap between two accuracies, with a verdict from the records."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +13,11 @@ from nrpd_utils.study.runs import DOMAINS, Row, Run
 
 NEAR = 5.0  # The paper's bound on NRPD's loss to anonymization. We take it for "close" too, which it does not define.
 GAP_COLUMNS = ["paper_gap", "our_gap", "low", "high"]
+KINDS = {
+    "figure": "The paper's claims with a figure",
+    "direction": "The paper's claims with only a direction",
+    "ours": "Our own tests",
+}
 
 
 class Side(NamedTuple):
@@ -29,6 +34,20 @@ class Claim(NamedTuple):
     higher: Side
     lower: Side
     within: float | None = None
+    is_ours: bool = False  # Whether it is a test that we add, and no claim of the paper's.
+
+    @property
+    def paper_scores(self) -> tuple[float, float] | None:
+        """Return the paper's figures for the two sides, if it prints both."""
+        first, second = (published(Row("", run, test_set)) for run, test_set in (self.higher, self.lower))
+        return None if first is None or second is None else (first, second)
+
+    @property
+    def kind(self) -> str:
+        """Return its key in `KINDS`."""
+        if self.is_ours:
+            return "ours"
+        return "figure" if self.paper_scores else "direction"
 
 
 def _tenth(method: str, domain: str = "finance", test_set: str | None = None) -> Side:
@@ -39,14 +58,12 @@ def _tenth(method: str, domain: str = "finance", test_set: str | None = None) ->
 _FINQANET = Run("baseline", "finqa")
 _ON_NUMREASON = Run("baseline", "numreason")
 _JARGON = Side(_FINQANET, "financial_jargon")
+_SPELT_OUT = Side(_FINQANET, "financial_jargon_spelt_out")
+_NRPD_ON_JARGON = Side(Run("nrpd", "finqa"), "financial_jargon")
 _ANONYMIZED = Side(_FINQANET, "finqa_anonymized")
 CLAIMS = (
     Claim("The baseline depends on headers", Side(_FINQANET, "finqa"), _ANONYMIZED),
     Claim("The baseline fails on unseen jargon", Side(_FINQANET, "finqa"), _JARGON),
-    Claim(
-        "The baseline does better with that jargon spelt out", Side(_FINQANET, "financial_jargon_spelt_out"), _JARGON
-    ),
-    Claim("NRPD beats the baseline on unseen jargon", Side(Run("nrpd", "finqa"), "financial_jargon"), _JARGON),
     Claim("NumReason-500 transfers poorly to FinQA", Side(_FINQANET, "finqa"), Side(_ON_NUMREASON, "finqa")),
     Claim("FinQA transfers poorly to NumReason-500", Side(_ON_NUMREASON, "numreason"), Side(_FINQANET, "numreason")),
     Claim("NRPD beats the baseline on 10%", _tenth("nrpd"), _tenth("baseline")),
@@ -92,6 +109,8 @@ CLAIMS = (
         Side(Run("nrpd", "finqa", "5%"), "finqa_anonymized"),
         _ANONYMIZED,
     ),
+    Claim("The baseline does better with the jargon spelt out", _SPELT_OUT, _JARGON, is_ours=True),
+    Claim("NRPD beats the baseline on unseen jargon", _NRPD_ON_JARGON, _JARGON, is_ours=True),
 )
 
 
@@ -104,25 +123,26 @@ def verdict(higher: pd.Series, lower: pd.Series) -> str:
 
 def size_verdict(low: float, high: float, paper_gap: float | None = None, within: float | None = None) -> str:
     """Return a verdict on a claim, from the interval of our gap. docs/results.md states the rule."""
+    agrees = "holds" if paper_gap is None else "reproduced"
     if within is not None:
         if -within <= low and high <= within:
-            return "reproduced"
-        return "larger" if low > within or high < -within else "not found"
+            return agrees
+        return "larger" if low > within or high < -within else "undecided"
     if low <= 0:
-        return "reversed" if high < 0 else "not found"
+        return "reversed" if high < 0 else "undecided"
     if paper_gap is not None and high < paper_gap:
         return "smaller"
     if paper_gap is not None and low > paper_gap:
         return "larger"
-    return "reproduced"
+    return agrees
 
 
 def _line(report: Report, claim: Claim) -> dict[str, Any]:
     """Return a claim's line of `claims_frame`."""
     sides = (claim.higher, claim.lower)
-    line: dict[str, Any] = {"verdict": "not run", "ours": "missing"}
-    first, second = (published(Row("", run, test_set)) for run, test_set in sides)
-    if first is not None and second is not None:
+    line: dict[str, Any] = {"verdict": "not run", "ours": "missing", "kind": claim.kind}
+    if claim.paper_scores:
+        first, second = claim.paper_scores
         line |= {"paper_gap": round(first - second, 2), "paper": f"{first:.1f} vs {second:.1f}"}
     higher, lower = (report.per_seed(run, test_set) for run, test_set in sides)
     if higher.empty or lower.empty:
@@ -150,7 +170,7 @@ def claims_frame(report: Report, claims: Sequence[Claim] | None = None) -> pd.Da
         known = {(replace(row.run, seed=0), row.test_set) for row in report.rows}
         claims = [claim for claim in CLAIMS if {claim.higher, claim.lower} <= known]
     frame = pd.DataFrame([_line(report, claim) for claim in claims], [claim.text for claim in claims])
-    texts = ["verdict", "paper", "ours", "p", "seeds", "questions"]
+    texts = ["verdict", "paper", "ours", "p", "seeds", "questions", "kind"]
     frame = frame.reindex(columns=[*GAP_COLUMNS, *texts]).astype(dict.fromkeys(texts, object))
     return frame.fillna(dict.fromkeys(texts, "")).rename_axis("claim")
 
@@ -163,3 +183,16 @@ def shown_claims(report: Report) -> pd.DataFrame:
     frame.loc[hidden, ["paper_gap", "paper"]] = float("nan"), ""
     frame.loc[hidden & frame.our_gap.notna(), "verdict"] = "invented data"
     return frame
+
+
+def claims_of_kind(report: Report, kind: str) -> pd.DataFrame:
+    """Return the `shown_claims` of one of `KINDS`, as a reader wants them: each gap beside its interval."""
+    claims = shown_claims(report).query("kind == @kind")
+    gaps = [
+        "" if pd.isna(line.our_gap) else f"{line.our_gap:.1f} ({line.low:.1f} to {line.high:.1f})"
+        for line in claims.itertuples()
+    ]
+    frame = pd.DataFrame({"ours": claims.ours, "our gap": gaps}, index=claims.index)
+    if claims.paper_gap.notna().any():
+        frame["the paper's gap"] = claims.paper_gap.map("{:.1f}".format, na_action="ignore").fillna("")
+    return frame.assign(verdict=claims.verdict, seeds=claims.seeds)

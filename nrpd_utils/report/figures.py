@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.files import atomic
 from nrpd_utils.core.score import judge
-from nrpd_utils.report.claims import CLAIMS, shown_claims
+from nrpd_utils.report.claims import CLAIMS, KINDS, shown_claims
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.names import printed_name, with_printed_names
 from nrpd_utils.report.results import Report
@@ -25,7 +25,7 @@ from nrpd_utils.study.runs import CURVE_SIZES, YEARS_KEPT, Row, Run
 from nrpd_utils.study.showcase import SHOWCASE
 
 BLUE, ORANGE, GREEN, RED = sns.color_palette("colorblind")[:4]
-VERDICT_COLOURS = {"reproduced": GREEN, "smaller": ORANGE, "larger": BLUE, "reversed": RED}
+VERDICT_COLOURS = {"reproduced": GREEN, "holds": GREEN, "smaller": ORANGE, "larger": BLUE, "reversed": RED}
 
 
 def finish(figure: Figure, caption: str) -> Figure:
@@ -195,24 +195,23 @@ def heat_map(report: Report) -> Figure:
     return finish(figure, f"Table 3 as a heat map, with the mean over seeds where there are several. {report.caption}")
 
 
-def forest_plot(report: Report) -> Figure:
-    """Return a plot of each claim's gap and 95% interval and, on real data, its verdict and the paper's gap."""
-    claims = shown_claims(report)
-    margins = {claim.text: claim.within for claim in CLAIMS}
-    figure, axes = plt.subplots(figsize=(10, 1.7 + 0.27 * len(claims)), layout="constrained")
+def _draw_claims(axes: Axes, claims: pd.DataFrame) -> None:
+    """Draw a line for each claim: our gap and its interval, the paper's gap, and the verdict on the right."""
     places = range(len(claims))
     colours = [VERDICT_COLOURS.get(verdict, (0.4, 0.4, 0.4)) for verdict in claims.verdict]
-    near = {place: margin for place, text in enumerate(claims.index) if (margin := margins[text])}
-    bounds = pd.Series(near, dtype=float)
     axes.axvline(0, color="black", linewidth=0.8)
     axes.hlines(places, claims.low, claims.high, colors=colours, linewidth=2)
     axes.scatter(claims.our_gap, places, color=colours, s=28, zorder=3)
     axes.plot([], [], "o-", color="0.4", label="ours, with its 95% interval")
     if claims.paper_gap.notna().any():
         axes.plot(claims.paper_gap, places, "D", color="black", fillstyle="none", zorder=4, label="the paper's")
-    axes.barh(bounds.index, 2 * bounds, left=-bounds, color="0.87", zorder=0, label="what a claim of nearness allows")
+
+    margins = {claim.text: claim.within for claim in CLAIMS}
+    near = pd.Series([margins[text] for text in claims.index], dtype=float).dropna()
+    axes.barh(near.index, 2 * near, left=-near, color="0.87", zorder=0, label="what a claim of nearness allows")
+
     axes.set_yticks(places, claims.index, fontsize=9)
-    axes.set(xlabel="Gap in program accuracy (points)", ylim=(len(claims) - 0.4, -0.6))
+    axes.set_ylim(len(claims) - 0.4, -0.6)
     axes.use_sticky_edges = False
     axes.grid(axis="y", color="0.93", zorder=0)
     axes.set_axisbelow(True)
@@ -221,11 +220,29 @@ def forest_plot(report: Report) -> Figure:
     verdicts.spines["right"].set_visible(False)
     for side in (axes, verdicts):
         side.tick_params(axis="y", length=0)
-    figure.legend(loc="outside upper right", frameon=False, ncols=3, fontsize=9)
+
+
+def forest_plot(report: Report) -> Figure:
+    """Return a plot of each claim's gap and 95% interval, with a panel for each kind of claim."""
+    claims = shown_claims(report)
+    kinds = dict(list(claims.groupby("kind", sort=False)))
+    figure, panels = plt.subplots(
+        len(kinds),
+        figsize=(10, 2.5 + 0.27 * len(claims)),
+        height_ratios=[len(lines) for lines in kinds.values()],
+        sharex=True,
+        layout="constrained",
+    )
+    for axes, (kind, lines) in zip(panels, kinds.items(), strict=True):
+        _draw_claims(axes, lines)
+        axes.set_title(KINDS[kind], loc="left", fontsize=10, weight="bold")
+    panels[-1].set_xlabel("Gap in program accuracy (points)")
+    legend = panels[0].get_legend_handles_labels()
+    figure.legend(*legend, loc="outside upper right", frameon=False, ncols=3, fontsize=9)
     sns.despine(figure, left=True)
     caption = (
-        "The paper's claims. Intervals are over test questions, and over seeds where there are several. "
-        "A claim with no diamond has no figure in our copy of the paper, or was measured on invented data."
+        "Gaps between two accuracies. Intervals are over test questions, and over seeds where there are several. "
+        "The paper's gaps are shown for real data only."
     )
     return finish(figure, f"{caption} {report.caption}")
 

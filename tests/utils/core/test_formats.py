@@ -27,7 +27,7 @@ def spoilt(path, key):
 
 @pytest.fixture
 def study(tmp_path):
-    return shutil.copytree(ROOT / "figures" / "reference" / "paper-profile", tmp_path / "study")
+    return shutil.copytree(ROOT / "tests" / "released" / "paper-profile", tmp_path / "study")
 
 
 @pytest.mark.parametrize("key", ["profile", "repeats", "settings"])

@@ -10,7 +10,9 @@ import pytest
 from scipy import stats
 
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.paper.blind import blind_kinds
 from nrpd_utils.report import beyond, figures
+from nrpd_utils.report.blind import save_blind_tables
 from nrpd_utils.report.claims import CLAIMS, claims_frame, shown_claims, verdict
 from nrpd_utils.report.comparison import compare
 from nrpd_utils.report.results import FIRST_HELD_OUT, by_seed, check_results_file, read_report, results_frame
@@ -125,14 +127,14 @@ def test_agreement_on_a_few_questions_does_not_show_nearness():
         ("Pretraining helps", 660, "reproduced"),  # The paper's gap is 16.2, and the other side has 500 of 1000.
         ("Pretraining helps", 550, "smaller"),
         ("Pretraining helps", 800, "larger"),
-        ("Pretraining helps", 502, "not found"),
+        ("Pretraining helps", 502, "undecided"),
         ("Pretraining helps", 400, "reversed"),
-        ("5% beats", 550, "reproduced"),
-        ("5% beats", 900, "reproduced"),
-        ("5% beats", 500, "not found"),
+        ("5% beats", 550, "holds"),
+        ("5% beats", 900, "holds"),
+        ("5% beats", 500, "undecided"),
         ("5% beats", 400, "reversed"),
-        ("SIPP is close", 480, "reproduced"),
-        ("SIPP is close", 545, "not found"),
+        ("SIPP is close", 480, "holds"),
+        ("SIPP is close", 545, "undecided"),
         ("SIPP is close", 600, "larger"),
         ("SIPP is close", 400, "larger"),
     ],
@@ -147,6 +149,40 @@ def test_each_verdict(study, text, right, expected):
     assert pd.isna(line.paper_gap) == (text != "Pretraining helps")
 
 
+def test_only_a_claim_with_a_figure_of_the_papers_can_be_reproduced(study):
+    claims = claims_frame(study({}))
+    assert claims.kind.value_counts().to_dict() == {"figure": 15, "direction": 4, "ours": 2}
+    assert list(claims.paper_gap.notna()) == list(claims.kind == "figure")
+    assert all("jargon" in text for text in claims.index[claims.kind == "ours"])
+
+
+def test_blind_descriptions_gain_and_losses(study):
+    kinds = blind_kinds()
+    wrong, reworded = ([key for key in kinds if kinds[key] == kind] for kind in ("wrong", "reworded"))
+    ids = [*(f"same{k}" for k in range(180)), *reworded[:5], *wrong[:15], *(f"hard{k}" for k in range(50))]
+    gold, blind, control = (outcome(right, 250, ids=ids) for right in (200, 180, 100))
+    undescribed = replace(NRPD, method="nrpd_no_description")
+    runs = {
+        NRPD: {"finqa": gold, "finqa_blind": blind},
+        undescribed: {"finqa": control, "finqa_blind": control},
+        BASELINE: {"finqa": gold, "finqa_blind": gold},
+        replace(NRPD, method="nrpd_no_ssl"): {"finqa": gold, "finqa_blind": blind},
+    }
+    report = study(runs, edition=3)
+    scores, losses = save_blind_tables(report)
+    *figures, share = scores.loc["nrpd", "10%"]
+    assert figures == ["80.0", "72.0", "80.0", "72.0", "40.0 (NRPD w/o Des)"]
+    assert list(map(int, re.findall(r"\d+", share))) == pytest.approx([80, 72, 88], abs=1)  # 80 of 100 questions.
+    assert list(scores.loc["nrpd_no_ssl", "10%"])[-2:] == ["80.0 (Baseline)", "no clear gain"]
+    assert losses.loc["nrpd", "10%"].to_dict() == {
+        "points lost": "8.0",
+        "wrong (n = 15)": "6.0",
+        "right, worded otherwise (n = 5)": "2.0",
+    }
+    lines = results_frame(report).query("test_set == 'finqa_blind'")
+    assert dict(zip(lines.method, lines.program_accuracy, strict=True)) == {"nrpd": 72, "nrpd_no_ssl": 72}
+
+
 def test_seeds_give_the_mean_and_widen_the_interval(study):
     def with_seeds(*counts):
         runs = {replace(NRPD, seed=seed): on_domains(count) for seed, count in enumerate(counts)}
@@ -156,7 +192,7 @@ def test_seeds_give_the_mean_and_widen_the_interval(study):
     lines = [claims_frame(report).loc["NRPD beats the baseline on 10%"] for report in (steady, unsteady)]
     assert [(line.our_gap, line.verdict, line.seeds) for line in lines] == [
         (30, "reproduced", "3 vs 1"),
-        (30, "not found", "3 vs 1"),
+        (30, "undecided", "3 vs 1"),
     ]
     assert list(table(unsteady, "table3").finance.iloc[[0, 9]]) == ["30.0 (36.7)", "60.0 ± 20.0 (66.2)"]
     assert list(by_seed(unsteady, "finance").loc["nrpd"]) == ["80.0", "60.0", "40.0", "60.0", "20.0"]
@@ -265,7 +301,8 @@ def test_every_exhibit_is_made_for_each_edition_whole_or_in_part(study, edition,
     assert len(figures.heat_map(report).axes[0].get_xticklabels()) == min(edition, 2) + 4
     forest = figures.forest_plot(report)
     forest.draw_without_rendering()
-    assert [label.get_text() for label in forest.axes[0].child_axes[0].get_yticklabels()] == list(claims.verdict)
+    drawn = [label.get_text() for panel in forest.axes for label in panel.child_axes[0].get_yticklabels()]
+    assert drawn == list(claims.verdict)
 
 
 def line_of(out, test_set):

@@ -301,7 +301,7 @@ def test_packed_weights_let_a_study_go_on_without_its_work_folder(with_data, tmp
 
 
 def test_an_earlier_editions_results_are_kept_and_the_reference_is_never_overwritten(tmp_path):
-    stored = ROOT / "figures" / "reference" / "paper-profile"
+    stored = ROOT / "tests" / "released" / "paper-profile"
     for name in ("reference", "mine"):
         shutil.copytree(stored, tmp_path / "figures" / name)
     with pytest.raises(SettingsError, match="published study"):
