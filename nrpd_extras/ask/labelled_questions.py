@@ -15,13 +15,14 @@ from nrpd_utils.core.example import Example
 from nrpd_utils.core.numbers import spellings
 from nrpd_utils.core.program import OPERATIONS, Answer, Program, Step
 from nrpd_utils.core.table import Table, cells_holding
-from nrpd_utils.data.finqa import in_finqa_style, spaced
+from nrpd_utils.data.finqa import SPLITS, in_finqa_style, spaced
 from nrpd_utils.paper.descriptions import infix, locate
 from nrpd_utils.tables.hidden import check_readings
 from nrpd_utils.tables.records import FAULT, read_records
 from nrpd_utils.tables.tables import SUFFIXES, read_table
 
 _COLUMNS = ("table", "question", "formula")
+_SPLIT_NAMES = {"training": "train", "validation": "dev", "valid": "dev", "val": "dev"}
 _PROGRAM = re.compile(rf"\s*(?:{'|'.join(OPERATIONS)})\s*\(")
 
 
@@ -32,6 +33,7 @@ class Labelled(NamedTuple):
     question: str
     description: str  # In the table's own names, with no cell pinned.
     example: Example
+    split: str = ""  # What the file's optional `split` column says, as one of SPLITS.
 
 
 def read_tables(folder: Path, leave_out: Path, reading: Mapping[str, Any]) -> tuple[dict[str, Table], dict[str, str]]:
@@ -108,8 +110,19 @@ def _as_in_finqa(gold: _Gold) -> _Gold:
     return _Gold(Program(tuple(steps)), gold.row_of, in_finqa_style(gold.table))
 
 
-def _labelled(line: int, table: Table, question: str, formula: str) -> Labelled:
+def _split(record: dict[str, str]) -> str:
+    """Return the split that a line asks for, or nothing if it leaves that open."""
+    given = record.get("split", "").lower()
+    split = _SPLIT_NAMES.get(given, given)
+    if split and split not in SPLITS:
+        raise DataError(f"Its split is {record['split']!r}. Write train, dev or test, or leave it empty.")
+    return split
+
+
+def _labelled(line: int, name: str, table: Table, record: dict[str, str]) -> Labelled:
     """Return one line's question with the answer and the description that its formula gives."""
+    question = record["question"]
+    formula = record["formula"]
     check_readings(table, partial(_gold_value, question, formula))
     gold = _gold(table, question, formula)
     styled = _as_in_finqa(gold)
@@ -124,8 +137,9 @@ def _labelled(line: int, table: Table, question: str, formula: str) -> Labelled:
         description=_description(styled),
         rows=rows,
         operand_rows=rows,
+        source=name,
     )
-    return Labelled(table, question, _description(gold), example)
+    return Labelled(table, question, _description(gold), example, _split(record))
 
 
 def _check_record(record: dict[str, str]) -> None:
@@ -136,8 +150,8 @@ def _check_record(record: dict[str, str]) -> None:
         raise DataError(f"It has no {' and no '.join(empty)}.")
 
 
-def read_own(folder: Path, questions: Path, reading: Mapping[str, Any]) -> tuple[list[Table], list[Labelled]]:
-    """Return the tables and the labelled questions. If any line or table is faulty, one error lists them all."""
+def read_own(folder: Path, questions: Path, reading: Mapping[str, Any]) -> tuple[dict[str, Table], list[Labelled]]:
+    """Return the tables by name, and the labelled questions. One error lists every faulty line and table."""
     records = read_records(questions, _COLUMNS)
     tables, unread = read_tables(folder, questions, reading)
     by_stem = {str(Path(name).with_suffix("")): name for name in tables}
@@ -150,7 +164,7 @@ def read_own(folder: Path, questions: Path, reading: Mapping[str, Any]) -> tuple
         try:
             _check_record(record)
             if name in tables:
-                labelled.append(_labelled(line, tables[name], record["question"], record["formula"]))
+                labelled.append(_labelled(line, name, tables[name], record))
             elif name in unread:
                 raise DataError(f"The table {name!r} cannot be read.")
             else:
@@ -160,4 +174,4 @@ def read_own(folder: Path, questions: Path, reading: Mapping[str, Any]) -> tuple
     if faults:
         heading = f"Nothing was trained. Mend these {len(faults)} faults in {questions} and its tables:"
         raise DataError("\n".join([heading, *faults]))
-    return list(tables.values()), labelled
+    return tables, labelled

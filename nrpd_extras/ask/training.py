@@ -13,7 +13,7 @@ from typing import Any, Literal
 from nrpd_extras.ask.labelled_questions import Labelled, read_own
 from nrpd_extras.ask.reasoner import Reasoner
 from nrpd_extras.guided.model import Guided
-from nrpd_extras.guided.pretraining_data import examples_over, synthetic_examples
+from nrpd_extras.guided.pretraining_data import synthetic_examples
 from nrpd_extras.guided.training import TrainingSettings, common_shapes, fine_tune, pretrain
 from nrpd_extras.guided.vectors import WordVectors
 from nrpd_extras.whole_page.model import WholePage
@@ -29,6 +29,7 @@ from nrpd_utils.model.config import GeneratorConfig
 from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import train
+from nrpd_utils.paper.generation.generate import generate
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEWEST_QUESTIONS = 4
@@ -100,7 +101,7 @@ def _guided(
     """Yield a reasoner with a `guided` model, after pretraining and again after training on the questions."""
     vectors = WordVectors.from_encoder(encoder)
     synthetic = count // 3
-    generated = [*synthetic_examples(synthetic, seed), *examples_over(tables, count - synthetic, seed)]
+    generated = [*synthetic_examples(synthetic, seed), *generate(tables, "numreason", count - synthetic, seed)]
     dev_size = len(labelled) // 5 if len(labelled) >= FEWEST_TO_CALIBRATE else 0
     dev = labelled[:dev_size]
     own = labelled[dev_size:]
@@ -123,7 +124,7 @@ def _nrpd(tables: Sequence[Table], labelled: list[Example], count: int, seed: in
     """Yield a reasoner with the paper's generator, after pretraining and again after training on the questions."""
     model = ProgramGenerator.from_encoder(encoder, GeneratorConfig(row_text="compact", scaled_scores=True), seed=seed)
     recipe = replace(PRETRAINING, batch_size=8, encoder_lr=2e-4, decoder_lr=5e-4, seed=seed)
-    train(model, examples_over(tables, count, seed, "descjargon"), recipe, label="pretraining")
+    train(model, generate(tables, "descjargon", count, seed), recipe, label="pretraining")
     yield Reasoner(generator=model)
     train(model, labelled, replace(recipe, epochs=10, encoder_lr=1e-4), label="further training")
     yield Reasoner(generator=model)
@@ -139,7 +140,7 @@ def _whole_page(
     model = WholePage.from_pretrained("whole_page")
     augment = shown(seed)
     recipe = replace(PRETRAINING, batch_size=16, encoder_lr=3e-5, decoder_lr=1.5e-4, seed=seed)
-    train(model, examples_over(tables, count, seed), recipe, augment=augment, label="pretraining")
+    train(model, generate(tables, "numreason", count, seed), recipe, augment=augment, label="pretraining")
     yield Reasoner(whole_page=model)
     train(model, labelled, replace(recipe, epochs=10, batch_size=8), augment=augment, label="further training")
     yield Reasoner(whole_page=model)
@@ -177,6 +178,11 @@ def _split(
             f"{source} has {len(distinct)} different questions. Give {FEWEST_QUESTIONS} or more, better 100."
         )
     random.Random(seed).shuffle(distinct)
+    marked = [item for item in distinct if item.split == "test"]
+    if len(marked) == len(distinct):
+        raise DataError(f"Every question of {source} has the split test, so none is left to train on.")
+    if marked:
+        return marked, [item for item in distinct if item.split != "test"]
     wanted = round(held_out * len(distinct))
     test_size = min(max(wanted, 1), len(distinct) - 1)
     return distinct[:test_size], distinct[test_size:]
@@ -211,7 +217,7 @@ def train_on_own(
     test, training = _split(labelled, held_out, seed, questions)
 
     examples = [item.example for item in training]
-    trained = trainers[method](own_tables, examples, generated, seed, encoder)
+    trained = trainers[method](list(own_tables.values()), examples, generated, seed, encoder)
     accuracy = {}
     refused = {}
     for stage, reasoner in zip(STAGES, chain([Reasoner()], trained), strict=True):

@@ -22,6 +22,7 @@ from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import content_stems, stem
 from nrpd_utils.paper.context import header_holds_amounts, model_input
 from nrpd_utils.paper.descriptions import infix
+from nrpd_utils.paper.generation.any_table import askable, random_sheet
 from nrpd_utils.paper.generation.convention import speller, turns
 from nrpd_utils.paper.generation.layouts import Sheet, draw_sheet
 from nrpd_utils.paper.generation.questions import Choice, ask, choose_columns, made_up_term, subject_in_words
@@ -259,13 +260,28 @@ def _within(example: Example, max_words: int | None) -> Example | None:
 
 
 def generate(
-    statements: pd.DataFrame, kind: Kind, count: int, seed: int, split: str = "train", max_words: int | None = None
+    statements: pd.DataFrame | Sequence[Table],
+    kind: Kind,
+    count: int,
+    seed: int,
+    split: str = "train",
+    max_words: int | None = None,
 ) -> list[Example]:
-    """Return `count` examples over these statements. A smaller count gives the first examples of a larger one.
+    """Return `count` examples over the filings' statements, or over any tables.
 
-    `max_words` keeps only short examples, which are quicker and easier for a small model to learn.
+    A smaller count gives the first examples of a larger one. `max_words` keeps only short examples, which are quicker
+    and easier for a small model to learn.
     """
-    return generate_over(drawing_from(statements), kind, count, seed, split, max_words)
+    draw = drawing_from(statements) if isinstance(statements, pd.DataFrame) else _drawing_from_tables(statements, split)
+    return generate_over(draw, kind, count, seed, split, max_words)
+
+
+def _drawing_from_tables(tables: Sequence[Table], split: str) -> Draw:
+    """Return a function that gives a sheet of a random table. Its cells stay as they are, and it has no company."""
+    usable = list(filter(None, map(askable, tables)))
+    if not usable:
+        raise DataError(f"None of the {len(tables)} {split} tables has numbers under named columns. Add one that has.")
+    return lambda _, rng: (random_sheet(rng.choice(usable), rng), "")
 
 
 def _statement_weight(statement: Any) -> float:

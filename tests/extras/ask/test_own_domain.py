@@ -1,12 +1,10 @@
 import json
 import shutil
 
-import pytest
 from conftest import ROOT
 
 import nrpd_utils as nrpd
 from nrpd_extras.ask.labelled_questions import read_own
-from nrpd_extras.guided.pretraining_data import examples_over
 from nrpd_utils.model.encoding import training_batch
 from nrpd_utils.model.generator import ProgramGenerator
 
@@ -83,9 +81,9 @@ def test_a_formula_may_be_pinned_plain_or_a_program_whichever_way_the_table_runs
     }
 
 
-def test_generated_questions_run_on_the_users_own_cells():
-    tables = [nrpd.read_table(path) for path in sorted(NESTS.iterdir())]
-    cells = {cell for table in tables for row in table.rows for cell in row}
-    for example in examples_over(tables, 100, 0):
-        assert set(example.gold.literals) <= cells
-        assert example.gold.execute(example.table) == pytest.approx(example.answer, abs=1e-5)
+def test_a_split_column_chooses_the_held_out_questions(tmp_path):
+    header, *lines = QUESTIONS.read_text().splitlines()[:9]
+    marked = [f"{line},{'Test' if number < 5 else ''}" for number, line in enumerate(lines)]
+    (tmp_path / "q.csv").write_text("\n".join([f"{header},split", *marked]))
+    report = nrpd.train_on_own(NESTS, tmp_path / "q.csv", tmp_path / "m", generated=30)
+    assert (report.trained_on, report.held_out) == (3, 5)

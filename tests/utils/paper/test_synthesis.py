@@ -175,3 +175,23 @@ def test_leak_a_company_with_two_ciks_is_in_one_split():
     tables = pd.DataFrame({"cik": range(1, 61), "ticker": [f"T{k % 20}" for k in range(40)] + [""] * 20})
     splits = [set(part.ticker) - {""} for part in split_by_company(tables, 0).values()]
     assert sum(map(len, splits)) == 20
+
+
+OWN_TABLES = {
+    "years across": [["", "FY 2021", "FY 2022", "% change"], ["Beds", 40, 44, "10%"], ["Nurses", 71, 93, "31%"]],
+    "years down": [["Year", "Beds", "Nurses"], [2021, 40, 71], [2022, 44, 93]],
+    "no periods": [["", "North", "South"], ["Staff", "", ""], ["Beds", 40, 44], ["Nurses", 71, 93]],
+}
+
+
+@pytest.mark.parametrize("layout", OWN_TABLES)
+def test_questions_over_any_table_follow_the_convention_and_use_its_amounts(layout):
+    examples = generate([Table.from_rows(OWN_TABLES[layout])], "descjargon", 100, 0)
+    check(examples)
+    assert {literal for example in examples for literal in example.gold.literals} == {"40", "44", "71", "93"}
+    assert {example.table.name(row) for example in examples for row in example.operand_rows} == {"beds", "nurses"}
+
+
+def test_tables_with_no_numbers_are_refused():
+    with pytest.raises(DataError, match="None of the 1 train tables has numbers"):
+        generate([Table.from_rows([["ward", "head"], ["north", "unfilled"]])], "descjargon", 1, 0)
