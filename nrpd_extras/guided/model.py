@@ -27,7 +27,7 @@ from nrpd_utils.core.formulas import Formula, Node
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import content_stems
-from nrpd_utils.model.storing import read_config, write_config
+from nrpd_utils.model.storing import model_folder, read_config, write_config
 
 SHAPES_TRIED = 4
 PROPOSALS = 4
@@ -172,8 +172,8 @@ class Guided:
 
     @classmethod
     def from_pretrained(cls, folder: str | Path) -> Self:
-        """Return the model that `save_pretrained` wrote. Nothing is unpickled or downloaded."""
-        folder = Path(folder)
+        """Return the model that `save_pretrained` wrote, from its folder or from the hub. Nothing is unpickled."""
+        folder = model_folder(folder)
         stored = read_config(folder, "guided")["guided"]
         tensors = load_file(folder / "model.safetensors")
         try:
