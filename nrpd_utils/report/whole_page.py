@@ -7,6 +7,7 @@ import pandas as pd
 from nrpd_utils.report.results import Report, read_report
 from nrpd_utils.report.tables import ROW_KEYS, declared
 from nrpd_utils.report.uncertainty import gap, interval
+from nrpd_utils.study.folders import study_folder
 from nrpd_utils.study.runs import Run
 
 SHIPPED = Run("whole_page", "finqa_full")
@@ -29,7 +30,7 @@ Columns = dict[str, tuple[str, str]]
 
 def with_pages(report: Report) -> Report:
     """Return the report if it has whole-page runs, and otherwise that of `reference`, where it is at hand."""
-    shipped = report.folder.with_name("reference")
+    shipped = study_folder(report.folder.parent, "reference")
     has_own = any(run.train_set == SHIPPED.train_set for run in report.results)
     return report if has_own or not (shipped / "study.json").exists() else read_report(shipped)
 
