@@ -14,6 +14,7 @@ from nrpd_utils.model.training import train
 from nrpd_utils.model.typed_descriptions import evaluate, predict
 from nrpd_utils.paper.descriptions import describe
 from nrpd_utils.report.show import show
+from nrpd_utils.report.sweep import compare
 from nrpd_utils.study.study import open_study
 from nrpd_utils.tables.tables import read_table
 
@@ -26,6 +27,7 @@ __all__ = [
     "Recipe",
     "Table",
     "WholePage",
+    "compare",
     "describe",
     "evaluate",
     "open_study",

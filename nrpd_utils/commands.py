@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from nrpd_utils.core.errors import DataError, NrpdError, SettingsError
+from nrpd_utils.study.folders import figures_here, find_study, home
 
 if TYPE_CHECKING:
     from nrpd_utils.data.finqa import Record
@@ -27,6 +28,21 @@ Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE",
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 TableOnly = Annotated[bool, typer.Option("--table-only", help="Only the questions that the table alone answers.")]
 StudyName = Annotated[str, typer.Argument(help="A study in figures/, or the path of its folder.")]
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib import metadata
+
+        print(f"nrpd {metadata.version('nrpd')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Take the options that stand before any subcommand."""
 
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -57,23 +73,9 @@ def changed_settings(pairs: list[str] | None) -> dict[str, Any]:
     return changed
 
 
-def _figures() -> Path:
-    return Path(os.environ.get("NRPD_FIGURES") or "figures").resolve()
-
-
 def data_folder() -> Path:
     """Return the data folder, in which no output may be written."""
-    from nrpd_utils.study.folders import home
-
     return Path(os.path.expanduser(os.environ.get("NRPD_DATA") or home() / "data"))  # noqa: PTH111 (Path's own raises)
-
-
-def _study_folder(name: str) -> Path:
-    """Return the folder of the study that has this name or path."""
-    from nrpd_utils.study.folders import home
-
-    places = (_figures() / name, Path(name).resolve(), home() / "figures" / name)
-    return next((place for place in places if (place / "study.json").exists()), places[0])
 
 
 def print_figures(values: dict[str, Any], as_json: bool) -> None:
@@ -101,7 +103,7 @@ def run(
     from nrpd_utils.study.settings import load_settings
     from nrpd_utils.study.study import Study
 
-    os.environ["NRPD_FIGURES"] = str(_figures())
+    os.environ["NRPD_FIGURES"] = str(figures_here())
     options = {key: value for key, value in {"name": name, "exhibits": exhibit}.items() if value}
     study = Study(load_settings(profile, **changed_settings(changes) | options))
     if plan:
@@ -179,7 +181,7 @@ def verify(
     from nrpd_utils.report.results import check_results_file, read_report
     from nrpd_utils.study.verify import findings, reopen
 
-    folder = _study_folder(name)
+    folder = find_study(name)
     failed = 0
     options = {key: value for key, value in {"runs": runs, "exhibits": exhibit}.items() if value}
     for result, test_set, faults, note in findings(reopen(folder, **changed_settings(changes) | options)):
@@ -193,12 +195,25 @@ def verify(
 
 
 @add_command
-def compare(first: StudyName, second: StudyName) -> None:
-    """List the settings in which two studies differ, and test each difference in their program accuracies."""
+def compare(
+    studies: Annotated[
+        list[str], typer.Argument(metavar="NAME NAME [NAME ...]", help="Studies in figures/, or their folders' paths.")
+    ],
+    out: Annotated[Path | None, typer.Option(help="Write every study's figures to this .csv file too.")] = None,
+) -> None:
+    """Set studies side by side: the settings that differ, dev accuracy, final loss, and tests against the first."""
+    from nrpd_utils.core.outputs import Output
+    from nrpd_utils.report import sweep
     from nrpd_utils.report.comparison import comparison_text
-    from nrpd_utils.report.results import read_report
 
-    print(comparison_text(read_report(_study_folder(first)), read_report(_study_folder(second))))
+    output = Output(out, sweep.COMPARISON_FILE, data_folder()) if out else None
+    if output and output.suffix != ".csv":
+        raise SettingsError(f"--out {out} should end in .csv.")
+    reports = sweep.read_reports(studies)
+    print(comparison_text(*reports))
+    if output:
+        sweep.write_comparison(sweep.sweep_frame(reports), output)
+        print(f"\nWrote {out}.")
 
 
 @add_command

@@ -1,5 +1,6 @@
-"""Two studies side by side: the settings that differ, and a test of each difference in accuracy."""
+"""Studies side by side: the settings that differ, and a test of each difference in accuracy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from nrpd_utils.report.results import KEY_COLUMNS, Report
 from nrpd_utils.report.uncertainty import p_text, p_value
 from nrpd_utils.study.datasets import plain_content
+from nrpd_utils.study.records import Result
 from nrpd_utils.study.runs import DOMAIN_TESTS, YEARS_KEPT, Run, rows
 from nrpd_utils.study.sets import find_set, is_labelled, with_sources
 
@@ -36,14 +38,36 @@ class Sitting:
         return [outcome["ids"], outcome.get("steps")]
 
 
-def differing_settings(first: Report, second: Report) -> pd.DataFrame:
-    """Return the settings, and the edition, that are not the same in two studies."""
-    a, b = ({"edition": report.edition, **report.settings} for report in (first, second))
-    lines = [(key, str(a.get(key)), str(b.get(key))) for key in a | b if a.get(key) != b.get(key)]
-    return pd.DataFrame(lines, columns=["setting", "first", "second"])
+def labels(reports: Sequence[Report]) -> list[str]:
+    """Return what to call each study: its folder's name, or its whole path if two folders have the same name."""
+    folders = {report.folder for report in reports}
+    are_distinct = len({folder.name for folder in folders}) == len(folders)
+    return [report.folder.name if are_distinct else str(report.folder) for report in reports]
 
 
-def _matched_on_years_kept(first: Report, second: Report) -> bool:
+def _as_given(value: Any) -> Any:
+    """Return a setting as `--set` takes it, with commas in a list."""
+    return ",".join(map(str, value)) if isinstance(value, list) else value
+
+
+def differing_settings(*reports: Report) -> pd.DataFrame:
+    """Return the settings, the profile and the edition where they are not the same in all, with a column a study."""
+    stated = [{"profile": report.profile, "edition": report.edition, **report.settings} for report in reports]
+    lines = {key: [_as_given(own.get(key)) for own in stated] for settings in stated for key in settings}
+    differing = {key: values for key, values in lines.items() if values.count(values[0]) < len(values)}
+    return pd.DataFrame(differing, index=labels(reports), dtype=object).T.rename_axis("setting")
+
+
+def training_figures(result: Result) -> dict[str, float]:
+    """Return a run's program accuracy on dev data, and the last training loss in its record if it has any."""
+    losses = [loss for _, loss in result.record.get("training", {}).get("losses", [])]
+    return {
+        "dev_accuracy": round(result.record["dev"]["program_accuracy"], 2),
+        "final_loss": losses[-1] if losses else np.nan,
+    }
+
+
+def matched_on_years_kept(first: Report, second: Report) -> bool:
     """Return whether only one study is of edition 1, whose anonymized sets match the other's years-kept ones."""
     older, newer = sorted((first, second), key=lambda report: report.edition)
     return older.edition == 1 and newer.edition > 1 and older.years_kept
@@ -89,7 +113,7 @@ def compare(first: Report, second: Report) -> pd.DataFrame:
 
     Where they took different tests, `paired` is false, and there is neither a difference nor a p-value.
     """
-    years_kept = YEARS_KEPT if _matched_on_years_kept(first, second) else {}
+    years_kept = YEARS_KEPT if matched_on_years_kept(first, second) else {}
     lines = []
     for row in rows(first.seed, edition=min(first.edition, second.edition)):
         names = DOMAIN_TESTS if row.test_set == "average" else (row.test_set,)
@@ -112,23 +136,46 @@ def compare(first: Report, second: Report) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=columns).round({"first": 2, "second": 2, "difference": 2})
 
 
-def comparison_text(first: Report, second: Report) -> str:
-    """Return what `nrpd compare` prints."""
-    settings = differing_settings(first, second)
-    scores = compare(first, second)
-    parts = [
-        f"first: {first.caption}\nsecond: {second.caption}",
-        settings.to_string(index=False) if len(settings) else "The two studies have the same settings.",
+def _training_text(reports: Sequence[Report]) -> str:
+    """Return each run's dev accuracy and final loss, with the studies' lines for one run together."""
+    lines = [
+        {"run": run.name, "study": name, **training_figures(result)}
+        for name, report in zip(labels(reports), reports, strict=True)
+        for run, result in report.results.items()
     ]
+    if not lines:
+        return "No study has a finished run."
+    return pd.DataFrame(lines).sort_values("run", kind="stable").to_string(index=False, na_rep="n/a")
+
+
+def _tests_text(first: Report, second: Report) -> str:
+    """Return the program accuracies that two studies share, with the test of each difference."""
+    first_name, second_name = labels([first, second])
+    scores = compare(first, second)
     if scores.empty:
-        return "\n\n".join([*parts, "The two studies have no run in common."])
-    if _matched_on_years_kept(first, second):
+        return f"{first_name} and {second_name} have no run in common."
+    parts = []
+    if matched_on_years_kept(first, second):
         parts.append("Edition 1 kept years, so anonymized sets are compared with years kept, in `average` too.")
     shown = scores.assign(p=scores.p.map(p_text).where(scores.paired, "different tests"))
+    shown = shown.rename(columns={"first": first_name, "second": second_name})
     parts.append(shown.to_string(index=False, na_rep="n/a", float_format="{:.2f}".format))
     if not scores.paired.all():
         parts.append(
             "`different tests`: the records do not show that both studies had the same questions, tables and gold "
             "programs, so the gap between their figures is no measure of the methods."
         )
+    return "\n\n".join(parts)
+
+
+def comparison_text(*reports: Report) -> str:
+    """Return what `nrpd compare` prints. Each study after the first is tested against the first."""
+    first, *others = reports
+    settings = differing_settings(*reports).map(str).reset_index(allow_duplicates=True)
+    parts = [
+        "\n".join(report.caption for report in reports),
+        settings.to_string(index=False) if len(settings) else "The studies have the same settings.",
+        _training_text(reports),
+        *(_tests_text(first, other) for other in others),
+    ]
     return "\n\n".join(parts)
