@@ -16,7 +16,7 @@ from nrpd_utils.core.outputs import FileKind, Output
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.grid import cell_at
 from nrpd_utils.tables.records import FAULT, as_records, read_rows
-from nrpd_utils.tables.tables import cleaned
+from nrpd_utils.tables.sheet import cleaned
 from nrpd_utils.tables.text import decoded
 
 COLUMNS = ("line", "question", "value", "program", "cells", "confidence", "description", "method", "notes", "refused")

@@ -16,9 +16,7 @@ from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.core.table import Table
 from nrpd_utils.core.words import split_sentences
 from nrpd_utils.model.storing import kind_of, model_folder
-from nrpd_utils.tables.grid import quick_lay_out
-from nrpd_utils.tables.limits import check_cells
-from nrpd_utils.tables.tables import read_table
+from nrpd_utils.tables.tables import laid_out, read_table
 from nrpd_utils.tables.text import READ_AS
 from nrpd_utils.tables.units import NO_UNIT
 
@@ -37,13 +35,7 @@ def _prepared(table: Any) -> Table:
 @lru_cache(maxsize=1)  # A file of questions asks about one table.
 def _laid_out(table: Table, identity: int) -> Table:
     """Return a table with one header row. Equal tables can differ in their notes and in their cells' currencies."""
-    check_cells(sum(map(len, table.rows)), "The table")
-    rows, notes, second_headers = quick_lay_out(table.rows)
-    if second_headers:
-        raise DataError(f"Another table seems to start in row {second_headers[0]}. Ask about one table at a time.")
-    if len(rows) < 2 or len(rows[0]) < 2:
-        raise DataError("The table needs a header row, a column of names, and numbers.")
-    return Table(rows, (*table.notes, *notes))
+    return laid_out(table)
 
 
 @lru_cache(maxsize=1)  # And about one text.

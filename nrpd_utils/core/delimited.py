@@ -72,4 +72,5 @@ def split_lines(text: str, what: object) -> tuple[Iterator[Line], str]:
     delimiter = declared[1] if declared else _delimiter(text, what)
     # A space after a closing quote is harmless. A quote that never closes would swallow the lines after it.
     text = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text)
-    return _lines(text, delimiter, what, strict=True), delimiter
+    lines = _lines(text, delimiter, what, strict=True)
+    return islice(lines, 1 if declared else 0, None), delimiter  # A spreadsheet shows no row for `sep=;`.

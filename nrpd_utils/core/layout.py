@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nrpd_utils.core.numbers import cell_value, is_year
 from nrpd_utils.core.periods import period_of
+from nrpd_utils.core.source import rewritten
 
 Row = tuple[str, ...]
 BLANK = re.compile(r"[-\u2010-\u2015\u2212.$€£%* ]*|n\.?/?[am]\.?|nan|null|none|nil|#n/a", re.I)
@@ -47,8 +48,9 @@ def _has_year(text: str) -> bool:
 
 
 def _merged(cells: Iterable[str]) -> str:
-    """Return the cells as one text, without the empty ones and the repeats."""
-    return " ".join(dict.fromkeys(cell for cell in cells if cell))
+    """Return the cells as one text, without the empty ones and the repeats. It stands where the last did."""
+    parts = list(dict.fromkeys(cell for cell in cells if cell))
+    return rewritten(parts[-1], " ".join(parts)) if parts else ""
 
 
 def _is_placeholder(cell: str) -> bool:
@@ -179,7 +181,7 @@ def _with_sections(body: Sequence[Row], name_totals: bool) -> list[Row]:
             if may_name_totals and _closes_section(body, number):
                 name = f"total {section}".strip()
         elif section and rows_named[name.lower()] > 1 and not name.startswith(f"{section}: "):
-            name = f"{section}: {name}"
+            name = rewritten(name, f"{section}: {name}")
         rows.append((name, *row[1:]))
     return rows
 

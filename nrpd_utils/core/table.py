@@ -1,12 +1,13 @@
 """A table: text cells under a header row, with each row's header in the first column."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.layout import lay_out
 from nrpd_utils.core.numbers import cell_value, face_value, numbers_in
+from nrpd_utils.core.source import Source, with_positions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +26,7 @@ class Table:
 
     rows: tuple[tuple[str, ...], ...]
     notes: tuple[str, ...] = field(default=(), compare=False)  # Titles, units and footnotes that stood round it.
+    source: Source | None = field(default=None, compare=False, repr=False)  # None if the rows are as they were given.
 
     @classmethod
     def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
@@ -39,13 +41,20 @@ class Table:
             raise DataError("The table is empty. Give a header row, then a row for each item.")
         return cls(tuple((*row, *[""] * (width - len(row))) for row in cells))
 
+    def traced(self) -> "Table":
+        """Return the table with a `source`, in which its cells know their positions however they are then moved."""
+        if self.source:
+            return self
+        return Table(with_positions(self.rows), self.notes, Source(self.rows))
+
     def tidied(self) -> "Table":
         """Return the table with its header's rows joined, titles and footnotes moved to `notes`, and sections read."""
-        layout = lay_out(self.rows)
-        return Table(layout.rows or self.rows, (*self.notes, *layout.notes))
+        table = self.traced()
+        layout = lay_out(table.rows)
+        return replace(table, rows=layout.rows or table.rows, notes=(*self.notes, *layout.notes))
 
     def transposed(self) -> "Table":
-        return Table(tuple(zip(*self.rows, strict=True)), self.notes)
+        return replace(self, rows=tuple(zip(*self.rows, strict=True)))
 
     def cut(self, rows: Iterable[int], columns: Sequence[int]) -> "Table":
         """Return a table of these rows and columns alone, without the notes."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from nrpd_utils.tables.limits import check_cells
 from nrpd_utils.tables.number_formats import as_text
-from nrpd_utils.tables.sheet import Sheet
+from nrpd_utils.tables.sheet import Sheet, sheet_of
 
 
 def read_frame(frame: Any) -> Sheet:
@@ -17,7 +17,7 @@ def read_frame(frame: Any) -> Sheet:
     for at, row in enumerate(values):
         labels = [level[at] for level in levels]
         rows.append(labels + row)
-    return Sheet([(number, list(map(as_text, row))) for number, row in enumerate(rows, 1)])
+    return sheet_of([(number, list(map(as_text, row))) for number, row in enumerate(rows, 1)])
 
 
 def _numbers_rows(index: Any) -> bool:

@@ -9,13 +9,14 @@ from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.layout import Layout, Row, lay_out
 from nrpd_utils.core.numbers import is_year
 from nrpd_utils.core.periods import period_of
+from nrpd_utils.core.source import rewritten
 from nrpd_utils.tables.nameless import with_totals_named
-from nrpd_utils.tables.number_formats import Typed
+from nrpd_utils.tables.number_formats import DAY_ZERO, Typed
 from nrpd_utils.tables.units import Marked
 from nrpd_utils.tables.words import normal
 
-_OPENS = {"$", "€", "£", "¥", "(", "$("}
-_CLOSES = {")", "%", ")%", "%)"}
+OPENING_SIGNS = {"$", "€", "£", "¥", "(", "$("}
+CLOSING_SIGNS = {")", "%", ")%", "%)"}
 _DAYS_IN_PERIOD = {7, *range(28, 32), *range(89, 93), *range(364, 372)}
 # A heading that is a time, and not one such as `Day pass income`, `Sales to date` or `Members at quarter end`.
 _DATE_HEADING = re.compile(
@@ -52,12 +53,14 @@ def _joined(left: str, right: str) -> str | None:
     """Return two neighbouring cells as one, or None if each says something of its own."""
     if not left or not right or left == right:
         return left or right
-    return left + right if left in _OPENS or right in _CLOSES else None
+    if left in OPENING_SIGNS:
+        return rewritten(right, left + right)
+    return rewritten(left, left + right) if right in CLOSING_SIGNS else None
 
 
 def _look_like_one_column(pairs: list[tuple[str, str]]) -> bool:
     """Return whether one of two columns holds a sign of the other's figure, or is only a spacer under their header."""
-    if any(left in _OPENS or right in _CLOSES for left, right in pairs):
+    if any(left in OPENING_SIGNS or right in CLOSING_SIGNS for left, right in pairs):
         return True
     share_header = any(left and left == right for left, right in pairs[:4])
     last_lefts, last_rights = zip(*pairs[-3:], strict=True)
@@ -181,7 +184,7 @@ def _is_serial(cell: str) -> bool:
 
 
 def _date(serial: str) -> str:
-    return (datetime.date(1899, 12, 30) + datetime.timedelta(int(serial))).isoformat()
+    return rewritten(serial, (DAY_ZERO + datetime.timedelta(int(serial))).isoformat())
 
 
 def spell_serial_dates(lines: list[Line]) -> None:

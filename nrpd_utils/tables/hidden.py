@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from nrpd_utils.core.errors import DataError, DescriptionError, NrpdError, QuestionError
 from nrpd_utils.core.table import Table
@@ -23,7 +24,7 @@ def with_other_reading(table: Table, visible: Table) -> Table:
     """Return a table that remembers how it reads without its hidden rows and columns."""
     note = HiddenNote(f"{READ_AS} a whole, with its hidden rows and columns.")
     note.visible = visible
-    return Table(table.rows, (*table.notes, note))
+    return replace(table, notes=(*table.notes, note))
 
 
 def _agree(a: float | str, b: float | str) -> bool:

@@ -1,12 +1,14 @@
 """Rewriting every amount in a file's lines as `-1234.5`, under the one decimal mark that they all show."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.periods import mentions, period_of
+from nrpd_utils.core.source import rewritten
 from nrpd_utils.tables.amounts import Amount, amount_in, amount_with_suffix, decimal_mark
 from nrpd_utils.tables.grid import has_several_cells
 from nrpd_utils.tables.number_formats import Typed
@@ -50,6 +52,14 @@ class _Scanner:
                     self.samples.setdefault(_pattern(cell, amount), found)
                 yield found
 
+    def mark(self, delimiter: str, what: object) -> str:
+        """Return the decimal mark that the `samples` show."""
+        samples = [
+            (f"{sample.amount.digits!r} on line {sample.line_number} of {what}", sample.amount)
+            for sample in self.samples.values()
+        ]
+        return decimal_mark(samples, delimiter)
+
     def _is_settled(self, cell: str, column: int) -> bool:
         """Return whether a cell is plain already, and can say nothing new about the decimal mark."""
         if isinstance(cell, Typed):
@@ -86,21 +96,25 @@ def _pattern(cell: str, amount: Amount) -> str:
     return re.sub(r"\d", "9", amount.digits) + first_digit
 
 
-def spell_numbers_plainly(lines: Sequence[Line], decimal: str | None, delimiter: str, what: object) -> None:
-    """Rewrite each amount in place as `-1234.5`. Unless the `decimal` mark is given, the amounts must show it."""
+def decimal_mark_of(lines: Sequence[Line], delimiter: str, what: object) -> str:
+    """Return the decimal mark that the amounts show, or raise a DataError if they leave it open."""
+    scanner = _Scanner(lines, decimal=None)
+    deque(scanner.amounts(), maxlen=0)
+    return scanner.mark(delimiter, what)
+
+
+def spell_numbers_plainly(lines: Sequence[Line], decimal: str | None, delimiter: str, what: object) -> str:
+    """Rewrite each amount in place as `-1234.5`, and return the `decimal` mark. If none is given, they must show it."""
     scanner = _Scanner(lines, decimal)
     found = list(scanner.amounts())
-    samples = [
-        (f"{sample.amount.digits!r} on line {sample.line_number} of {what}", sample.amount)
-        for sample in scanner.samples.values()
-    ]
-    mark = decimal or decimal_mark(samples, delimiter)
+    mark = decimal or scanner.mark(delimiter, what)
     for amount, number, fields, column in found:
         if amount.unit and amount.digits == "000":  # `£000` is a unit, and no amount.
-            fields[column] = f"{amount.unit} thousands"
+            fields[column] = rewritten(fields[column], f"{amount.unit} thousands")
         elif mark in amount.marks:
-            fields[column] = amount.spelt(mark)
+            fields[column] = rewritten(fields[column], amount.spelt(mark))
         elif column > scanner.name_column:
             raise DataError(
                 f"{fields[column]!r} on line {number} of {what} is not a number with the decimal mark {mark!r}."
             )
+    return mark

@@ -4,17 +4,20 @@ import datetime
 import math
 import operator
 import re
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.source import Placed, rewritten
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.amounts import amount_in, amount_with_suffix
 from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.units import SCALES, Marked, Unit
 
+DAY_ZERO = datetime.date(1899, 12, 30)  # From which a spreadsheet counts days.
 _SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+|(?<![^;])(?=;)')
 _TOKEN = re.compile(
     r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<currency>[^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(?P<code>.)'
@@ -45,10 +48,11 @@ class Format(NamedTuple):
         return (self.divisor != 1 or self.scale != 1) and not self.percent_factor
 
 
-class Typed(str):
+class Typed(Placed):
     """A value that was stored as a number or a date, so that no locale has a say in reading it."""
 
     shown_as = Format()
+    date: datetime.date | None = None  # The whole of a date, whose text may leave out the day and the time.
 
 
 def _section(number_format: str, value: Decimal) -> str:
@@ -136,7 +140,9 @@ def as_text(value: Any, number_format: str = "") -> str:
         if value != value:  # As pandas' missing date is.
             return ""
         shows_day = not number_format or "d" in re.sub(r'\[.*?\]|".*?"', "", number_format).lower()
-        return Typed(value.strftime("%Y-%m-%d" if shows_day else "%Y-%m"))
+        text = Typed(value.strftime("%Y-%m-%d" if shows_day else "%Y-%m"))
+        text.date = value
+        return text
     if isinstance(value, Real | Decimal) and not isinstance(value, bool):
         return _number_text(value, number_format) if math.isfinite(value) else ""
     return "" if value is None else str(value)
@@ -182,12 +188,12 @@ def with_formats_applied(table: Table) -> Table:
     for r, row in enumerate(table.rows):
         for c, cell in enumerate(row):
             if isinstance(cell, Typed):
-                rows[r][c] = _marked(cell, cell.shown_as)
+                rows[r][c] = rewritten(cell, _marked(cell, cell.shown_as))
                 if cell.shown_as.is_scaled:
                     scaled.append((r, c, cell))
     if scaled:
         facts = Facts(Table(tuple(map(tuple, rows)), table.notes))
         _check_one_scale(facts, {(r, c) for r, c, cell in scaled if cell.shown_as.divisor > 1})
         for r, c, cell in scaled:
-            rows[r][c] = _marked(_rescaled(cell, facts.fact(r, c).unit), cell.shown_as)
-    return Table(tuple(map(tuple, rows)), table.notes)
+            rows[r][c] = rewritten(cell, _marked(_rescaled(cell, facts.fact(r, c).unit), cell.shown_as))
+    return replace(table, rows=tuple(map(tuple, rows)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from turbohtml import Element, Text
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.source import Placed
 from nrpd_utils.tables.amounts import amount_in
 from nrpd_utils.tables.limits import check_cells, within_limit
 from nrpd_utils.tables.printed import Kind, Run, on_one_line, plain_text
-from nrpd_utils.tables.sheet import Sheet, may_span
+from nrpd_utils.tables.sheet import Sheet, may_span, sheet_of
 from nrpd_utils.tables.styles import Style, prepare_styles
 
 SOURCE_LINE = "data-source-line"  # On a row that was made from Markdown, its line there.
@@ -26,6 +28,10 @@ class _Row(NamedTuple):
     cells: list[Element]
     is_hidden: bool
     kind: Kind
+
+
+class _HiddenFields(list[str]):
+    """The fields of a row that a browser does not show."""
 
 
 def _children(element: Element, *tags: str) -> list[Element]:
@@ -101,7 +107,7 @@ def _fields(row: _Row, above: dict[int, list[str]]) -> list[str]:
 
     take_from_above()
     for cell in row.cells:
-        text = _text(cell, row.kind)
+        text = Placed(_text(cell, row.kind))
         start = len(fields)
         height = _span(cell, "rowspan")
         width = _span(cell, "colspan")
@@ -132,10 +138,11 @@ def _table_lines(table: Element, with_hidden: bool) -> Iterator[Line]:
         if row.is_hidden and not with_hidden:
             continue
         if _is_frame(row):
-            for cell in row.cells:
-                yield from _lines(cell, with_hidden)
+            lines = [line for cell in row.cells for line in _lines(cell, with_hidden)]
         else:
-            yield row.number, _as_note(_fields(row, above))
+            lines = [(row.number, _as_note(_fields(row, above)))]
+        for number, fields in lines:
+            yield number, _HiddenFields(fields) if row.is_hidden else fields
     yield table.source_line or 0, []  # What follows is no row of this table.
 
 
@@ -161,13 +168,16 @@ def read_page(html: str, what: object) -> Sheet:
     page = turbohtml.parse(html)
     body = page.select_one("body")
     if body is None:
-        return Sheet([])
+        return sheet_of([])
     try:
         prepare_styles(page)
-        lines = within_limit(_lines(body, with_hidden=True), what)
-        if not any(Style(row).is_absent for row in body.select("thead, tbody, tfoot, tr")):
-            return Sheet(lines)
-        visible = within_limit(_lines(body, with_hidden=False), what)
+        whole = sheet_of(within_limit(_lines(body, with_hidden=True), what))
+        hidden_rows = frozenset(at for at, (_, fields) in enumerate(whole.lines) if isinstance(fields, _HiddenFields))
+        if not hidden_rows:
+            return whole
+        visible = sheet_of(within_limit(_lines(body, with_hidden=False), what))
     except (RecursionError, ValueError) as error:
         raise DataError(f"The styles or the nesting of {what} cannot be followed ({error}). Save it as CSV.") from error
-    return Sheet(lines, visible=visible if _filled(visible) != _filled(lines) else None)
+    if _filled(visible.lines) == _filled(whole.lines):
+        return whole
+    return Sheet(whole.lines, replace(whole.source, hidden_rows=hidden_rows), visible=visible)

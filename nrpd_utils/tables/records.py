@@ -5,7 +5,8 @@ from pathlib import Path
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.tables.tables import cleaned, read_file
+from nrpd_utils.tables.sheet import cleaned
+from nrpd_utils.tables.tables import read_file
 
 FAULT = "FAULT"  # The key under which a record says what is wrong with its line. Headers are lower case.
 
@@ -16,7 +17,7 @@ def read_rows(path: Path, needed: Sequence[str]) -> tuple[list[str], list[Line],
     lines = [(number, fields) for number, fields in sheet.lines if any(map(str.strip, fields))]
     for at, (_, fields) in enumerate(lines):
         if set(needed) <= {cleaned(cell).lower() for cell in fields}:
-            return fields, lines[at + 1 :], sheet.delimiter
+            return fields, lines[at + 1 :], sheet.source.delimiter
     raise DataError(f"{path} needs a header row with the columns {', '.join(needed)}.")
 
 

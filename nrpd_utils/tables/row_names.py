@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nrpd_utils.core.layout import BLANK, is_amount
 from nrpd_utils.core.numbers import cell_value, is_year
 from nrpd_utils.core.periods import period_of
+from nrpd_utils.core.source import rewritten
 from nrpd_utils.tables.amounts import amount_in
 from nrpd_utils.tables.limits import check_cells
 
@@ -101,7 +102,8 @@ def _first_two_joined(rows: list[list[str]]) -> list[list[str]]:
         continues_group = not own_group and name and at > 1
         if not continues_group:
             group = own_group
-        joined.append([": ".join(filter(None, (group, name))), *figures])
+        full_name = ": ".join(filter(None, (group, name)))
+        joined.append([rewritten(name or group, full_name), *figures])
     return joined
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -12,21 +13,21 @@ from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.layout import Layout, Row, is_amount
 from nrpd_utils.core.numbers import cell_value, is_year
 from nrpd_utils.core.periods import NUMERIC_DATE, period_of
+from nrpd_utils.core.source import rewritten
 from nrpd_utils.core.table import Table
+from nrpd_utils.tables.cells import Cells
 from nrpd_utils.tables.frames import read_frame
 from nrpd_utils.tables.grid import join_split_cells, mark_missing_values, padded, quick_lay_out, spell_serial_dates
 from nrpd_utils.tables.hidden import SKIP_ADVICE, with_other_reading
-from nrpd_utils.tables.limits import MAX_CELL_LENGTH, check_file
-from nrpd_utils.tables.number_cells import spell_numbers_plainly
-from nrpd_utils.tables.number_formats import Typed, with_formats_applied
-from nrpd_utils.tables.printed import on_one_line
+from nrpd_utils.tables.limits import check_cells, check_file
+from nrpd_utils.tables.number_cells import decimal_mark_of, spell_numbers_plainly
+from nrpd_utils.tables.number_formats import with_formats_applied
 from nrpd_utils.tables.row_names import with_row_names
-from nrpd_utils.tables.sheet import Sheet
+from nrpd_utils.tables.sheet import Sheet, clean
 from nrpd_utils.tables.text import read_text, text_sheet
 from nrpd_utils.tables.widths import check_widths
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".md", ".html", ".htm")
-_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufeff]")
 
 
 def read_file(path: Path, sheet: str | int | None = None, encoding: str | None = None) -> Sheet:
@@ -44,15 +45,6 @@ def read_file(path: Path, sheet: str | int | None = None, encoding: str | None =
     return text_sheet(text, path)._replace(notes=notes)
 
 
-def cleaned(cell: str) -> str:
-    """Return a cell on one line, without control characters or spare spaces."""
-    if isinstance(cell, Typed) or cell.isalnum():
-        return cell
-    text = " ".join(cell.split()) if cell.isprintable() else on_one_line(_UNPRINTABLE.sub("", cell))
-    is_kept_as_text = text.startswith('="') and text.endswith('"')  # How Excel is told to keep text.
-    return text[2:-1] if is_kept_as_text else text
-
-
 def _with_iso_dates(cell: str, order: str) -> str:
     """Return a cell with each date such as 31/12/2024 written as 2024-12-31. The `order` is dmy or mdy."""
     if not NUMERIC_DATE.search(cell):
@@ -66,17 +58,7 @@ def _with_iso_dates(cell: str, order: str) -> str:
             raise DataError(f"{date[0]!r} is not a date in the order {order}.")
         return f"{period.year}-{period.month:02d}-{period.day:02d}"
 
-    return re.sub(rf"(?<![\d/.-]){NUMERIC_DATE.pattern}(?!\d)", iso, cell)
-
-
-def _clean(lines: Sequence[Line], what: str) -> None:
-    """Clean every cell in place, and refuse one that is too long."""
-    for number, fields in lines:
-        if max(map(len, fields), default=0) > MAX_CELL_LENGTH:
-            raise DataError(
-                f"A cell on line {number} of {what} has more than {MAX_CELL_LENGTH:,} characters, which is the limit."
-            )
-        fields[:] = map(cleaned, fields)
+    return rewritten(cell, re.sub(rf"(?<![\d/.-]){NUMERIC_DATE.pattern}(?!\d)", iso, cell))
 
 
 def _layout(lines: Sequence[Line], what: str) -> Layout:
@@ -119,29 +101,36 @@ def _table(sheet: Sheet, what: str, decimal: str | None, dates: str | None) -> T
     if sheet.fault:
         raise DataError(sheet.fault)
     lines = sheet.lines
-    _clean(lines, what)
+    delimiter = sheet.source.delimiter
+    clean(lines, what)
     join_split_cells(lines)
     spell_serial_dates(lines)
-    check_widths(lines, sheet.delimiter, what)
+    check_widths(lines, delimiter, what)
     mark_missing_values(lines)
-    spell_numbers_plainly(lines, decimal, sheet.delimiter, what)
+    decimal = spell_numbers_plainly(lines, decimal, delimiter, what)
 
     layout = _layout(lines, what)
     _check_is_table(layout.rows, what)
     rows = with_row_names([list(row) for row in layout.rows])
     if dates:
         rows = [[_with_iso_dates(cell, dates) for cell in row] for row in rows]
-    table = Table(tuple(map(tuple, rows)), notes=(*layout.notes, *sheet.notes))
+    source = replace(sheet.source, decimal=decimal, dates=dates)
+    table = Table(tuple(map(tuple, rows)), notes=(*layout.notes, *sheet.notes), source=source)
     return with_formats_applied(table)
+
+
+def _chosen_reading(whole: Sheet, hidden: str | None) -> Sheet:
+    """Return a sheet without what it hides if `hidden` says to skip that, and otherwise whole."""
+    if whole.visible and hidden == "skip":
+        return whole.visible._replace(notes=whole.notes)
+    return whole._replace(source=replace(whole.source, hidden=hidden))
 
 
 def _as_hidden_says(whole: Sheet, hidden: str | None, read: Callable[[Sheet], Table]) -> Table:
     """Return a sheet's table with or without what it hides. If `hidden` does not say, the table keeps both readings."""
-    if whole.visible is None or hidden == "include":
-        return read(whole)
-    visible = Sheet(whole.visible, notes=whole.notes)
-    if hidden == "skip":
-        return read(visible)
+    if whole.visible is None or hidden:
+        return read(_chosen_reading(whole, hidden))
+    visible = _chosen_reading(whole, "skip")
     try:
         table = read(whole)
     except DataError as error:
@@ -150,6 +139,24 @@ def _as_hidden_says(whole: Sheet, hidden: str | None, read: Callable[[Sheet], Ta
         return with_other_reading(table, read(visible))
     except DataError as error:
         raise DataError(f"{error} That is without what it hides. To read it all, give --hidden include.") from error
+
+
+def _check_options(decimal: str | None, dates: str | None, hidden: str | None) -> None:
+    if decimal not in (None, ".", ",") or dates not in (None, "dmy", "mdy"):
+        raise DataError("decimal should be . or , and dates should be dmy or mdy.")
+    if hidden not in (None, "include", "skip"):
+        raise DataError(f"hidden should be include or skip, not {hidden!r}.")
+
+
+def _read_source(source: Any, sheet: str | int | None, encoding: str | None) -> tuple[Sheet, str]:
+    """Return the lines of a file or a DataFrame, and what a message calls it."""
+    if isinstance(source, str | Path):
+        return read_file(Path(source), sheet, encoding), str(source)
+    if hasattr(source, "columns") and hasattr(source, "index"):
+        return read_frame(source), "the DataFrame"
+    raise DataError(
+        f"A table comes from a path or a DataFrame, not {type(source).__name__}. For lists, use Table.from_rows."
+    )
 
 
 def read_table(
@@ -165,18 +172,40 @@ def read_table(
 
     Where the file leaves something unclear, a DataError says which keyword to give.
     """
-    if decimal not in (None, ".", ",") or dates not in (None, "dmy", "mdy"):
-        raise DataError("decimal should be . or , and dates should be dmy or mdy.")
-    if hidden not in (None, "include", "skip"):
-        raise DataError(f"hidden should be include or skip, not {hidden!r}.")
-    if isinstance(source, str | Path):
-        what = str(source)
-        whole = read_file(Path(source), sheet, encoding)
-    elif hasattr(source, "columns") and hasattr(source, "index"):
-        what = "the DataFrame"
-        whole = read_frame(source)
-    else:
-        raise DataError(
-            f"A table comes from a path or a DataFrame, not {type(source).__name__}. For lists, use Table.from_rows."
-        )
+    _check_options(decimal, dates, hidden)
+    whole, what = _read_source(source, sheet, encoding)
     return _as_hidden_says(whole, hidden, partial(_table, what=what, decimal=decimal, dates=dates))
+
+
+def read_cells(
+    source: Any,
+    sheet: str | int | None = None,
+    *,
+    decimal: Literal[".", ","] | str | None = None,
+    dates: Literal["dmy", "mdy"] | str | None = None,
+    encoding: str | None = None,
+    hidden: Literal["include", "skip"] | str | None = None,
+) -> Cells:
+    """Return the grid of anything that `read_table` takes, whatever its layout."""
+    _check_options(decimal, dates, hidden)
+    whole, what = _read_source(source, sheet, encoding)
+    chosen = _chosen_reading(whole, hidden)
+    if chosen.fault:
+        raise DataError(f"{chosen.fault} {SKIP_ADVICE}")
+    clean(chosen.lines, what)
+    if not any(any(fields) for _, fields in chosen.lines):
+        raise DataError(f"There is nothing in {what}.")
+    decimal = decimal or decimal_mark_of(chosen.lines, chosen.source.delimiter, what)
+    return Cells(replace(chosen.source, decimal=decimal, dates=dates))
+
+
+def laid_out(table: Table) -> Table:
+    """Return a table that was made from rows, with one header row. Its cells keep their addresses."""
+    check_cells(sum(map(len, table.rows)), "The table")
+    table = table.traced()
+    rows, notes, second_headers = quick_lay_out(table.rows)
+    if second_headers:
+        raise DataError(f"Another table seems to start in row {second_headers[0]}. Ask about one table at a time.")
+    if len(rows) < 2 or len(rows[0]) < 2:
+        raise DataError("The table needs a header row, a column of names, and numbers.")
+    return replace(table, rows=rows, notes=(*table.notes, *notes))

@@ -6,7 +6,7 @@ from pathlib import Path
 from nrpd_utils.core.delimited import decode, split_lines
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.tables.limits import check_file, within_limit
-from nrpd_utils.tables.sheet import Sheet
+from nrpd_utils.tables.sheet import Sheet, sheet_of
 
 READ_AS = "Read as"  # How a note on the way that a file was read starts.
 _MARKDOWN_RULE = re.compile(r"^ *\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *$", re.M)
@@ -43,4 +43,4 @@ def text_sheet(text: str, what: object) -> Sheet:
 
         return read_page(text, what)
     lines, delimiter = split_lines(text, what)
-    return Sheet(within_limit(lines, what), delimiter)
+    return sheet_of(within_limit(lines, what), delimiter)

@@ -4,6 +4,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,15 @@ from openpyxl.xml.functions import fromstring
 
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError
+from nrpd_utils.core.source import Source
 from nrpd_utils.tables.limits import MAX_UNZIPPED_BYTES, check_cells
 from nrpd_utils.tables.number_formats import Typed, as_text
 from nrpd_utils.tables.printed import Run, plain_text
 from nrpd_utils.tables.saved_results import Formula, check_calculated, first_dependent, partial_totals
-from nrpd_utils.tables.sheet import Sheet, may_span
+from nrpd_utils.tables.sheet import PARTIAL_TOTAL, Sheet, may_span, place_cells
 
 _HIDDEN = re.compile(rb"""<(?:\w+:)?(row|col)\s([^>]*?(?:hidden=["'](?:1|true)|\b(?:ht|width)=["']0["'])[^>]*)>""")
 _ATTRIBUTE = re.compile(rb"""(\w+)=["'](\d+)["']""")
-PARTIAL_TOTAL = "a subtotal that omits hidden rows"
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[tuple[Any, ...]]:
@@ -160,6 +161,14 @@ def _without(totals: list[Formula], lines: list[Line]) -> list[Line]:
     ]
 
 
+def _source_without(totals: list[Formula], source: Source) -> Source:
+    """Return the grid with a remark in place of each of these totals."""
+    rows = [list(row) for row in source.rows]
+    for total in totals:
+        rows[total.row - 1][total.column - 1] = PARTIAL_TOTAL
+    return replace(source, rows=tuple(map(tuple, rows)))
+
+
 def _checked_formulas(path: Path, file: Any, name: str, lines: list[Line]) -> list[Formula]:
     """Return a sheet's formulas, or raise a DataError if one was never calculated."""
     formulas = list(_formulas(path, load_workbook(file, read_only=True)[name], lines))
@@ -191,17 +200,24 @@ def _sheet(path: Path, file: Any, sheet: str | int | None) -> Sheet:
     has_formulas = re.search(rb"[<:]f[ >]", xml)
     formulas = _checked_formulas(path, file, name, lines) if has_formulas else []
     width = _pad(lines, formulas)
+    source = Source(place_cells(lines))
     _fill_merged(lines, xml)
 
     hidden_rows, hidden_columns = _hidden(xml, width)
     visible = _visible(lines, hidden_rows, hidden_columns)
     if visible is None:
-        return Sheet(lines)
+        return Sheet(lines, source)
+    source = replace(
+        source,
+        hidden_rows=frozenset(row - 1 for row in hidden_rows),
+        hidden_columns=frozenset(column - 1 for column in hidden_columns),
+    )
     totals = partial_totals(formulas, hidden_rows, _is_filtered(parts, xml))
     fault = ""
     if dependent := first_dependent(formulas, totals):
         fault = f"Cell {dependent.place} of {path} is calculated from {PARTIAL_TOTAL}. Show every row and save it."
-    return Sheet(_without(totals, lines), visible=visible, fault=fault)
+    shown = Sheet(visible, replace(source, hidden="skip"))
+    return Sheet(_without(totals, lines), _source_without(totals, source), visible=shown, fault=fault)
 
 
 def _pad(lines: list[Line], formulas: list[Formula]) -> int:
