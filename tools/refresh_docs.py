@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import pandas as pd
@@ -33,6 +34,7 @@ IN_WORDS = {
     "nrpd": "NRPD: both parts",
     RULE_ON_RETRIEVED.method: "An untrained rule, with descriptions",
 }
+NOT_TIMED = "This release has not been timed."
 
 _read = cache(read_report)  # Many blocks quote the same study.
 
@@ -194,10 +196,58 @@ def side_study(name: str) -> str:
     )
 
 
-def bench(report: Report, name: str = "bench.json") -> str:
-    """The ratios in what `nrpd bench --json` printed."""
-    ratios = pd.Series(read_json(report.folder / name)).filter(regex="_(speedup|ratio|share)$")
-    return markdown(ratios.map("{:.2f}".format).rename_axis("key").to_frame("measured"))
+def _machine(record: dict[str, Any]) -> str:
+    hardware = record["hardware"]
+    return f"{hardware['name']}, {hardware['threads']} thread{'s' if hardware['threads'] > 1 else ''}"
+
+
+def bench(report: Report) -> str:
+    """What `nrpd bench --json` printed, for each encoder."""
+    meanings = {
+        "train_speedup": "Training, times as fast",
+        "predict_speedup": "Predicting, times as fast",
+        "best_train_speedup": "Training in the hardware's best precision",
+        "exact_train_speedup": "Training with full rows, all dropout and the embeddings",
+        "exact_predict_speedup": "Predicting with full rows",
+        "memory_ratio": "Our peak training memory over the baseline's",
+        "matmul_share": "Encoder FLOPs on real tokens, over the machine's matrix-multiply rate",
+        "our_train_examples_per_second": "Our rate of training",
+        "our_predict_examples_per_second": "Our rate of predicting",
+    }
+    columns = {"meaning": meanings}
+    for name in ("bench.json", "bench-roberta.json"):
+        record = read_json(report.folder / name)
+        title = f"{record['encoder'].split('/')[-1]}, batch {record['batch_size']}, {_machine(record)}"
+        columns[title] = {key: f"{record[key]:.2f}" for key in meanings}
+    return markdown(pd.DataFrame(columns).rename_axis("key"))
+
+
+def bench_whole_page(report: Report) -> str:
+    """What `nrpd bench --whole-page --json` printed."""
+    path = report.folder / "bench-whole-page.json"
+    if not path.exists():
+        return NOT_TIMED
+    record = read_json(path)
+    return _paragraph(
+        f"It answers {record['our_questions_per_second']:.1f} questions a second in "
+        f"{record['our_memory_gib']:.2f} GiB, and FinQANet {record['finqanet_questions_per_second']:.2f} in "
+        f"{record['finqanet_memory_gib']:.2f} GiB. That is {record['speedup']:.0f} times as fast ({_machine(record)})."
+    )
+
+
+def scaling(report: Report) -> str:
+    """What `nrpd bench --scaling STAGE --json` printed for each stage."""
+    units = {"ingestion": "tables", "generation": "examples", "scoring": "programs", "asking": "rows"}
+    lines = {
+        record["stage"]: {
+            "1x is": f"{record['items_1x']:,} {units[record['stage']]}",
+            **{f"seconds, {times}": f"{record[f'cpu_seconds_{times}']:.1f}" for times in ("1x", "10x")},
+            **{f"GiB, {times}": f"{record[f'memory_gib_{times}']:.2f}" for times in ("1x", "10x")},
+            "processor": record["processor"],
+        }
+        for record in map(read_json, sorted(report.folder.glob("scaling-*.json")))
+    }
+    return markdown(pd.DataFrame(lines).T.rename_axis("stage")) if lines else NOT_TIMED
 
 
 def retrievers(report: Report) -> str:
@@ -271,7 +321,8 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "retrievers": retrievers,
     # performance.md
     "bench": bench,
-    "bench_roberta": lambda report: bench(report, "bench-roberta.json"),
+    "bench_whole_page": bench_whole_page,
+    "scaling": scaling,
     "gpu_check": gpu_check,
     "shortcuts": shortcuts,
     # weights.md and the models' cards

@@ -70,6 +70,9 @@ def _measure(settings: Settings, stage: Stage, times: int) -> dict[str, Any]:
 
 def measure_scaling(settings: Settings, name: str, stages: Mapping[str, Stage] = STAGES) -> dict[str, Any]:
     """Return the time and the memory of one of `stages` at one and at ten times the data, and how they grow."""
+    # Only here, since it imports torch, which would count towards the memory of the measured processes.
+    from nrpd_utils.model.hardware import processor_name
+
     if name not in stages:
         raise SettingsError(f"--scaling takes {', '.join(stages)}, not {name!r}.")
     if name in ("ingestion", "generation"):
@@ -79,4 +82,4 @@ def measure_scaling(settings: Settings, name: str, stages: Mapping[str, Stage] =
         figures |= in_fresh_process(_measure, settings, stages[name], times)
     for what in ("cpu_seconds", "memory_gib"):
         figures[f"{what}_growth"] = figures[f"{what}_10x"] / figures[f"{what}_1x"]
-    return {"stage": name, **figures}
+    return {"stage": name, **figures, "processor": processor_name()}
