@@ -8,6 +8,7 @@ from nrpd_utils.tables.dimensions import COLUMNS, ROWS, Dimension
 from nrpd_utils.tables.facts import Fact, Facts
 from nrpd_utils.tables.names import EXACT
 from nrpd_utils.tables.roles import role_of
+from nrpd_utils.tables.sides import opposite_sides
 from nrpd_utils.tables.totals import counted_twice
 from nrpd_utils.tables.words import has, listed, stems, word_list
 
@@ -29,6 +30,13 @@ def can_be_added(heading: str, labels: tuple[str, ...], are_records: bool = Fals
     return _are_of_one_kind(labels)
 
 
+def _are_parts(dimension: Dimension, labels: tuple[str, ...], are_records: bool = False) -> bool:
+    """Return `can_be_added` for some labels of a dimension. Records can be, whatever words their names have."""
+    if not dimension.is_of_records:
+        return can_be_added(dimension.heading, labels, are_records)
+    return all(dimension.role(label) == "part" and not label.lower().startswith("of which") for label in labels)
+
+
 def _is_plain_part(label: str) -> bool:
     """Return whether a label is none of a total, a derived figure, a budget and a part of the row above."""
     if role_of(label) != "part" or has(label, "plans"):
@@ -48,22 +56,22 @@ def _are_of_one_kind(labels: tuple[str, ...]) -> bool:
     with_a_side = [own for own in own_stems if own & _BALANCE_SHEET_SIDES]
     if len(with_a_side) > 1:
         return False
-    results = word_list("incomes") | word_list("rates") | {"net", "gross", "dilut", "includ", "which"}
-    return not any(own & results for own in own_stems)
+    other_kinds = word_list("incomes") | word_list("rates") | word_list("unlike")
+    return not any(own & other_kinds for own in own_stems)
 
 
 def has_whole(table: Facts, number: int) -> bool:
     """Return whether a dimension's labels are parts of something, as regions are and measures are not."""
     dimension = table.dimensions[number]
-    labels = tuple(label for label in list(dimension.places)[:200] if label and role_of(label) != "derived")
+    labels = tuple(label for label in list(dimension.places)[:200] if label and dimension.role(label) != "derived")
     if not labels:
         return False
-    if any(role_of(label) == "total" for label in labels):
+    if any(dimension.role(label) == "total" for label in labels):
         return True
     rows_have_keys = any(len(other.places) > 1 for other in table.dimensions[:-1])
     if dimension.axis == COLUMNS and rows_have_keys and table.period_at[ROWS]:
         return False  # The columns of a list of dated records are different measures.
-    return can_be_added(dimension.heading, labels)
+    return _are_parts(dimension, labels)
 
 
 def _names_records(table: Facts, dimension: Dimension) -> bool:
@@ -81,7 +89,7 @@ def check_alike(selector: Selector, facts: Sequence[Fact], selection: Selection)
         if dimension.is_section or is_listed or are_records:
             continue
         labels = tuple(labels_of(facts, number))
-        if not can_be_added(dimension.heading, labels):
+        if not _are_parts(dimension, labels):
             selector.doubt(f"{listed(labels)} are of several kinds, or some include others. Say which to use.")
     check_parts(selector, facts)
     known_kinds = {fact.unit.kind for fact in facts} - {""}
@@ -90,15 +98,25 @@ def check_alike(selector: Selector, facts: Sequence[Fact], selection: Selection)
 
 
 def check_parts(selector: Selector, facts: Sequence[Fact]) -> None:
-    """Refuse to add up facts of which one includes another."""
+    """Refuse to add up facts of which one includes another, or which are counted differently."""
+    table = selector.facts
+    has_signs = any(fact.value < 0 for fact in facts)
     for number in selector.differing(facts):
-        if cause := counted_twice(selector.facts, number, frozenset(labels_of(facts, number))):
+        dimension = table.dimensions[number]
+        labels = labels_of(facts, number)
+        if cause := counted_twice(table, number, frozenset(labels)):
             selector.doubt(cause)
+        if has(dimension.heading, "denominations") and dimension.axis == ROWS:
+            selector.doubt(f"The rows differ in {dimension.heading!r}: {listed(labels)}. Say which to use.")
+        if not has_signs and (sides := opposite_sides(labels, dimension.places)):
+            selector.doubt(f"{listed(sides)} are opposite sides, and the figures have no signs. Say which to use.")
 
 
 def may_add(selector: Selector, facts: list[Fact], selection: Selection) -> bool:
     """Return whether the sum of facts with different labels can be the one figure that a selection stands for."""
-    if any(selector.facts.nature(fact) == "rate" for fact in facts):
+    table = selector.facts
+    natures = set(map(table.nature, facts))
+    if "rate" in natures or ("balance" in natures and table.has_running_balances):
         return False
     return all(_may_add_over(selector, number, facts, selection) for number in selector.differing(facts))
 
@@ -119,7 +137,7 @@ def _may_add_over(selector: Selector, number: int, facts: list[Fact], selection:
     if dimension.axis == COLUMNS and spans_all_dates and not is_named:
         return False
     labels = tuple(labels_of(facts, number))
-    return can_be_added(dimension.heading, labels, are_records=_names_records(table, dimension))
+    return _are_parts(dimension, labels, are_records=_names_records(table, dimension))
 
 
 def _is_key(table: Facts, dimension: Dimension) -> bool:

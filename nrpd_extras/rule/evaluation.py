@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from nrpd_extras.rule.adding import check_alike
 from nrpd_extras.rule.calculation import AGGREGATES, Calculation, negated, number, operation
+from nrpd_extras.rule.completeness import check_complete
 from nrpd_extras.rule.figure import figure_for_period, figure_of
 from nrpd_extras.rule.formula import Formula
 from nrpd_extras.rule.narrowing import candidates, narrowed
@@ -164,6 +165,7 @@ def _aggregate(op: str, selection: Selection, selector: Selector) -> Calculation
     elif len(facts) == 1 and selection.period and facts[0].period:
         figure_for_period(selector, facts, selection.period, is_total=True)  # It refuses nine months for a year.
     check_alike(selector, facts, selection)
+    check_complete(selector, selection, facts)
     whole_row = _row_read_whole(facts, selector)
     parts = selector.cells(facts)
     return Calculation(op, parts=tuple(parts), unit=parts[0].unit, whole_row=whole_row)
@@ -175,7 +177,7 @@ def _without_overlaps(op: str, facts: list[Fact], selection: Selection, selector
     is_sum = op == "sum"
     if is_sum and selector.wants_closing and table.nature(facts[0]) == "balance":
         selector.doubt("The question asks for a closing balance, and the description adds up several.")
-    if not is_sum and len(grouped_by_labels(facts)) > 1:
+    if not is_sum and not table.is_ledger and len(grouped_by_labels(facts)) > 1:
         facts = narrowed(selector, selector.matching_in_period(selection), selection)
     runs = [tiles(table, group, selection.period, finest=not is_sum) for group in grouped_by_labels(facts)]
     covering = [fact for run in runs for fact in run]

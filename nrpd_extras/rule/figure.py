@@ -4,6 +4,7 @@ from itertools import permutations
 
 from nrpd_extras.rule.adding import check_parts, may_add
 from nrpd_extras.rule.calculation import Calculation, aggregate, operation
+from nrpd_extras.rule.completeness import check_complete
 from nrpd_extras.rule.narrowing import candidates, missing_period_message
 from nrpd_extras.rule.same_period import SamePeriod
 from nrpd_extras.rule.selection import Selection, Selector, columns_of, grouped_by_labels, rows_of
@@ -12,6 +13,7 @@ from nrpd_utils.tables.dimensions import ROWS
 from nrpd_utils.tables.facts import Fact, Facts
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.roles import role_of
+from nrpd_utils.tables.sides import closing_entry
 from nrpd_utils.tables.words import has, listed
 
 _WHY_NO_SUM = {"rate": "A rate cannot be added up.", "flow": "That does not make up the whole of it."}
@@ -20,6 +22,9 @@ _WHY_NO_SUM = {"rate": "A rate cannot be added up.", "flow": "That does not make
 def figure_of(selector: Selector, selection: Selection) -> Calculation:
     """Return the one figure that a selection stands for, which is a sum if it leaves several labels to add up."""
     facts = candidates(selector, selection)
+    if selection.period and not _names_rows(selector, selection) and (closing := closing_entry(selector.facts, facts)):
+        selector.assume(f"The balance for {selection.period} is that after its last entry.")
+        return selector.cells([closing])[0]
     groups = _series_in(selector.facts, facts)
     if len(groups) == 1:
         _check_section(selector, facts[0], selection)
@@ -27,10 +32,30 @@ def figure_of(selector: Selector, selection: Selection) -> Calculation:
         groups = [_likeliest_group(selector, facts, groups, selection)]
     elif not selection.is_total:
         _assume_sum(selector, facts, groups, selection)
-    check_parts(selector, [group[0] for group in groups])
     is_total = selection.is_total or len(groups) > 1
     figures = [figure_for_period(selector, group, selection.period, is_total=is_total) for group in groups]
-    return aggregate("sum", figures)
+    figure = aggregate("sum", figures)
+    _check_figure(selector, selection, list(figure.facts()))
+    return figure
+
+
+def _names_rows(selector: Selector, selection: Selection) -> bool:
+    dimensions = selector.facts.dimensions
+    return bool(selection.rows) or any(dimensions[mention.dimension].axis == ROWS for mention in selection.mentions)
+
+
+def _check_figure(selector: Selector, selection: Selection, read: list[Fact]) -> None:
+    """Refuse a figure that stands for several rows and misses some, and an unasked sum of what may be readings."""
+    table = selector.facts
+    first = read[0]
+    if selection.is_total or len(read) > 1 or first.role == "total" or table.is_ledger:
+        check_parts(selector, read)
+        check_complete(selector, selection, read)
+    spans_days = any(fact.period != first.period for fact in read)
+    if spans_days and not selection.is_total and table.may_be_reading(first):
+        selector.doubt(
+            f"Nothing says that {selector.name(first)!r} adds up over time. Ask for the total or the average."
+        )
 
 
 def _series_in(table: Facts, facts: list[Fact]) -> list[list[Fact]]:
@@ -190,7 +215,7 @@ def _are_entries(table: Facts, facts: list[Fact]) -> bool:
     if len(rows) < len(facts) or table.nature(facts[0]) == "rate":
         return False
     if table.is_ledger:
-        return True
+        return not (table.has_running_balances and table.nature(facts[0]) == "balance")
     # Rows of one name with a heading or a total between them belong to different parts of the table.
     between = table.table.rows[min(rows) : max(rows)]
     return all(any(cells) and role_of(name) != "total" for name, *cells in between)

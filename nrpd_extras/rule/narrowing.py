@@ -13,7 +13,8 @@ from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.facts import Fact
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, LOOSE, PARTIAL, TIE, Mention, needed_stems, synonyms
 from nrpd_utils.tables.periods import Period
-from nrpd_utils.tables.roles import role_of
+from nrpd_utils.tables.roles import Role, role_of
+from nrpd_utils.tables.sides import is_blank_side
 from nrpd_utils.tables.units import FRACTION
 from nrpd_utils.tables.words import has, has_word, listed, stems, word_list
 
@@ -30,6 +31,7 @@ def candidates(selector: Selector, selection: Selection, *, totals: bool = True)
     if not facts:
         facts = selector.matching(selection)
         selector.doubt(missing_period_message(selection.period or Period(end=0, months=0), facts))
+    facts = [fact for fact in facts if not is_blank_side(selector.facts, fact)] or facts
     facts = narrowed(selector, facts, selection, totals=totals)
     if facts:
         for mention in selection.mentions:
@@ -120,6 +122,13 @@ class _LabelChoice:
         return self.selection.mentions_of(self.dimension)
 
     @property
+    def is_of_records(self) -> bool:
+        return self.selector.facts.dimensions[self.dimension].is_of_records
+
+    def role(self, label: str) -> Role:
+        return self.selector.facts.dimensions[self.dimension].role(label)
+
+    @property
     def is_of_columns(self) -> bool:
         return self.selector.facts.dimensions[self.dimension].axis == COLUMNS
 
@@ -137,7 +146,14 @@ class _LabelChoice:
             self.selector.defaulted.add(self.dimension)
         if self.totals:
             return self._total_for_its_parts(labels)
-        return best_labels(labels, lambda label: role_of(label) != "total")
+        return self._parts(labels)
+
+    def _parts(self, labels: list[str]) -> list[str]:
+        """Return the labels that are no totals. Among rows' periods, a leftover such as `M13` is none of the parts."""
+        is_of_periods = self.selector.facts.dimensions[self.dimension].is_time and not self.is_of_columns
+        if is_of_periods and "" in labels and not self.mentions:
+            return [""]
+        return best_labels(labels, lambda label: self.role(label) != "total")
 
     def _most_hinted_at(self, labels: list[str]) -> list[str]:
         """Return the labels that have most of the question's leftover words."""
@@ -146,7 +162,7 @@ class _LabelChoice:
         if self.mentions and not self.totals:
             return labels
         hints = self.selector.hints.difference(*(mention.said for mention in self.selection.mentions))
-        if not self.totals:
+        if self.is_of_records or not self.totals:
             hints -= word_list("totals")
         return best_labels(labels, lambda label: len(hints.intersection(stems(label))))
 
@@ -157,8 +173,8 @@ class _LabelChoice:
         return best_labels(labels, lambda label: self.unit_kinds.get(label, "") == wanted.kind)
 
     def _not_derived_or_restated(self, labels: list[str]) -> list[str]:
-        labels = best_labels(labels, lambda label: role_of(label) != "derived")
-        if len(labels) >= _MOST_FOR_QUICK_TESTS:
+        labels = best_labels(labels, lambda label: self.role(label) != "derived")
+        if self.is_of_records or len(labels) >= _MOST_FOR_QUICK_TESTS:
             return labels
         return best_labels(labels, lambda label: not has_word(label, "restated"))
 
@@ -177,7 +193,7 @@ class _LabelChoice:
         return labels
 
     def _actual_if_wanted(self, labels: list[str]) -> list[str]:
-        if self.selector.wants_actual and any(has(label, "plans") for label in labels[:50]):
+        if self.selector.wants_actual and not self.is_of_records and any(has(label, "plans") for label in labels[:50]):
             return best_labels(labels, lambda label: not has(label, "plans"))
         return labels
 
@@ -211,7 +227,7 @@ class _LabelChoice:
         if len(labels) == 1:
             return labels
         selector = self.selector
-        totals = [label for label in labels if role_of(label) == "total" and self._is_total_of_all(label, labels)]
+        totals = [label for label in labels if self.role(label) == "total" and self._is_total_of_all(label, labels)]
         if totals:
             if not self.selection.is_total:
                 selector.assume()
@@ -221,7 +237,7 @@ class _LabelChoice:
             selector.defaulted.add(self.dimension)
             selector.assume(f"Of the columns that fit, {column!r} was taken.")
             return [column]
-        if "" in labels and not self.mentions:
+        if "" in labels and not self.mentions and not self.is_of_records:
             return [""]
         return labels
 
@@ -238,7 +254,7 @@ class _LabelChoice:
         *parts, last = labels
         if total != last:
             return False
-        if "total" in said and not any(role_of(label) == "total" for label in parts):
+        if "total" in said and not any(self.role(label) == "total" for label in parts):
             return True
         return can_be_added(heading="", labels=tuple(parts))
 

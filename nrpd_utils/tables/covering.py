@@ -31,7 +31,8 @@ def near(table: Facts, periods: set[Period], asked: Period) -> set[Period]:
 
 
 def _end_together(a: Period, b: Period) -> bool:
-    return a.end == b.end or a.has_date_of(b)
+    are_single_days = not a.months and not b.months
+    return a.has_date_of(b) or (a.end == b.end and not are_single_days)
 
 
 def _of_same_year(periods: set[Period], asked: Period, year_end: int) -> set[Period]:
@@ -52,6 +53,8 @@ def tiles(table: Facts, facts: list[Fact], whole: Period | None, finest: bool = 
     Without a `whole`, they are the facts that do not overlap. Long periods are preferred, or short ones with `finest`.
     """
     periods = {fact.period for fact in facts}
+    if table.is_ledger and whole is None:
+        return facts
     if not periods or None in periods:
         return []
     dated = _in_order(periods, finest)

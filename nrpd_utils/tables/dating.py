@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nrpd_utils.core.periods import NUMERIC_DATE
-from nrpd_utils.tables.dimensions import COLUMNS, Dimension, first_labels
+from nrpd_utils.tables.dimensions import COLUMNS, ROWS, Dimension, first_labels
 from nrpd_utils.tables.periods import (
     Period,
     merged,
@@ -19,10 +19,15 @@ from nrpd_utils.tables.periods import (
     stated_length,
     with_lengths,
 )
-from nrpd_utils.tables.words import LISTS
+from nrpd_utils.tables.roles import role_of
+from nrpd_utils.tables.words import LISTS, has
 
 TIME_HEADING = re.compile(r"(?<![a-z])(?:year|yr|fy|date|period|time|month|quarter|qtr)(?![a-z])", re.I)
 MONTHS_IN_PART = {"quarter": 3, "qtr": 3, "month": 1}  # Headings under which a bare number is a part of a year.
+_NUMBERED_PART = re.compile(r"(?P<letter>[MQ]?)(?P<number>\d\d?)")
+_MONTHS_BY_LETTER = {"M": 1, "Q": 3}
+_CODE = re.compile(r"\b(?!FY|CY|[QH]\d)[A-Z]+[-#/]\d{4}\b")
+_FOUR_DIGITS = re.compile(r"(?<![\d.,$])\d{4}\b")
 _REVISION = re.compile(rf"\W*(?:as )?(?P<word>{'|'.join(LISTS['revisions'].split())})\W*")
 
 
@@ -103,16 +108,30 @@ def take_periods(dimensions: Sequence[Dimension], title: Sequence[str], style: D
 def _dated_labels(dimension: Dimension, style: DateStyle) -> _DatedLabels:
     """Return each label's period and its other words, or nothing unless the dimension is one of time."""
     labels = [label for label in dimension.places if label]
-    months = MONTHS_IN_PART.get(dimension.heading.lower())
-    if months and all(map(_is_month_number, labels)):
-        return {label: _DatedLabel(Period(end=months * int(label), months=months), "") for label in labels}
-    if not _is_of_time(labels, style):
+    if numbered := _numbered_parts(dimension.heading, labels):
+        return numbered
+    if not _is_of_time(dimension, labels, style):
         return {}
     return {label: _dated_label(label, style) for label in labels}
 
 
-def _is_month_number(label: str) -> bool:
-    return label.isdigit() and int(label) in range(1, 13)
+def _numbered_parts(heading: str, labels: list[str]) -> _DatedLabels:
+    """Return the months or quarters that labels such as `3` or `M03` number. One such as `M13` stays a label."""
+    if len(labels) > 20 or not TIME_HEADING.search(heading):
+        return {}
+    dated = {label: _numbered_part(heading, label) for label in labels}
+    others = [label for label in labels if not dated[label].period]
+    is_longer_count = sum(map(str.isdigit, others)) > 1
+    return {} if is_longer_count or len(others) >= len(labels) / 2 else dated
+
+
+def _numbered_part(heading: str, label: str) -> _DatedLabel:
+    if found := _NUMBERED_PART.fullmatch(label):
+        months = _MONTHS_BY_LETTER.get(found["letter"]) or MONTHS_IN_PART.get(heading.lower(), 0)
+        end = months * int(found["number"])
+        if end in range(1, 13):
+            return _DatedLabel(Period(end=end, months=months), "")
+    return _DatedLabel(None, label)
 
 
 def _dated_label(label: str, style: DateStyle) -> _DatedLabel:
@@ -121,13 +140,25 @@ def _dated_label(label: str, style: DateStyle) -> _DatedLabel:
     return _DatedLabel(*split_period(label, style.day_first))
 
 
-def _is_of_time(labels: list[str], style: DateStyle) -> bool:
+def _is_of_time(dimension: Dimension, labels: list[str], style: DateStyle) -> bool:
     """Return whether enough labels hold periods. `Store 2019` and `May Lee` are names if few others look like them."""
-    sample = labels[:: len(labels) // 200 + 1]
-    periods = [period for label in sample if (period := _dated_label(label, style).period)]
+    sample = {label: _dated_label(label, style) for label in labels[:: len(labels) // 200 + 1]}
+    periods = [period for period, _ in sample.values() if period]
+    if dimension.axis == ROWS and not TIME_HEADING.search(dimension.heading):
+        if _are_codes(sample):
+            return False
+        if any(has(dimension.heading, name) for name in ("parties", "groups", "things")):
+            return all(period or role_of(label) != "part" for label, (period, _) in sample.items())
     if len(labels) < 50 and any(period.year for period in periods):
         return True
     return len(periods) > len(sample) / 2
+
+
+def _are_codes(dated: _DatedLabels) -> bool:
+    """Return whether what look like years are codes: `BL-2001`, or `2000 Payables` beside `1200 Receivables`."""
+    if not all(period.is_year for period, _ in dated.values() if period):
+        return False
+    return any(_CODE.search(label) if period else _FOUR_DIGITS.search(label) for label, (period, _) in dated.items())
 
 
 def _merit(dimension: Dimension, dated: _DatedLabels) -> tuple[bool, bool, bool, int]:
@@ -136,7 +167,10 @@ def _merit(dimension: Dimension, dated: _DatedLabels) -> tuple[bool, bool, bool,
     bare = [label for label in dated.values() if not label.rest]
     has_several_periods = len(set(periods)) > 1
     is_mostly_bare = len(bare) >= len(dated) / 2
-    return has_several_periods, is_mostly_bare, dimension.axis == COLUMNS, len(periods)
+    # Of two columns of days, such as the invoice's and the due date, the first is the table's time.
+    are_days = all(period.date for period in periods)
+    count = len(dimension.label_at) if are_days and is_mostly_bare else len(periods)
+    return has_several_periods, is_mostly_bare, dimension.axis == COLUMNS, count
 
 
 def _gives_years(dated: _DatedLabels) -> bool:
@@ -179,6 +213,7 @@ def _move_periods(dimension: Dimension, dated: _DatedLabels, period_at: dict[int
         if period := merged((period_at.get(place), own)):
             period_at[place] = period
     dimension.relabel(rests)
+    dimension.is_time = True
 
 
 def _apply_title(dating: Dating, title: str, columns: list[int], style: DateStyle) -> None:

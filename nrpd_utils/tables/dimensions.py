@@ -3,17 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 from nrpd_utils.core.layout import Row
 from nrpd_utils.tables.periods import split_period, stated_length
-from nrpd_utils.tables.roles import role_of
+from nrpd_utils.tables.roles import Role, role_of
 from nrpd_utils.tables.words import stems
 
 ROWS, COLUMNS = 0, 1
 Labels = dict[int, str]  # The label of each row, or of each column.
+_ZERO = re.compile(r"[-$ 0.]*")
 _INDEX_HEADING = re.compile(r"|index|#|unnamed.*", re.I)
 
 
@@ -25,6 +26,13 @@ class Dimension:
     axis: int
     label_at: Labels
     is_section: bool = False
+    is_time: bool = False  # Whether its labels held periods. What is left of them is such as `Thereafter`.
+    is_of_records: bool = False  # Whether its labels name records, such as payees, and not measures.
+    roles: dict[str, Role] = field(default_factory=dict)  # Where the layout or the figures overrule a label's words.
+
+    def role(self, label: str) -> Role:
+        """Return whether one of its labels names a part, a total or a derived figure."""
+        return self.roles.get(label) or role_of(label)
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
@@ -53,6 +61,21 @@ def first_labels(dimensions: Iterable[Dimension], count: int) -> Iterator[str]:
     """Yield the first `count` distinct labels of each dimension, which are enough to judge a long table by."""
     for dimension in dimensions:
         yield from islice(dimension.places, count)
+
+
+def zero_headings(rows: Sequence[Row]) -> set[int]:
+    """Return the rows that head a section although they hold zeros, as `Income` does above `Total Income`."""
+    totals: dict[frozenset[str], int] = {}
+    found = set()
+    for at in reversed(range(1, len(rows))):
+        name, *cells = rows[at]
+        if role_of(name) == "total":
+            totals[frozenset(stems(name)) - {"total"}] = at
+        elif totals and name and all(_ZERO.fullmatch(cell) for cell in cells):
+            its_total = totals.get(frozenset(stems(name)), at)
+            if its_total > at + 1:
+                found.add(at)
+    return found
 
 
 def row_dimensions(rows: Sequence[Row], figure_rows: list[int], key_columns: list[int]) -> list[Dimension]:

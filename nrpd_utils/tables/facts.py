@@ -11,11 +11,20 @@ from nrpd_utils.core.numbers import cell_number, is_year, operand_value
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.cell_units import unit_of_cell, unit_of_title
 from nrpd_utils.tables.dating import MONTHS_IN_PART, TIME_HEADING, date_style, take_periods
-from nrpd_utils.tables.dimensions import COLUMNS, ROWS, column_dimension, first_labels, row_dimensions
+from nrpd_utils.tables.dimensions import (
+    COLUMNS,
+    ROWS,
+    Dimension,
+    column_dimension,
+    first_labels,
+    row_dimensions,
+    zero_headings,
+)
+from nrpd_utils.tables.entries import MEASURE_LISTS, are_days, names_records, settle_roles
 from nrpd_utils.tables.natures import Nature, nature_in
 from nrpd_utils.tables.negative_costs import NegativeCosts
 from nrpd_utils.tables.periods import Period, merged, periods_in, spans_in_full, split_period
-from nrpd_utils.tables.roles import Role, role_of
+from nrpd_utils.tables.roles import Role, role_among, role_of
 from nrpd_utils.tables.units import FRACTION, MONEY, NO_UNIT, Unit, currency_of, unit_in
 from nrpd_utils.tables.words import has, has_word
 
@@ -23,9 +32,10 @@ from nrpd_utils.tables.words import has, has_word
 _ASIDE = re.compile(
     r"updated|(?:export|extract|print|generat)ed(?::| on| at)|^\W*(?:data )?sources?\b.|^\W*\w?\)|^\*|^read as", re.I
 )
+# A line such as `Annual rate: 7.2%` or `Release date: 18-02-2025`, which gives one term and not the table's subject.
+_TERM = re.compile(r": (?!(?:19|20)\d\d$)[-$€£(]*\d[\d.,/-]*[%)]?$")
 _BAND = re.compile(r"[<>≤≥]?=? ?\d[\d.,]*%?(?: ?[-\u2013] ?\d[\d.,]*%?| ?\+)?")
 _STARTS_AS_FIGURE = re.compile(r"[$€£(]|[-\d.,]+%? \(")
-_MEASURE_LISTS = ("flows", "balances", "rates", "costs", "counts")
 
 
 class Fact(NamedTuple):
@@ -36,6 +46,7 @@ class Fact(NamedTuple):
     labels: tuple[str, ...]
     period: Period | None
     unit: Unit
+    settled_role: Role | None = None  # In a table whose layout or figures overrule the words of some labels.
 
     @property
     def row(self) -> int:
@@ -51,10 +62,7 @@ class Fact(NamedTuple):
 
     @property
     def role(self) -> Role:
-        roles = set(map(role_of, self.labels))
-        if "derived" in roles:
-            return "derived"
-        return "total" if "total" in roles else "part"
+        return self.settled_role or role_among(map(role_of, self.labels))
 
 
 class Facts:
@@ -71,7 +79,7 @@ class Facts:
         self.columns = shape.figure_columns
         header = table.rows[0] if shape.has_header else ("",) * len(table.rows[0])
         corner = header[:1] if shape.has_header else ()
-        self.title = [text for text in (*corner, *table.notes) if not _ASIDE.search(text)]
+        self.title = [text for text in (*corner, *table.notes) if not _ASIDE.search(text) and not _TERM.search(text)]
 
         headers = column_dimension({column: header[column] for column in self.columns})
         self.dimensions = [*row_dimensions(table.rows, self.rows, shape.key_columns), headers]
@@ -85,6 +93,11 @@ class Facts:
         self.revised = dating.revised
         self.year_end = dating.year_end
         headers.relabel({column: _without_money(label) for column, label in headers.label_at.items()})
+        for dimension in self.dimensions:
+            dimension.is_of_records = names_records(dimension, headers, self.period_at)
+            if dimension.is_of_records:
+                settle_roles(dimension, self.dimensions, table.rows, self.period_at)
+        self._has_settled_roles = any(dimension.roles for dimension in self.dimensions)
 
         self._units: dict[tuple[str, ...], Unit] = {}
 
@@ -98,7 +111,8 @@ class Facts:
         period = merged((self.period_at[ROWS].get(row), self.period_at[COLUMNS].get(column)))
         is_percentage = number and number.endswith("%")
         unit = FRACTION if is_percentage else self._unit(cell, column, labels)
-        return Fact(place, number, labels, period, unit)
+        role = role_among(map(Dimension.role, self.dimensions, labels)) if self._has_settled_roles else None
+        return Fact(place, number, labels, period, unit, role)
 
     def at(self, rows: Iterable[int], columns: Sequence[int]) -> list[Fact]:
         """Return the facts where these rows and columns cross, row by row."""
@@ -161,8 +175,13 @@ class Facts:
         return [
             at
             for at, dimension in reversed(list(enumerate(self.dimensions)))
-            if dimension.axis == ROWS and len(dimension.places) < 2000
+            if dimension.axis == ROWS and len(dimension.places) < 2000 and _may_state_units(dimension)
         ]
+
+    def measure_labels(self, fact: Fact, *, sections: bool = True) -> list[str]:
+        """Return those of a fact's labels that may say what it measures, which a record's name does not."""
+        labelled = zip(fact.labels, self.dimensions, strict=True)
+        return [label for label, its in labelled if not its.is_of_records and (sections or not its.is_section)]
 
     def names_of(self, fact: Fact) -> list[str]:
         """Return a fact's labels other than those of its sections."""
@@ -181,9 +200,26 @@ class Facts:
         header = fact.labels[-1]
         if self.period_at[ROWS] and header.lower() in ("high", "low"):
             return "rate"
-        subject = re.sub(" by .*", "", " ".join(self.table.notes))
-        nearest_first = (header, " ".join(self.names_of(fact)), " ".join(fact.labels), subject)
-        return nature_in(nearest_first, self.has_income)
+        return nature_in(self._measure_texts(fact), self.has_income)
+
+    def _measure_texts(self, fact: Fact) -> tuple[str, ...]:
+        """Return the texts that may say what a fact measures, the nearest first."""
+        header = fact.labels[-1]
+        names = " ".join(self.measure_labels(fact, sections=False))
+        labels = " ".join(self.measure_labels(fact))
+        if self.is_ledger and has_word(header, "entries"):
+            return header, names, labels
+        notes = " ".join(note for note in self.table.notes if not _TERM.search(note))
+        measure, by, _ = self.table.rows[0][0].partition(" by ")
+        return header, names, labels, measure if by else "", re.sub(" by .*", "", notes)
+
+    def may_be_reading(self, fact: Fact) -> bool:
+        """Return whether a fact is dated by a day, and nothing says that it adds up. A yield or a weight does not."""
+        is_dated_by_day = fact.period is not None and bool(fact.period.date) and fact.period.months <= 1
+        if not is_dated_by_day or fact.unit.is_money:
+            return False
+        text = " ".join(self._measure_texts(fact))
+        return not any(has_word(text, name) for name in ("flows", "costs", "counts", "entries"))
 
     def is_negative_cost(self, fact: Fact) -> bool:
         """Return whether a fact is a cost or an outflow that the table prints as negative."""
@@ -211,11 +247,22 @@ class Facts:
     @cached_property
     def is_ledger(self) -> bool:
         """Return whether the rows are entries, such as sales, and not a figure for each key in each period."""
-        periods = set(self.period_at[ROWS].values())
-        if len(periods) < 2:
+        period_count = len(set(self.period_at[ROWS].values()))
+        return are_days(self.period_at[ROWS]) or (period_count > 1 and self._is_sparse(period_count))
+
+    @cached_property
+    def has_running_balances(self) -> bool:
+        """Return whether a balance in a row is that after an entry, and not one of a set that each day has."""
+        if not are_days(self.period_at[ROWS]):
             return False
-        are_single_dates = not any(period.months for period in periods)
-        return are_single_dates or self._is_sparse(len(periods))
+        day_count = len(set(self.period_at[ROWS].values()))
+        return len(self.rows) < self._key_count * day_count
+
+    @cached_property
+    def _key_count(self) -> int:
+        """Return how many different sets of labels the first rows have."""
+        of_rows = [dimension for dimension in self.dimensions if dimension.axis == ROWS]
+        return len({tuple(dimension.label_at[row] for dimension in of_rows) for row in self.rows[:5000]})
 
     def _is_sparse(self, period_count: int) -> bool:
         """Return whether periods recur down the rows, and yet many pairs of a key and a period have no row."""
@@ -223,8 +270,7 @@ class Facts:
         possible_keys = prod(len(dimension.places) for dimension in of_rows if not dimension.is_section)
         if possible_keys <= 1 or period_count >= len(self.rows):
             return False
-        keys = {tuple(dimension.label_at[row] for dimension in of_rows) for row in self.rows[:5000]}
-        return len(self.rows) < 0.75 * len(keys) * period_count
+        return len(self.rows) < 0.75 * self._key_count * period_count
 
 
 def facts_of(table: Table) -> Facts:
@@ -256,7 +302,8 @@ def _shape_of(rows: Sequence[Row]) -> _Shape:
     starts_with_amounts = all(is_amount(header[column]) for column in figure_columns)
     has_header = not starts_with_amounts or _counts_up(header[1:])
     first_row = 1 if has_header else 0
-    figure_rows = [row for row in range(first_row, len(rows)) if any(rows[row][1:])]
+    headings = zero_headings(rows) if len(rows) < 5000 else set()
+    figure_rows = [row for row in range(first_row, len(rows)) if any(rows[row][1:]) and row not in headings]
     if has_header and _names_are_figures(header[0], sample):
         figure_columns.insert(0, 0)
     return _Shape(has_header, figure_rows, figure_columns, key_columns)
@@ -316,5 +363,13 @@ def _without_money(label: str) -> str:
     return label if other_words or _BAND.fullmatch(label) else ""
 
 
+def _may_state_units(dimension: Dimension) -> bool:
+    """Return whether labels may state their rows' units. Records' names do only if most do, unlike `Rice 5 kg`."""
+    if not dimension.is_of_records:
+        return True
+    labels = list(first_labels([dimension], 200))
+    return len(list(filter(unit_in, labels))) >= len(labels) / 2
+
+
 def _names_measure(text: str) -> bool:
-    return bool(unit_in(text)) or any(has_word(text, name) for name in _MEASURE_LISTS)
+    return bool(unit_in(text)) or any(has_word(text, name) for name in MEASURE_LISTS)

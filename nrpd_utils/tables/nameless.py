@@ -1,21 +1,13 @@
 """Rows of figures that have no name. Such a row is a total only if the rows above it add up to it."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
-from nrpd_utils.core.layout import BLANK, Row
-from nrpd_utils.core.numbers import cell_number, cell_value, operand_value
+from nrpd_utils.core.layout import Row
 from nrpd_utils.tables.facts import Facts
-from nrpd_utils.tables.roles import role_of
+from nrpd_utils.tables.sums import is_sum
 
-MOST_ROUNDING = 0.02  # As a share of the total.
 MOST_CELLS_ADDED = 10_000_000  # If checking would take more, no nameless row is taken for a total.
-
-
-def _is_total(row: Row) -> bool:
-    """Return whether a row is called a total, or has figures alone."""
-    return role_of(row[0]) == "total" if row[0] else all(cell_number(x) or BLANK.fullmatch(x) for x in row)
 
 
 def _heading_above(rows: Sequence[Row], at: int) -> int:
@@ -23,41 +15,12 @@ def _heading_above(rows: Sequence[Row], at: int) -> int:
     return next((r for r in reversed(range(1, at)) if not any(rows[r][1:])), 0)
 
 
-def _ways_to_add(above: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    """Yield the rows that a total below these could add up: the parts, the subtotals, or those from the last on."""
-    yield [row for row in above if not _is_total(row)]
-    totals = [r for r, row in enumerate(above) if _is_total(row)]
-    if totals:
-        yield [above[r] for r in totals]
-        yield above[totals[-1] :]
-        yield above[totals[-1] + 1 :]
-
-
-def _adds_up(total: str, cells: list[str]) -> bool:
-    """Return whether cells add up to a total, but for the rounding of each to the total's last digit."""
-    values = [value for value in map(cell_value, cells) if not math.isnan(value)]
-    places = len(total.removesuffix("%").partition(".")[2])
-    step = 10**-places / (100 if total.endswith("%") else 1)
-    rounding = min(step * (len(values) + 1) / 2, MOST_ROUNDING * abs(operand_value(total)))
-    return bool(values) and math.isclose(sum(values), operand_value(total), abs_tol=max(rounding, 1e-9))
-
-
-def _is_sum(row: Row, above: Sequence[Row]) -> bool:
-    """Return whether rows above add up to a row in half of its columns. The others may hold prices or rates."""
-    totals = {c: number for c, number in enumerate(map(cell_number, row)) if number and operand_value(number)}
-    for parts in _ways_to_add(above):
-        fitting = [c for c, total in totals.items() if _adds_up(total, [part[c] for part in parts])]
-        if fitting and len(fitting) >= len(totals) / 2:
-            return True
-    return False
-
-
 def _total_name(rows: Sequence[Row], at: int) -> str:
     """Return the name of a nameless row that is the sum of its section or of all the rows above it, or else ''."""
     heading = _heading_above(rows, at)
-    if heading and _is_sum(rows[at], rows[heading + 1 : at]):
+    if heading and is_sum(rows[at], rows[heading + 1 : at]):
         return f"total {rows[heading][0].rstrip(' :')}"
-    return "total" if _is_sum(rows[at], rows[1:at]) else ""
+    return "total" if is_sum(rows[at], rows[1:at]) else ""
 
 
 def _totals(rows: Sequence[Row], nameless: list[int]) -> dict[int, str]:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 500  # Of a column, no more than these are looked at.
 _NO_RESULT = re.compile(r"income tax|net (?=interest|capex)|, net", re.I)  # Here `income` and `net` name no profit.
+_INCOME_ACCOUNT = re.compile(r"(?:income|revenues?):\S", re.I)  # Double-entry programs print it as negative.
 
 
 class NegativeCosts:
@@ -34,12 +35,17 @@ class NegativeCosts:
         return any(cell.startswith(("-", "(", "$(", "$ ")) for row in self._facts.table.rows for cell in row[1:])
 
     def _is_negative_cost(self, fact: "Fact") -> bool:
-        names = " ".join(self._facts.names_of(fact))
+        # The entries of a ledger are added with their signs, whoever is paid.
+        is_entry = self._facts.is_ledger
+        names = " ".join(self._facts.measure_labels(fact) if is_entry else self._facts.names_of(fact))
+        if _INCOME_ACCOUNT.match(names):
+            return all(value < 0 for value in self._values_over_time(fact)) and fact.value < 0
         if has_word(_NO_RESULT.sub("", names), "results"):
             return False
-        labels = " ".join(fact.labels)
+        labels = names if is_entry else " ".join(fact.labels)
         is_called_cost = has(labels, "costs")
-        if not is_called_cost and not self._facts.has_income:
+        is_bare_total = names.strip().lower() == "total"
+        if not is_called_cost and (is_entry or is_bare_total or not self._facts.has_income):
             return False
         values = self._values_over_time(fact)
         negatives = [value for value in values if value < 0]

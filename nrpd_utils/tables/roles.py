@@ -1,6 +1,7 @@
 """The role that a label gives its figures: a part, a total of parts, or a figure that is derived from them."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -31,6 +32,14 @@ def role_of(label: str) -> Role:
     if _STARTS_AS_TOTAL.match(without_brackets) or _ENDS_AS_TOTAL.search(without_brackets):
         return "total"
     return "part"
+
+
+def role_among(roles: Iterable[Role]) -> Role:
+    """Return the role of a figure whose labels have these roles."""
+    distinct = set(roles)
+    if "derived" in distinct:
+        return "derived"
+    return "total" if "total" in distinct else "part"
 
 
 def _names_derived_figure(label: str) -> bool:

@@ -6,12 +6,12 @@ Each check takes time in proportion to the figures that it reads, so no table is
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from math import isclose, isnan
 
 from nrpd_utils.core.numbers import cell_value
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.facts import Facts
-from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.words import stems, word_list
 
 FEW = 4  # So many figures can add up by chance.
@@ -20,8 +20,8 @@ Line = dict[str, float]  # The sum of each label's figures, in one period and on
 
 def _parts(facts: Facts, axis: int, places: Sequence[int]) -> list[int]:
     """Return those of some rows or columns that are neither totals nor derived."""
-    labels = [dimension.label_at for dimension in facts.dimensions if dimension.axis == axis]
-    return [place for place in places if all(role_of(at.get(place, "")) == "part" for at in labels)]
+    dimensions = [dimension for dimension in facts.dimensions if dimension.axis == axis]
+    return [place for place in places if all(its.role(its.label_at.get(place, "")) == "part" for its in dimensions)]
 
 
 def _lines(facts: Facts, number: int, labels: Sequence[str]) -> list[Line]:
@@ -57,9 +57,54 @@ def _total(labels: Sequence[str], lines: list[Line]) -> str | None:
     if len(labels) < 3:
         return None
     fits = Counter(label for line in lines for label in _totals_in(line))
-    is_lone_and_long = len(lines) == 1 and len(labels) > FEW
-    needed = 0 if is_lone_and_long else max(1, len(lines) / 4)
-    return min((label for label, count in fits.items() if count > needed), default=None)
+    for label, count in sorted(fits.items()):
+        always_fits = bool(label) and count == sum(label in line for line in lines)
+        if count > max(1, len(lines) / 4) or (always_fits and len(labels) > FEW):
+            return label
+    return None
+
+
+def _heads_of_runs(values: list[float]) -> dict[int, int]:
+    """Return the place of each value that is the sum of the next ones, with the place after the last of those."""
+    sums = [round(each, 6) for each in accumulate(values, initial=0)]
+    place_of = {each: at for at, each in enumerate(sums)}
+    stops = {at: place_of.get(round(sums[at + 1] + value, 6), 0) for at, value in enumerate(values)}
+    return {at: stop for at, stop in stops.items() if stop > at + 1}
+
+
+def _is_all_groups(values: list[float]) -> bool:
+    """Return whether values are nothing but two or more groups, each of which is a sum and then its parts."""
+    stops = _heads_of_runs(values)
+    at = groups = 0
+    while at in stops:
+        at = stops[at]
+        groups += 1
+    return at == len(values) and groups > 1 and len(values) > 2 * groups
+
+
+def _subtotal(facts: Facts, number: int, labels: Sequence[str]) -> str | None:
+    """Return a label whose row is the sum of the next rows or of the last ones, as in an outline with no indents."""
+    dimension = facts.dimensions[number]
+    others = [other for other in facts.dimensions if other.axis == ROWS and other is not dimension]
+    if dimension.axis != ROWS or any(len(other.places) not in (1, len(facts.rows)) for other in others):
+        return None
+    rows = sorted(_parts(facts, ROWS, [row for label in labels for row in dimension.places[label]]))
+    columns = _parts(facts, COLUMNS, facts.columns)[:FEW]
+    for ordered in (rows, rows[::-1]):
+        lines = [[fact.value for fact in facts.at(ordered, [column])] for column in columns]
+        lines = [line for line in lines if len(set(line)) > 2]
+        if lines and all(map(_is_all_groups, lines)):
+            return dimension.label_at[ordered[0]]
+        runs = Counter(run for line in lines for run in _heads_of_runs(line).items() if _is_no_chance(line, *run))
+        if heads := [at for (at, _), count in runs.items() if count == len(lines) > 1]:
+            return dimension.label_at[ordered[heads[0]]]
+    return None
+
+
+def _is_no_chance(values: list[float], head: int, stop: int) -> bool:
+    """Return whether a run has several parts, and is no round one such as 30, 10 and 20."""
+    parts = [abs(value) for value in values[head + 1 : stop] if value]
+    return len(parts) > 1 and values[head] % min(parts) != 0
 
 
 def _version(labels: Sequence[str], lines: list[Line]) -> str | None:
@@ -96,7 +141,8 @@ def _have_own_members(facts: Facts, number: int, labels: Sequence[str]) -> bool:
 @lru_cache(maxsize=8)
 def counted_twice(facts: Facts, number: int, taken: frozenset[str]) -> str:
     """Return a sentence that says why these labels of a dimension are no separate parts, or nothing."""
-    if len(taken) < 2:
+    are_entries = facts.is_ledger and facts.dimensions[number].is_of_records
+    if len(taken) < 2 or (are_entries and len(facts.periods) > len(facts.rows) / 2):
         return ""
     labels = sorted(taken)
     lines = _lines(facts, number, labels)
@@ -104,6 +150,8 @@ def counted_twice(facts: Facts, number: int, taken: frozenset[str]) -> str:
         return f"{version!r} is one of several versions of a figure. Name one, or pin the cells."
     if (total := _total(labels, lines)) is not None:
         return f"{total!r} is the sum of the others. If it is their total, start its name with `Total`."
+    if not facts.is_ledger and (subtotal := _subtotal(facts, number, labels)) is not None:
+        return f"{subtotal!r} is the sum of the rows beside it. If it is their total, start its name with `Total`."
     if _are_equal(labels, lines) and _have_own_members(facts, number, labels):
         return f"{labels[0]!r} and {labels[1]!r} add up to the same, as breakdowns of one whole do. Name one."
     return ""
