@@ -68,7 +68,8 @@ def is_carried_balance(label: str) -> bool:
 def own_stems(total: str, dimensions: Sequence[Dimension], title: Sequence[str] = ()) -> set[str]:
     """Return the stems that say what a total is of, other than those of the table's headings and title."""
     own = set(stems(re.sub(r"\(.*?\)", "", total))) - word_list("totals") - word_list("fillers")
-    return own - set(stems(" ".join([*title, *(dimension.heading for dimension in dimensions)])))
+    headings = [dimension.heading for dimension in dimensions]
+    return own - set(stems(" ".join([*title, *headings, *dimensions[-1].places])))
 
 
 def is_plain_total(label: str, dimensions: Sequence[Dimension], title: Sequence[str] = ()) -> bool:
