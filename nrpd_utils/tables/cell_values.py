@@ -84,7 +84,7 @@ def days_since_zero(date: datetime.date) -> float:
     """Return a date's day number, with any time of day as a fraction."""
     days = date.toordinal() - DAY_ZERO.toordinal()
     if not isinstance(date, datetime.datetime):
-        return days
+        return float(days)
     return days + datetime.timedelta(hours=date.hour, minutes=date.minute, seconds=date.second) / _DAY
 
 

@@ -114,7 +114,7 @@ class Cells:
 
     def _amount(self, text: str, position: Position) -> Cell | None:
         row, column = position
-        is_label = row == self._first_row or column == self._name_column
+        is_label = row == self.first_row or column == self._name_column
         amount = amount_of(self._with_brackets(text, position), self.source.decimal, may_be_label=is_label)
         return Cell(text, "amount", amount.value, amount.mark) if amount else None
 
@@ -133,7 +133,7 @@ class Cells:
         if row == self._header_row or not _has_digits(without_periods(text.lower())):
             return "text"
         if column in self._amount_columns:
-            is_title = column == self._name_column and row < self._first_row
+            is_title = column == self._name_column and row < self.first_row
             return "text" if is_title else "unclear"
         return "unclear" if column != self._name_column and starts_as_figure(text) else "text"
 
@@ -144,20 +144,20 @@ class Cells:
 
     def _is_row_of_years(self, row: int) -> bool:
         """Return whether a row that has a year in it is a header."""
-        if row <= self._first_row:
+        if row <= self.first_row:
             return not self._has_amounts(row)
         name = self.text(row, self._name_column)
-        if name and name != self.text(self._first_row, self._name_column) and not self._completes_header(row):
+        if name and name != self.text(self.first_row, self._name_column) and not self._completes_header(row):
             return False
         is_new_table = not any(self._texts(row - 1))
         return not self._has_amounts(row) and (bool(name) or is_new_table or row < self._first_amount_row)
 
     def _completes_header(self, row: int) -> bool:
         """Return whether a row is above all the amounts, and the first row leaves some of its columns unnamed."""
-        if row >= self._first_amount_row or row != self._first_row + 1:
+        if row >= self._first_amount_row or row != self.first_row + 1:
             return False
         filled = [column for column, text in enumerate(self._texts(row)) if is_year(text)]
-        above = [self.text(self._first_row, column) for column in filled]
+        above = [self.text(self.first_row, column) for column in filled]
         return not all(above) or len(set(above)) < len(above)
 
     def _texts(self, row: int) -> list[str]:
@@ -179,7 +179,7 @@ class Cells:
         return {}
 
     @cached_property
-    def _first_row(self) -> int:
+    def first_row(self) -> int:
         """Return the first row that fills several cells, or else the first that fills any."""
         rows = self.source.rows
         filled = next((row for row, texts in enumerate(rows) if any(texts)), 0)
@@ -187,11 +187,11 @@ class Cells:
 
     @cached_property
     def _header_row(self) -> int | None:
-        return None if self._has_amounts(self._first_row) else self._first_row
+        return None if self._has_amounts(self.first_row) else self.first_row
 
     @cached_property
     def _first_amount_row(self) -> int:
-        return next((row for row in range(self._first_row, self.height) if self._has_amounts(row)), self.height)
+        return next((row for row in range(self.first_row, self.height) if self._has_amounts(row)), self.height)
 
     @cached_property
     def _name_column(self) -> int:
@@ -200,7 +200,7 @@ class Cells:
 
     def _column_sample(self, column: int) -> list[str]:
         """Return the texts in a column, from the first rows below the first header."""
-        rows = range(self._first_row + 1, min(self._first_row + _SAMPLE, self.height))
+        rows = range(self.first_row + 1, min(self.first_row + _SAMPLE, self.height))
         return [text for row in rows if (text := self.text(row, column))]
 
     @cached_property
@@ -217,7 +217,7 @@ class Cells:
     @cached_property
     def _year_columns(self) -> set[int]:
         """Return the columns that hold no amounts, and that are headed as time or are the first of several."""
-        headed = {column for column in range(self.width) if TIME_HEADING.search(self.text(self._first_row, column))}
+        headed = {column for column in range(self.width) if TIME_HEADING.search(self.text(self.first_row, column))}
         first = {self._name_column} if self.width > self._name_column + 1 else set()
         return (headed | first) - self._amount_columns
 
