@@ -1,11 +1,12 @@
 """A table: text cells under a header row, with each row's header in the first column."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from nrpd_utils.core.errors import DataError
-from nrpd_utils.core.layout import lay_out
+from nrpd_utils.core.layout import BLANK, lay_out
 from nrpd_utils.core.numbers import cell_value, face_value, numbers_in
 from nrpd_utils.core.source import Source, with_positions
 
@@ -18,6 +19,14 @@ UNNAMED = "unnamed"
 def _text(cell: object) -> str:
     is_nan = isinstance(cell, float) and cell != cell
     return "" if cell is None or is_nan else " ".join(str(cell).split())
+
+
+def _frame_column(cells: Sequence[str]) -> Sequence[float | str | None]:
+    """Return a column's numbers or, if most of what it holds is words or dates, its texts."""
+    values = list(map(cell_value, cells))
+    numbers = sum(not math.isnan(value) for value in values)
+    filled = sum(not BLANK.fullmatch(cell) for cell in cells)
+    return values if 2 * numbers >= filled else [str(cell) or None for cell in cells]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,12 +85,15 @@ class Table:
         return [cell_value(cell) for cell in self.rows[row][1:]]
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return the cells as floats, indexed by row header: 29% is 0.29, and a cell with no number is NaN."""
+        """Return the cells indexed by row header. A column of text stays text.
+
+        In a column of numbers, 29% is 0.29 and a cell with no number is NaN.
+        """
         import pandas as pd
 
-        index = pd.Index([row[0] for row in self.rows[1:]], name=self.rows[0][0] or None)
-        values = [self.values(row) for row in range(1, len(self.rows))]
-        return pd.DataFrame(values, index=index, columns=list(self.columns), dtype=float)
+        index = pd.Index([str(row[0]) for row in self.rows[1:]], name=str(self.rows[0][0]) or None)
+        columns = {at: _frame_column([row[at] for row in self.rows[1:]]) for at in range(1, len(self.rows[0]))}
+        return pd.DataFrame(columns, index=index).set_axis(list(map(str, self.columns)), axis="columns")
 
 
 def cells_holding(literal: str, table: Table) -> list[tuple[int, int]]:

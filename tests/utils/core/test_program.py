@@ -167,6 +167,13 @@ def test_a_table_as_a_frame():
     assert list(frame["2021"].isna()) == [True, True]
 
 
+def test_a_column_of_text_stays_text_in_a_frame():
+    rows = [["", "payee", "paid", "cost"], ["a", "Marlow", "2024-01-05", 5], ["b", "Ashby", "2024-02-01", "n/a"]]
+    frame = nrpd.Table.from_rows(rows).to_frame()
+    assert frame.loc["a"].tolist() == ["Marlow", "2024-01-05", 5]
+    assert frame["cost"].dtype == float
+
+
 @pytest.mark.parametrize("rows", [[], [[]], ["ab", "cd"], [1, 2]])
 def test_what_is_not_a_table_is_refused(rows):
     with pytest.raises(nrpd.NrpdError):

@@ -86,7 +86,8 @@ def test_titles_and_footnotes_are_kept_as_notes(read):
 
 def test_dashes_and_words_are_no_numbers(read):
     frame = read("x,a,b,c,d,e\nRent,-,n/a,,1.2m,3\n").to_frame()
-    assert frame.loc["Rent"].isna().tolist() == [True, True, True, True, False]
+    assert frame.loc["Rent"].isna().tolist() == [True, True, True, False, False]
+    assert frame.loc["Rent", "d"] == "1.2m"
 
 
 def test_amounts_that_look_like_years_are_data(read):
