@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rapidfuzz import fuzz, process
 
 from nrpd_extras.rule.calculation import AGGREGATES
-from nrpd_extras.rule.formula import Formula
+from nrpd_extras.rule.formula import OF_TERMS, Formula
 from nrpd_extras.rule.lookup import NameMatch, exact_header, look_up
 from nrpd_extras.rule.selection import Lines, Selection, Selector
 from nrpd_extras.rule.tokens import CLOSING_BRACKET, Tokens, exact_name_stops, loose_name_stop
@@ -216,18 +216,24 @@ class _Parser:
 
     def _call(self, op: str, arguments: list[Formula]) -> Formula:
         """Return a function's formula, or raise an error if it cannot take these arguments."""
-        if op == "average" and len(arguments) == 1:
-            arguments = arguments[0].terms()
+        first = arguments[0]
+        if len(arguments) == 1 and first.op == "add":
+            if op == "average":
+                return Formula(op, parts=tuple(first.terms()), text=OF_TERMS)
+            if op == "sum" and not (first.fits_each_line and any(term.parts for term in first.terms())):
+                return first  # `sum(a + b)` is `a + b`.
         if op in AGGREGATES:
-            is_valid = len(arguments) > 1 or arguments[0].op == "name"
+            is_valid = len(arguments) > 1 or first.fits_each_line
         elif op == "abs":
             is_valid = len(arguments) == 1
         else:
             is_valid = op in _PRECEDENCE and len(arguments) == 2
         if is_valid:
             return Formula(op, parts=tuple(arguments))
-        if op == "sum":  # `sum(a + b)` is `a + b`.
-            return arguments[0]
+        if op in AGGREGATES:
+            raise DescriptionError(
+                f"What follows {op} cannot be calculated in each row or column alone. Use a formula."
+            )
         raise self.syntax_error()
 
     def _loose_name(self) -> Formula:

@@ -3,15 +3,15 @@
 A scope is what the question adds to a name: a period, some labels, or both. In the scope of 2023, `rent` is one cell.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from nrpd_extras.rule.adding import check_alike
 from nrpd_extras.rule.calculation import AGGREGATES, Calculation, negated, number, operation
 from nrpd_extras.rule.completeness import check_complete
 from nrpd_extras.rule.figure import figure_for_period, figure_of
-from nrpd_extras.rule.formula import Formula
+from nrpd_extras.rule.formula import OF_TERMS, Formula
 from nrpd_extras.rule.narrowing import candidates, narrowed
-from nrpd_extras.rule.selection import Lines, Selection, Selector, grouped_by_labels, rows_of
+from nrpd_extras.rule.selection import Lines, Selection, Selector, columns_of, grouped_by_labels, rows_of
 from nrpd_utils.core.errors import DescriptionError, QuestionError
 from nrpd_utils.tables.covering import tiles
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
@@ -91,7 +91,7 @@ class _Evaluation:
         self.whole = whole
         self.offsets = formula.offsets()
         aggregates = [part for part in formula.walk() if part.is_whole]
-        self.has_single_cells = len(formula.names()) > len(aggregates)
+        self.has_single_cells = len(formula.names()) > sum(len(part.names()) for part in aggregates)
 
     def value(self, part: Formula) -> Calculation:
         if part.op == "number":
@@ -99,15 +99,16 @@ class _Evaluation:
         if part.op == "name":
             return self._name(part)
         if part.is_whole:
-            return self._aggregate_of_name(part)
+            is_of_name = part.parts[0].op == "name"
+            return self._aggregate_of_name(part.op, part.parts[0]) if is_of_name else self._aggregate_of_lines(part)
         operands = part.terms() if part.op == "add" else part.parts
         values = [self.value(operand) for operand in operands]
         result, *others = values
         if part.op == "abs":
             return negated(result) if result.value < 0 else result
+        self._check_operands(part, values)
         if part.op in AGGREGATES:
             return Calculation(part.op, parts=tuple(values), unit=result.unit)
-        self._check_operands(part, values)
         for other in others:
             result = operation(part.op, result, other)
         return result
@@ -127,19 +128,48 @@ class _Evaluation:
                 raise
             return selector.cells(selector.matching(selection.only_lines()))[0]
 
-    def _aggregate_of_name(self, part: Formula) -> Calculation:
+    def _aggregate_of_name(self, op: str, name: Formula) -> Calculation:
         selector = self.selector
-        own = part.names()[0].selection
+        own = name.selection
         scope = self._next_scope()
         selection = scoped(own, self.whole or scope, selector)
         if self.has_single_cells and len(selector.matching_in_period(selection)) == 1:
             # In `rent / sum of rent`, the period that the question names is the cell's.
             wider = scope.during(None) if scope.period else Selection()
             selection = scoped(own, wider, selector)
-        return _aggregate(part.op, selection, selector)
+        return _aggregate(op, selection, selector)
+
+    def _aggregate_of_lines(self, part: Formula) -> Calculation:
+        """Return an aggregate such as `sum of (a * b)`, whose calculation is made in each row or in each column."""
+        inner = part.parts[0]
+        series = [self._aggregate_of_name(part.op, name) for name in inner.names()]
+        if not _are_aligned(series):
+            raise DescriptionError(
+                f"{listed(name.text for name in inner.names())} do not have one figure each in the same rows or "
+                f"columns, so their {part.op} cannot be taken line by line. Use a formula, such as =SUMPRODUCT(...)."
+            )
+        lines = zip(*(each.parts for each in series), strict=True)
+        results = tuple(self._in_line(inner, iter(cells)) for cells in lines)
+        return Calculation(part.op, parts=results, unit=results[0].unit)
+
+    def _in_line(self, part: Formula, cells: Iterator[Calculation]) -> Calculation:
+        """Return a formula's calculation with these cells for its names, from left to right."""
+        if not part.parts:
+            return next(cells) if part.op == "name" else number(part.text)
+        values = [self._in_line(operand, cells) for operand in part.parts]
+        if part.op == "abs":
+            return negated(values[0]) if values[0].value < 0 else values[0]
+        self._check_operands(part, values)
+        return operation(part.op, *values)
 
     def _check_operands(self, part: Formula, values: list[Calculation]) -> None:
-        """Refuse a percentage added to an amount, and a figure divided by a sum of only itself."""
+        """Refuse a percentage added to an amount, a figure divided by a sum of only itself, and unclear sums."""
+        if _may_mean_each_line(part, values):
+            self.selector.doubt(
+                "The description could be meant for each line or for the totals. "
+                "Write sum of (a * b) for the first, and (sum of a) * (sum of b) for the second.",
+                DescriptionError,
+            )
         if part.op in ("add", "subtract"):
             kinds = {value.unit.kind for value in values if value.fact}
             if "%" in kinds and kinds - {"%", ""}:
@@ -150,6 +180,26 @@ class _Evaluation:
                 self.selector.doubt(
                     "The question does not say what the sum runs over. Pin it, as in sum of sales[2023]."
                 )
+
+
+def _are_aligned(series: Sequence[Calculation]) -> bool:
+    """Return whether some sums read the same rows, each in one column, or the same columns, each in one row."""
+    facts = [list(each.facts()) for each in series]
+    if all(len(own) == 1 for own in facts):
+        return True
+    for axis, lines_across in ((ROWS, columns_of), (COLUMNS, rows_of)):
+        lines = {tuple(fact.place[axis] for fact in own) for own in facts}
+        if len(lines) == 1 and all(len(lines_across(own)) == 1 for own in facts):
+            return True
+    return False
+
+
+def _may_mean_each_line(part: Formula, values: Sequence[Calculation]) -> bool:
+    """Return whether `a * b` or `average(a + b)` took names for their sums over the same lines, unasked."""
+    is_product = part.op == "multiply" and not all(operand.is_whole for operand in part.parts)
+    if not is_product and (part.op, part.text) != ("average", OF_TERMS):
+        return False
+    return all(value.op == "sum" and len(value.parts) > 1 for value in values) and _are_aligned(values)
 
 
 def _aggregate(op: str, selection: Selection, selector: Selector) -> Calculation:

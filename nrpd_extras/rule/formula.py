@@ -8,6 +8,8 @@ from nrpd_extras.rule.calculation import AGGREGATES
 from nrpd_extras.rule.selection import Selection
 from nrpd_utils.tables.facts import Facts
 
+OF_TERMS = "+"  # The text of the formula for `average(a + b)`, which is the average of a and b.
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -25,8 +27,14 @@ class Formula:
 
     @property
     def is_whole(self) -> bool:
-        """Return whether it is an aggregate over all that one name selects, as `sum of rent` is."""
+        """Return whether it is an aggregate over all that its names select, as `sum of rent` and `max(a * b)` are."""
         return self.op in AGGREGATES and len(self.parts) == 1
+
+    @property
+    def fits_each_line(self) -> bool:
+        """Return whether it can be calculated in each row or column alone, as `a * b` can and `a - a` cannot."""
+        has_aggregates = any(part.op in AGGREGATES for part in self.walk())
+        return bool(self.names()) and not has_aggregates and self.op != "greater" and self.scopes_needed() == 1
 
     def walk(self) -> list["Formula"]:
         """Return this formula and every formula inside it, from left to right."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nrpd_utils.core.layout import BLANK, Row, is_amount
 from nrpd_utils.core.numbers import cell_number, is_year, operand_value
+from nrpd_utils.core.source import rewritten
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.cell_units import unit_of_cell, unit_of_title
 from nrpd_utils.tables.dating import MONTHS_IN_PART, TIME_HEADING, date_style, take_periods
@@ -107,7 +108,7 @@ class Facts:
         cell = self.table.rows[row][column]
         labels = tuple(dimension.label_at.get(place[dimension.axis], "") for dimension in self.dimensions)
         is_plain_integer = cell.isascii() and cell.isdigit()
-        number = cell if is_plain_integer else cell_number(cell)
+        number = cell if is_plain_integer else _number_in(cell)
         period = merged((self.period_at[ROWS].get(row), self.period_at[COLUMNS].get(column)))
         is_percentage = number and number.endswith("%")
         unit = FRACTION if is_percentage else self._unit(cell, column, labels)
@@ -271,6 +272,12 @@ class Facts:
         if possible_keys <= 1 or period_count >= len(self.rows):
             return False
         return len(self.rows) < 0.75 * self._key_count * period_count
+
+
+def _number_in(cell: str) -> str | None:
+    """Return a cell's number as an operand that knows the cell's position, so that a formula can give its address."""
+    number = cell_number(cell)
+    return number and rewritten(cell, number)
 
 
 def facts_of(table: Table) -> Facts:

@@ -82,7 +82,7 @@ def written(formula, is_inner=False):
         ("max(rent) - the minimum of rent", "max(rent) - min(rent)"),
         ("average of rent, wages and net income", "average(rent, wages, net income)"),
         ("average(rent + wages)", "average(rent, wages)"),
-        ("sum(rent - wages)", "rent - wages"),
+        ("sum(rent - wages)", "sum([ rent - wages ])"),
         ("abs(rent - wages)", "abs([ rent - wages ])"),
         ("the ratio of rent to wages", "rent / wages"),
         ("long-term debt-rent", "long-term debt - rent"),
