@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from nrpd_utils.study.domain import WEIGHTS_ALONE
 from nrpd_utils.study.methods import DESCJARGON, PAPER_METHODS, Method
 
 GUIDED_VERSION = 2  # Raise a method's version when the same settings and data would train or test it another way.
@@ -80,6 +81,7 @@ BEYOND_METHODS = (
         "rule",
         stage="guided",
         make="nrpd_extras.runs:make_rule",
+        also_set_by=("domain",),
         version=RULE_VERSION,
         trained_on=(("finqa", "0%"),),
         tested_on=(*NEW_TESTS, *DOMAIN_SHIFTS, "descjargon", "descjargon_anonymized"),
@@ -131,6 +133,7 @@ BEYOND_METHODS = (
     whole_page("whole_page_no_anonymization", "page_ssl_no_anonymization"),
     # The baseline on as many labels as the paper's other methods have in that exhibit's tables.
     replace(retested("baseline", FINANCE), name=f"{RETESTED}small_baseline", exhibit="whole_page", first_edition=2),
+    Method(WEIGHTS_ALONE, pretrained_on=DESCJARGON),  # Only a study of a domain has rows for it.
     # No exhibit needs these, but they can be run by name.
     shipped("nrpd", "finqa_reworded", "finqa_reworded_normalized"),
     shipped("whole_page", "finqa_undescribed"),

@@ -29,7 +29,7 @@ def test_the_package_and_its_command_load_no_extras():
 
 def test_the_study_knows_every_method_without_loading_a_solver():
     loaded = modules_after("from nrpd_utils.study.methods import all_methods\nassert 'guided' in all_methods()")
-    records = {f"nrpd_extras.{name}" for name in ("additions", "methods", "sets", "rewording")}
+    records = {f"nrpd_extras.{name}" for name in ("additions", "methods", "sets", "rewording", "domain", "domain.sets")}
     assert {name for name in loaded if name.startswith("nrpd_extras.")} == records
     assert "torch" not in loaded
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from nrpd_utils.report.results import KEY_COLUMNS, Report
-from nrpd_utils.report.uncertainty import p_text, p_value
+from nrpd_utils.report.uncertainty import gap_over_tables, p_text, p_value
 from nrpd_utils.study.datasets import plain_content
 from nrpd_utils.study.records import Result
-from nrpd_utils.study.runs import DOMAIN_TESTS, YEARS_KEPT, Run, rows
+from nrpd_utils.study.runs import DOMAIN_TESTS, YEARS_KEPT, Run, study_rows
 from nrpd_utils.study.sets import find_set, is_labelled, with_sources
 
 # The conditions that change a labelled set's hash by changing what a method is shown of each question.
@@ -108,6 +108,13 @@ def _is_same_test(first: Sitting, second: Sitting) -> bool:
     return any(a[key] != b[key] for key in SHOWING) and all(a[key] == b[key] for key in deciding)
 
 
+def _p(report: Report, first: pd.Series, second: pd.Series) -> float:
+    """Return the p of a paired difference: McNemar's or, in a domain, that of a test over its tables."""
+    if report.is_of_a_domain:
+        return gap_over_tables(first.to_frame(), second.to_frame()).p
+    return p_value(first, second)
+
+
 def compare(first: Report, second: Report) -> pd.DataFrame:
     """Return the rows that both studies have measured, each at its own first seed, with a test of the difference.
 
@@ -115,7 +122,7 @@ def compare(first: Report, second: Report) -> pd.DataFrame:
     """
     years_kept = YEARS_KEPT if matched_on_years_kept(first, second) else {}
     lines = []
-    for row in rows(first.seed, edition=min(first.edition, second.edition)):
+    for row in study_rows(first.settings, edition=min(first.edition, second.edition)):
         names = DOMAIN_TESTS if row.test_set == "average" else (row.test_set,)
         scores, sittings = [], []
         for report in (first, second):
@@ -128,7 +135,7 @@ def compare(first: Report, second: Report) -> pd.DataFrame:
             continue
         a, b = scores
         paired = all(map(_is_same_test, *sittings))
-        difference, p = (100 * (b.mean() - a.mean()), p_value(a, b)) if paired else (np.nan, np.nan)
+        difference, p = (100 * (b.mean() - a.mean()), _p(first, a, b)) if paired else (np.nan, np.nan)
         test_set = years_kept.get(row.test_set, row.test_set)
         keys = (row.exhibit, run.base_method, run.train_set, run.train_size, test_set)
         lines.append((*keys, 100 * a.mean(), 100 * b.mean(), difference, p, paired))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from nrpd_utils.report.results import Report
+from nrpd_utils.study.domain import OWN
 from nrpd_utils.study.records import Result
 from nrpd_utils.study.runs import Run
 
@@ -30,7 +31,8 @@ def retrieved(report: Report, test_set: str) -> pd.Series | None:
 
 def with_equal_context(report: Report) -> Report:
     """Return the report with one more run, `RULE_ON_RETRIEVED`, worked out from the rule's stored outcomes."""
-    rule, limited = (replace(run, seed=report.seed) for run in (RULE, RULE_ON_RETRIEVED))
+    train_set = OWN if report.is_of_a_domain else RULE.train_set
+    rule, limited = (replace(run, train_set=train_set, seed=report.seed) for run in (RULE, RULE_ON_RETRIEVED))
     if rule not in report.results or limited in report.results:
         return report
     outcomes = {}

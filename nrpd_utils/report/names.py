@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED
+from nrpd_utils.study.domain import WEIGHTS_ALONE
 from nrpd_utils.study.methods import find_method
 from nrpd_utils.study.sets import find_set
 
@@ -21,6 +22,7 @@ _NAMES = {
     "nrpd_no_description": "NRPD w/o Des",
     "nrpd_no_ssl": "NRPD w/o SSL",
     "nrpd_no_anonymization": "NRPD w/o anonymization",
+    WEIGHTS_ALONE: "NRPD w/o generated questions",
     "whole_page": "Whole page",
     "whole_page_no_ssl": "Whole page w/o SSL",
     "whole_page_no_anonymization": "Whole page w/o anonymization",

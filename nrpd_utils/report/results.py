@@ -13,11 +13,12 @@ from nrpd_utils.core.diagnosis import CAUSES
 from nrpd_utils.core.errors import DataError
 from nrpd_utils.core.progress import notice
 from nrpd_utils.report.published import published
-from nrpd_utils.report.uncertainty import interval
+from nrpd_utils.report.uncertainty import interval, interval_over_tables
+from nrpd_utils.study.domain import not_in_a_domain
 from nrpd_utils.study.folders import study_folder
 from nrpd_utils.study.parameters import notebook_parameters
 from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, blind_rows, rows
+from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, blind_rows, rows, study_rows
 from nrpd_utils.study.sets import is_invented
 from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, run_settings
 
@@ -48,6 +49,11 @@ class Report:
     def data(self) -> str:
         return data_in_words(self.settings)
 
+    @property
+    def is_of_a_domain(self) -> bool:
+        """Return whether the study is of the reader's own domain."""
+        return bool(self.settings.get("domain"))
+
     def is_invented(self, name: str) -> bool:
         return is_invented(name, self.settings)
 
@@ -68,7 +74,8 @@ class Report:
         encoder = s["encoder"].split("/")[-1] + (f" cut to {s['encoder_layers']} layers" if s["encoder_layers"] else "")
         if s["encoder_width"]:
             encoder = "a tiny encoder with random weights"
-        text = f"Study {self.folder.name}, profile {self.profile}: {encoder}; {self.data}; {s['retrieval']} retrieval."
+        retrieval = "lexical" if self.is_of_a_domain else s["retrieval"]
+        text = f"Study {self.folder.name}, profile {self.profile}: {encoder}; {self.data}; {retrieval} retrieval."
         text += " Years were kept in the anonymized sets." if self.years_kept else ""
         return text + (
             " These numbers mean nothing: they only show that the code runs." if self.profile == "smoke" else ""
@@ -120,7 +127,7 @@ def read_report(folder: Path) -> Report:
             newest_data |= data
         else:
             notice(f"{run.name} was made with other settings or data than the study now has, so it counts as missing.")
-    declared = rows(settings["seed"], study["repeats"], study["edition"])
+    declared = study_rows(settings, study["repeats"], study["edition"])
     tested_blind = [run for run, result in results.items() if "finqa_blind" in result.outcomes]
     declared += blind_rows(sorted(tested_blind, key=lambda run: run.name))
     return Report(folder, study["profile"], settings, declared, results, study["edition"])
@@ -139,6 +146,8 @@ def open_report(study: Study) -> Report:
     That of a study which has not been begun has every run missing, and opening it writes nothing.
     """
     s = study.settings
+    if s.domain:
+        raise not_in_a_domain("the report on the paper's exhibits")
     folder = study_folder(s.figures_folder, "reference" if shows_reference(study) else s.name)
     if (folder / "study.json").exists():
         return read_report(folder)
@@ -147,6 +156,7 @@ def open_report(study: Study) -> Report:
 
 def results_frame(report: Report) -> pd.DataFrame:
     """Return a line for each declared row. A run that has not been made has the status `missing` and no figures."""
+    bounds = interval_over_tables if report.is_of_a_domain else interval
     lines = []
     for row in report.rows:
         run = row.run
@@ -159,7 +169,7 @@ def results_frame(report: Report) -> pd.DataFrame:
             for name in ("program_correct", "execution_correct", "within_reach")
         )
         if right is not None and executes is not None and reach is not None:
-            figures = (len(right), 100 * right.mean(), 100 * executes.mean(), *interval(right), 100 * reach.mean())
+            figures = (len(right), 100 * right.mean(), 100 * executes.mean(), *bounds(right), 100 * reach.mean())
             line |= dict(zip(MEASURED, figures, strict=True))
         status = "missing" if right is None else "measured"
         lines.append(line | {"paper": published(row), "status": status, "profile": report.profile, "data": report.data})

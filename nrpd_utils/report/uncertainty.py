@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from nrpd_utils.study.domain import table_of
+
 SIGNIFICANCE = 0.05
 
 
@@ -65,3 +67,37 @@ def gap(first: pd.DataFrame, second: pd.DataFrame, same_models: bool = False) ->
     low, high = np.clip(stats.t.interval(1 - SIGNIFICANCE, freedom, points, error), -100, 100)
     p = 2 * stats.t.sf(abs(points) / error, freedom)
     return Gap(points=float(points), low=float(low), high=float(high), p=float(p), paired=paired)
+
+
+def _by_table(scores: pd.Series) -> pd.Series:
+    """Return a value for each of a domain's tables. Their mean is that of the scores, and so is its standard error.
+
+    Questions about one table succeed and fail together, so the tables are the independent draws.
+    """
+    excess = (scores - scores.mean()).groupby(table_of).sum()
+    return scores.mean() + excess * len(excess) / len(scores)
+
+
+def interval_over_tables(scores: pd.Series) -> tuple[float, float]:
+    """Return a 95% interval in percent for a domain's accuracy, after Korn and Graubard.
+
+    It is Clopper and Pearson's, for the number of independent questions that would be as informative as these.
+    """
+    tables = _by_table(scores)
+    if len(tables) < 2:
+        return 0.0, 100.0
+    share = scores.mean()
+    variance = tables.var() / len(tables)
+    # Where all the tables agree, nothing shows how alike the questions of one are, so each counts once.
+    size = len(tables) if np.isclose(variance, 0) else min(len(scores), share * (1 - share) / variance)
+    tail = SIGNIFICANCE / 2
+    size *= (stats.t.ppf(tail, len(scores) - 1) / stats.t.ppf(tail, len(tables) - 1)) ** 2
+    right = share * size
+    low = stats.beta.ppf(tail, right, size - right + 1) if share > 0 else 0.0
+    high = stats.beta.isf(tail, right + 1, size - right) if share < 1 else 1.0
+    return 100 * float(low), 100 * float(high)
+
+
+def gap_over_tables(first: pd.DataFrame, second: pd.DataFrame) -> Gap:
+    """Return `gap` for two methods on a domain's questions, with its tables as the units."""
+    return gap(first.apply(_by_table), second.apply(_by_table))

@@ -21,6 +21,14 @@ class Sources(Protocol):
     variation: Variation
 
     @property
+    def domain_folder(self) -> Path:
+        """Return the folder of the reader's own domain."""
+
+    @property
+    def domain_content(self) -> str:
+        """Return a hash of that folder's questions and tables."""
+
+    @property
     def finqa_content(self) -> str:
         """Return a hash of FinQA's files."""
 

@@ -19,6 +19,7 @@ from nrpd_utils.data.sec.ingest import ingest, input_files
 from nrpd_utils.paper.anonymization import at_random
 from nrpd_utils.study.additions import import_files
 from nrpd_utils.study.data_set import Splits
+from nrpd_utils.study.domain import OWN_SETS, content_of, not_in_a_domain
 from nrpd_utils.study.sample import write_sample_finqa, write_sample_hitab, write_sample_tatqa
 from nrpd_utils.study.sets import NOTEBOOK_VERSIONS, STATEMENTS, made_by, set_named, with_sources, words_for_training
 from nrpd_utils.study.settings import Settings
@@ -111,6 +112,18 @@ class Datasets:
     def hitab_folder(self, download: bool = False) -> Path:
         """Return the folder of HiTab's files, or of the sample's."""
         return self._shifted_file("hitab", HITAB_FILE, write_sample_hitab, ensure_hitab if download else None).parent
+
+    @property
+    def domain_folder(self) -> Path:
+        """Return the folder of the reader's own domain."""
+        if not self.settings.domain:
+            raise SettingsError("A domain's sets are made from a folder of your own. Name it with domain=FOLDER.")
+        return Path(self.settings.domain)
+
+    @cached_property
+    def domain_content(self) -> str:
+        """Return a hash of that folder's questions and tables."""
+        return content_of(self.domain_folder)
 
     @cached_property
     def hitab_content(self) -> str:
@@ -210,6 +223,8 @@ class Datasets:
 
     def make(self, name: str) -> dict[str, Any]:
         """Make a set, downloading its source if need be, and return its manifest."""
+        if self.settings.domain and name not in OWN_SETS:
+            raise not_in_a_domain(f"the {name} data")
         if name == STATEMENTS:
             self.sec_folder(download=True)
             return make_once(self.settings, self.folder(name), self._ingest)

@@ -17,6 +17,7 @@ from nrpd_utils.core.outputs import added_to
 from nrpd_utils.core.progress import notice
 from nrpd_utils.data.finqa import SPLITS
 from nrpd_utils.paper.descriptions import table_only
+from nrpd_utils.study.domain import DOMAIN_NOTEBOOK, not_in_a_domain
 from nrpd_utils.study.folders import shipped, study_folder
 from nrpd_utils.study.sets import made_by, set_named
 from nrpd_utils.study.study import Study
@@ -50,8 +51,10 @@ def notebook_paths(only: Sequence[str]) -> list[Path]:
 def needed_notebooks(study: Study) -> list[str]:
     """Return the notebooks that make a study's sets, its runs and its results.
 
-    The lessons come with them unless particular runs or exhibits were asked for.
+    The lessons come with them unless particular runs or exhibits were asked for. A domain has one notebook for it all.
     """
+    if study.settings.domain:
+        return [DOMAIN_NOTEBOOK]
     for_data = map(made_by, study.sets_needed())
     for_runs = [run.notebook for run in (*study.runs, *study.beyond)]
     is_narrowed = study.settings.runs or study.settings.exhibits
@@ -109,11 +112,13 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
 
     s = study.settings
     paths = notebook_paths(only or needed_notebooks(study))
+    if s.domain and (others := [path.stem for path in paths if path.stem != DOMAIN_NOTEBOOK]):
+        raise not_in_a_domain(" or ".join(others))
     names = [run.name for run in (*study.runs, *study.beyond)]
     notice(f"{study}\nIts {len(names)} runs: {', '.join(names)}")
     study.check_folder()
     numbers = set(map(_number, paths))
-    if numbers & {"06", "07"}:
+    if s.domain or numbers & {"06", "07"}:
         study.check_settings()
     _check_early(study, numbers)
     parameters: dict[str, Any] = s.model_dump(mode="json", exclude={"sec_user_agent"})

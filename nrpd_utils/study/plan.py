@@ -19,6 +19,7 @@ from nrpd_utils.model.memory import prediction_batch_size
 from nrpd_utils.model.recipe import Recipe
 from nrpd_utils.model.training import make_optimizer, train_step
 from nrpd_utils.study.cluster import on_workers
+from nrpd_utils.study.domain import OWN_TESTS
 from nrpd_utils.study.generators import generator_config, hardware_for, recipe_for
 from nrpd_utils.study.outcomes import test_limit
 from nrpd_utils.study.runner import finished
@@ -178,7 +179,7 @@ def storage(study: Study) -> Storage:
     kept = [run for run in runs if keeps_weights(run, s) or run.stage.startswith("page")]
     lasting = len([run for run in kept if weights_last(run, s)])
     copies = 5 if s.further_patience else 4  # The weights, Adam's two moments, the best weights and their average.
-    data_gb = DATA_GB if "real" in (s.finqa_source, s.sec_source) else 0
+    data_gb = DATA_GB if "real" in (s.finqa_source, s.sec_source) and not s.domain else 0
     return Storage(
         lasting=data_gb + lasting * model_gb, scratch=(len(kept) - lasting) * model_gb, checkpoint=copies * model_gb
     )
@@ -187,6 +188,9 @@ def storage(study: Study) -> Storage:
 def print_whole_plan(study: Study) -> None:
     """Print what `nrpd run --plan` shows."""
     s = study.settings
+    if s.domain:  # Only its own folder can tell how many questions it has.
+        for name in OWN_TESTS:
+            study.data.make(name)
     needs = storage(study)
     print(study)
     print_plan(study, [run for run in (*study.runs, *study.beyond) if not run.definition.make])

@@ -1,11 +1,20 @@
 """Every run that the paper's exhibits need, and the rows of results.csv that each run fills."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nrpd_utils.core.errors import SettingsError
+from nrpd_utils.study.domain import (
+    DOMAIN_NOTEBOOK,
+    OWN,
+    OWN_PRETRAINING,
+    OWN_SETS,
+    OWN_TESTS,
+    WEIGHTS_ALONE,
+    not_in_a_domain,
+)
 from nrpd_utils.study.methods import ADDED_METHODS, DESCJARGON, PAPER_METHODS, Method, all_methods, find_method
 from nrpd_utils.study.sets import find_set
 from nrpd_utils.study.settings import Settings
@@ -63,8 +72,15 @@ class Run:
         return bool(self.definition.tested_on or self.definition.make)
 
     @property
+    def is_in_domain(self) -> bool:
+        """Return whether it is a run on the reader's own domain."""
+        return self.train_set in OWN_SETS
+
+    @property
     def notebook(self) -> str:
         """Return the name of the notebook that makes it."""
+        if self.is_in_domain:
+            return DOMAIN_NOTEBOOK
         if self.is_pretraining:
             return "06_pretrain"
         return "09_beyond_the_paper" if self.is_beyond else "07_further_train"
@@ -156,6 +172,26 @@ def rows(seed: int = 0, repeats: int = 1, edition: int = EDITION) -> list[Row]:
     return [*paper_rows(seed, repeats, edition), *_added_rows(seed, edition)]
 
 
+def domain_rows(seed: int, repeats: int, from_weights: bool) -> list[Row]:
+    """Return the rows of a study of the reader's own domain: Table 3's methods on all its labels, and Figure 3.
+
+    If pretraining starts `from_weights`, NRPD is also trained from those alone, to show what generating adds to them.
+    """
+    alone = [WEIGHTS_ALONE] if from_weights else []
+    table3 = [Run(method, OWN, seed=seed + repeat) for repeat in range(repeats) for method in (*METHODS, *alone)]
+    table3 += [Run("ssl", OWN_PRETRAINING, seed=seed), Run("rule", OWN, "0%", seed)]
+    figure3 = [Run("baseline", OWN, seed=seed)]
+    figure3 += [Run(method, OWN, size, seed) for size in CURVE_SIZES for method in ("nrpd", *alone, "nrpd_no_ssl")]
+    return [*_rows_of("table3", table3, OWN_TESTS, EDITION), *_rows_of("figure3", figure3, OWN_TESTS, EDITION)]
+
+
+def study_rows(settings: Mapping[str, Any], repeats: int = 1, edition: int = EDITION) -> list[Row]:
+    """Return the rows of a study with these settings: a domain's, or else the paper's and the added methods'."""
+    if settings.get("domain"):
+        return domain_rows(settings["seed"], repeats, from_weights=bool(settings["pretrain_weights"]))
+    return rows(settings["seed"], repeats, edition)
+
+
 def blind_rows(runs: Iterable[Run]) -> list[Row]:
     """Return rows for those of the runs that read descriptions: with the gold programs' descriptions, and blind ones.
 
@@ -166,8 +202,10 @@ def blind_rows(runs: Iterable[Run]) -> list[Row]:
 
 
 def starts_from_weights(run: Run, settings: Settings) -> bool:
-    """Return whether `pretrain_weights` takes the place of a run's pretraining."""
+    """Return whether a run starts from `pretrain_weights`. In a domain, pretraining itself goes on from them."""
     method = run.definition
+    if run.is_in_domain:
+        return bool(settings.pretrain_weights) and (run.is_pretraining or run.method == WEIGHTS_ALONE)
     return bool(settings.pretrain_weights) and method.pretrained_on == DESCJARGON and not method.starts_from
 
 
@@ -178,7 +216,8 @@ def parent(run: Run, settings: Settings) -> Run | None:
         return replace(run, method=method.starts_from)
     if not method.pretrained_on or starts_from_weights(run, settings):
         return None
-    return Run(method.pretrained_by, method.pretrained_on, seed=settings.seed)
+    pretrained_on = OWN_PRETRAINING if run.is_in_domain else method.pretrained_on
+    return Run(method.pretrained_by, pretrained_on, seed=settings.seed)
 
 
 def is_built_on(run: Run, settings: Settings) -> bool:
@@ -207,6 +246,8 @@ def tested_on(run: Run, settings: Settings) -> list[str]:
     """Return the test sets that any exhibit needs of a run, and those that its method always has."""
     if run.stage == "further" and not settings.further_tests:
         return []
+    if run.is_in_domain:
+        return list(OWN_TESTS)
     declare = paper_rows if run.method in PAPER_METHODS else rows
     sets = [row.test_set for row in declare(settings.seed, settings.repeats) if row.run == run]
     absent = ("average",) if settings.finqa_source == "real" else ("average", "finqa_blind")
@@ -232,13 +273,23 @@ def _is_paper_alone(exhibits: Sequence[str], patterns: Sequence[str]) -> bool:
     return bool(methods) and all(method in PAPER_METHODS for method in methods)
 
 
+def _rows_to_choose_from(settings: Settings, patterns: Sequence[str]) -> list[Row]:
+    """Return the rows of the exhibits that the settings ask for, or of all."""
+    exhibits = settings.exhibits
+    if settings.domain and (others := sorted(set(exhibits) - {"table3", "figure3"})):
+        raise not_in_a_domain(" or ".join(others))
+    if not settings.domain and not settings.additions and _is_paper_alone(exhibits, patterns):
+        declared = paper_rows(settings.seed, settings.repeats)
+    else:
+        declared = study_rows(dict(settings), settings.repeats)
+    return [row for row in declared if not exhibits or row.exhibit in exhibits]
+
+
 def chosen_runs(settings: Settings) -> list[Run]:
     """Return the runs that `exhibits` and `runs` select, or else the usual ones, each after those that it needs."""
-    exhibits = settings.exhibits
-    patterns = settings.runs or (() if exhibits else settings.usual_runs)
-    is_paper_alone = _is_paper_alone(exhibits, patterns) and not settings.additions
-    declare = paper_rows if is_paper_alone else rows
-    runs = [row.run for row in declare(settings.seed, settings.repeats) if not exhibits or row.exhibit in exhibits]
+    usual = () if settings.exhibits or settings.domain else settings.usual_runs
+    patterns = settings.runs or usual
+    runs = [row.run for row in _rows_to_choose_from(settings, patterns)]
     runs = _with_parents(runs, settings)
     for pattern in patterns:
         if not any(matches(run, (pattern,)) for run in runs):

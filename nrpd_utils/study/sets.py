@@ -20,11 +20,18 @@ from nrpd_utils.paper.generation.jargon import jargon_set, unseen_terms
 from nrpd_utils.paper.lexicons import LEXICONS
 from nrpd_utils.study.additions import import_offered
 from nrpd_utils.study.data_set import DataSet, Sources, Splits, drawn_from
+from nrpd_utils.study.domain import DOMAIN_NOTEBOOK, OWN_SETS
 from nrpd_utils.study.settings import Settings
 
 STATEMENTS = "statements"  # The tables of the filings. Sets are made from them, but they have no splits and no record.
 # The notebooks that make sets, in order. Raise one's version when the same inputs would give it other outputs.
-NOTEBOOK_VERSIONS = {"02_synthesize": 2, "03_describe_finqa": 1, "04_anonymize": 2, "09_beyond_the_paper": 1}
+NOTEBOOK_VERSIONS = {
+    "02_synthesize": 2,
+    "03_describe_finqa": 1,
+    "04_anonymize": 2,
+    "09_beyond_the_paper": 1,
+    DOMAIN_NOTEBOOK: 1,
+}
 GENERATED_ORIGIN = (
     "Questions are generated from model-written wordings, over statements in SEC filings (public domain). "
     "Companies are not shared between splits. No person has checked the questions. They are under the MIT licence."
@@ -208,7 +215,14 @@ def _domain(name: str, lexicon: Sequence[str] | None) -> DataSet:
     )
 
 
-def _anonymized(name: str, source: str, *, years_kept: bool = False, only_shiftable: bool = False) -> DataSet:
+def anonymized_set(
+    name: str,
+    source: str,
+    *,
+    years_kept: bool = False,
+    only_shiftable: bool = False,
+    splits: Sequence[str] = ("dev", "test"),
+) -> DataSet:
     """Return the record of a set's anonymized dev and test splits. `Datasets.anonymizer` does training's afresh."""
 
     def years_and_dates(data: Sources) -> tuple[bool, bool]:
@@ -236,7 +250,7 @@ def _anonymized(name: str, source: str, *, years_kept: bool = False, only_shifta
         notebook="04_anonymize",
         source=source,
         inputs=inputs,
-        build=lambda data: {split: examples(data, split) for split in ("dev", "test")},
+        build=lambda data: {split: examples(data, split) for split in splits},
         labelled=source == "finqa",
         decided_by=decided_by if years_kept else (*decided_by, "dates_renamed"),
     )
@@ -255,12 +269,12 @@ PAPER_SETS = {
         _blind(),
         _domain("finance", lexicon=None),
         *(_domain(name, lexicon) for name, lexicon in LEXICONS.items()),
-        _anonymized("anonymized", "finqa", only_shiftable=True),
-        _anonymized("anonymized_years_kept", "finqa", years_kept=True, only_shiftable=True),
-        _anonymized("finqa_anonymized", "finqa"),
-        _anonymized("finqa_anonymized_years_kept", "finqa", years_kept=True),
-        _anonymized("descjargon_anonymized", "descjargon"),
-        _anonymized("descjargon_anonymized_years_kept", "descjargon", years_kept=True),
+        anonymized_set("anonymized", "finqa", only_shiftable=True),
+        anonymized_set("anonymized_years_kept", "finqa", years_kept=True, only_shiftable=True),
+        anonymized_set("finqa_anonymized", "finqa"),
+        anonymized_set("finqa_anonymized_years_kept", "finqa", years_kept=True),
+        anonymized_set("descjargon_anonymized", "descjargon"),
+        anonymized_set("descjargon_anonymized_years_kept", "descjargon", years_kept=True),
     )
 }
 ADDED_SETS: dict[str, DataSet] = {}
@@ -319,6 +333,8 @@ def is_labelled(name: str) -> bool:
 
 def is_invented(name: str, settings: Mapping[str, Any]) -> bool:
     """Return whether a set is made from the sample, so that a score on it has no bearing on the paper's."""
+    if name in OWN_SETS:
+        return False
     is_generated = STATEMENTS in with_sources([name])
     return bool(settings["sec_source" if is_generated else "finqa_source"] == "sample")
 

@@ -46,6 +46,7 @@ class MethodSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
+    domain: Annotated[str, Field(min_length=1)] | None = None
     finqa_source: Literal["real", "sample"] = "real"
     sec_source: Literal["real", "sample"] = "real"
     sample_companies: Annotated[Count, Field(ge=8)] = 40
@@ -136,7 +137,7 @@ class Settings(MethodSettings):
     runs: Patterns = ()
     usual_runs: Patterns = ()
     repeats: Count = 1
-    keep_weights: Patterns = ("nrpd-finance-*",)
+    keep_weights: Patterns = ("nrpd-finance-*", "nrpd-domain-100")
     pack_weights: Patterns = ()
     overwrite_reference: bool = False
     additions: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
@@ -260,8 +261,9 @@ def _full_paths(settings: Settings) -> dict[str, Any]:
     for key in (*_default_folders(), "scratch_folder"):
         if folder := getattr(settings, key):
             paths[key] = _in_full(key, folder)
-    if settings.variation:
-        paths["variation"] = str(_in_full("variation", settings.variation))
+    for key in ("variation", "domain"):
+        if path := getattr(settings, key):
+            paths[key] = str(_in_full(key, path))
     if settings.pretrain_weights:
         given = Path(os.path.expanduser(settings.pretrain_weights))  # noqa: PTH111 (Path's own raises)
         if given.is_dir() and model_folder(given) == given:
@@ -279,6 +281,8 @@ def load_settings(profile: str | None = None, /, **overrides: Any) -> Settings:
     overrides = {key: None if value in ("none", "None", "null") else value for key, value in overrides.items()}
     environment = {key: os.environ[variable] for key, variable in ENVIRONMENT.items() if os.environ.get(variable)}
     from_profile = _profile(profile)
+    if overrides.get("domain") and not from_profile.get("domain"):
+        from_profile.pop("runs", None)  # They are the names of runs on FinQA.
     stem = re.sub(r"[^\w.-]", "-", Path(profile).stem)
     base = {**_default_folders(), **environment, "name": stem, **from_profile}
     name = overrides.pop("name", None)

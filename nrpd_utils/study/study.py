@@ -49,10 +49,17 @@ def run_settings(run: Run, method: dict[str, Any]) -> dict[str, Any]:
     return _generator_settings(run, method) if run.definition.is_generator else _own_settings(run, method)
 
 
+def _domain_name(method: dict[str, Any]) -> str:
+    """Return the name of the folder of a study's domain, without its hash, or nothing if it has no domain."""
+    return str(method.get("domain") or "").rpartition("@")[0]
+
+
 def data_in_words(method: dict[str, Any]) -> str:
-    """Return words that say whether a study's data is real or invented."""
+    """Return words that say whether a study's data is real or invented, or name the domain that it is from."""
     words = {"real": "real", "sample": "invented"}
     rehearsal = ", scored on dev data" if method.get("test_on_dev") else ""
+    if method.get("domain"):
+        return f"the domain {_domain_name(method)}{rehearsal}"
     return f"{words[method['finqa_source']]} FinQA, {words[method['sec_source']]} filings{rehearsal}"
 
 
@@ -70,10 +77,10 @@ class Study:
     def __repr__(self) -> str:
         s = self.settings
         sources = {"real": "real", "sample": "invented (the built-in sample)"}
-        return (
-            f"Study {s.name!r}, profile {s.profile}: {s.encoder}\n"
-            f"FinQA: {sources[s.finqa_source]}. SEC filings: {sources[s.sec_source]}."
-        )
+        heading = f"Study {s.name!r}, profile {s.profile}: {s.encoder}"
+        if s.domain:
+            return f"{heading}\nDomain: {Path(s.domain).name}."
+        return f"{heading}\nFinQA: {sources[s.finqa_source]}. SEC filings: {sources[s.sec_source]}."
 
     @property
     def caption(self) -> str:
@@ -86,6 +93,7 @@ class Study:
         s = self.settings
         own = self.data.variation.source
         return s.method() | {
+            "domain": s.domain and f"{Path(s.domain).name}@{self.data.domain_content}",
             "encoder": model_identity(s.encoder),
             "guided_encoder": model_identity(s.guided_encoder),
             "guided_proposer": s.guided_proposer and model_identity(s.guided_proposer),
@@ -197,12 +205,17 @@ class Study:
                 self._protect_reference("data")
 
     def check_folder(self) -> dict[str, Any] | None:
-        """Return what the study's folder says of itself, if anything. One of another profile is refused."""
+        """Return what the study's folder says of itself, if anything. One of another profile or domain is refused."""
         stored = read_study(self.folder) if (self.folder / "study.json").exists() else None
         if stored and stored["profile"] != self.settings.profile:
             raise SettingsError(
                 f"{self.folder} holds a study of the {stored['profile']} profile, not of {self.settings.profile}. "
                 f"Choose another name, or the profile {stored['profile']}."
+            )
+        if stored and _domain_name(stored["settings"]) != Path(self.settings.domain or "").name:
+            raise SettingsError(
+                f"{self.folder} holds a study of {data_in_words(DEFAULTS | stored['settings'])}, "
+                f"not of {data_in_words(self.method)}. Choose another name."
             )
         return stored
 

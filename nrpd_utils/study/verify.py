@@ -8,7 +8,7 @@ from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.score import judge, read_predictions
 from nrpd_utils.data.sec.ingest import input_files
 from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import matches, rows
+from nrpd_utils.study.runs import matches, study_rows
 from nrpd_utils.study.sets import is_labelled, with_sources
 from nrpd_utils.study.settings import MethodSettings, load_settings
 from nrpd_utils.study.study import Study
@@ -31,7 +31,7 @@ def reopen(folder: Path, **overrides: Any) -> Study:
     settings = MethodSettings().model_dump(mode="json") | stored["settings"] | {"repeats": stored["repeats"]}
     settings |= {"pretrain_weights": settings["pretrain_weights"] and settings["pretrain_weights"].rpartition("@")[0]}
     settings |= overrides
-    for key in ("variation", "encoder", "renaming_tokenizer", "guided_encoder", "guided_proposer"):
+    for key in ("domain", "variation", "encoder", "renaming_tokenizer", "guided_encoder", "guided_proposer"):
         if "@" in (settings[key] or "") and key not in overrides:
             raise SettingsError(
                 f"This study's {key} was a local one, {settings[key]}. Give its path: --set {key}=PATH."
@@ -103,7 +103,7 @@ def _check(study: Study, result: Result, name: str) -> Finding:
 def findings(study: Study) -> Iterator[Finding]:
     """Return a finding on each figure that `exhibits` and `runs` select. Generated sets keep no programs to judge."""
     s = study.settings
-    shown = {(row.run, row.test_set) for row in rows(s.seed, s.repeats) if row.exhibit in s.exhibits}
+    shown = {(row.run, row.test_set) for row in study_rows(dict(s), s.repeats) if row.exhibit in s.exhibits}
     results = [result for result in read_results(study.folder) if not s.runs or matches(result.run, s.runs)]
     chosen = [(r, name) for r in results for name in r.outcomes if not s.exhibits or (r.run, name) in shown]
     if not chosen:
