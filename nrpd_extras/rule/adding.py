@@ -34,14 +34,16 @@ def _are_parts(dimension: Dimension, labels: tuple[str, ...], are_records: bool 
     """Return `can_be_added` for some labels of a dimension. Records can be, whatever words their names have."""
     if not dimension.is_of_records:
         return can_be_added(dimension.heading, labels, are_records)
-    return all(dimension.role(label) == "part" and not label.lower().startswith("of which") for label in labels)
+    return all(dimension.role(label) == "part" and not _is_of_which(label) for label in labels)
 
 
 def _is_plain_part(label: str) -> bool:
     """Return whether a label is none of a total, a derived figure, a budget and a part of the row above."""
-    if role_of(label) != "part" or has(label, "plans"):
-        return False
-    return not label.lower().startswith("of which")
+    return role_of(label) == "part" and not has(label, "plans") and not _is_of_which(label)
+
+
+def _is_of_which(label: str) -> bool:
+    return label.lower().lstrip("- ").startswith(("of which", "thereof"))
 
 
 def _are_of_one_kind(labels: tuple[str, ...]) -> bool:
@@ -106,6 +108,8 @@ def check_parts(selector: Selector, facts: Sequence[Fact]) -> None:
         labels = labels_of(facts, number)
         if cause := counted_twice(table, number, frozenset(labels)):
             selector.doubt(cause)
+        if (included := list(filter(_is_of_which, labels))) and len(included) < len(labels):
+            selector.doubt(f"{included[0]!r} is a part of another row. Say which to use.")
         if has(dimension.heading, "denominations") and dimension.axis == ROWS:
             selector.doubt(f"The rows differ in {dimension.heading!r}: {listed(labels)}. Say which to use.")
         if not has_signs and (sides := opposite_sides(labels, dimension.places)):

@@ -51,11 +51,8 @@ def _check_figure(selector: Selector, selection: Selection, read: list[Fact]) ->
     if selection.is_total or len(read) > 1 or first.role == "total" or table.is_ledger:
         check_parts(selector, read)
         check_complete(selector, selection, read)
-    spans_days = any(fact.period != first.period for fact in read)
-    if spans_days and not selection.is_total and table.may_be_reading(first):
-        selector.doubt(
-            f"Nothing says that {selector.name(first)!r} adds up over time. Ask for the total or the average."
-        )
+    if len(read) > 1 and not selection.is_total and table.may_be_reading(first):
+        selector.doubt(f"Nothing says that {selector.name(first)!r} adds up. Ask for the total or the average.")
 
 
 def _series_in(table: Facts, facts: list[Fact]) -> list[list[Fact]]:
@@ -156,7 +153,8 @@ def _facts_of_same_period(selector: Selector, facts: list[Fact], asked: Period, 
             continue
         if len({fact.period for fact in found}) > 1 and not is_balance:
             selector.doubt(f"{str(asked)!r} could be {listed(str(fact.period) for fact in found)}. Say which.")
-        return [fact for fact in found if fact.period == found[0].period]
+        chosen = max(found, key=lambda fact: fact.period.date if fact.period and is_balance else ())
+        return [fact for fact in found if fact.period == chosen.period]
     return []
 
 

@@ -76,7 +76,7 @@ class SamePeriod:
 
     def _is_the_date_of_its_end(self, period: Period) -> bool:
         """Return whether it is, say, `31 December 2023` for `2023`, in a table with few periods."""
-        if self.asked.date or len(self.table.periods) >= 4:
+        if self.asked.date or len(self.table.periods) >= 4 or self.table.is_ledger:
             return False
         return period.end == self.asked.end and period.months == 0
 

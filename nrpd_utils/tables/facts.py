@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from nrpd_utils.core.layout import BLANK, Row, is_amount
 from nrpd_utils.core.numbers import cell_number, is_year, operand_value
+from nrpd_utils.core.periods import period_of
 from nrpd_utils.core.source import rewritten
 from nrpd_utils.core.table import Table
+from nrpd_utils.tables.amounts import amount_in
 from nrpd_utils.tables.cell_units import unit_of_cell, unit_of_title
 from nrpd_utils.tables.dating import MONTHS_IN_PART, TIME_HEADING, date_style, take_periods
 from nrpd_utils.tables.dimensions import (
@@ -31,10 +33,10 @@ from nrpd_utils.tables.words import has, has_word
 
 # A note that is no part of the title: a date of export, a source or a footnote.
 _ASIDE = re.compile(
-    r"updated|(?:export|extract|print|generat)ed(?::| on| at)|^\W*(?:data )?sources?\b.|^\W*\w?\)|^\*|^read as", re.I
+    r"updated|release(?: date)?:|(?:export|extract|print|generat)ed(?::| on| at)"
+    r"|^\W*(?:data )?sources?\b.|^\W*\w?\)|^\*|^read as",
+    re.I,
 )
-# A line such as `Annual rate: 7.2%` or `Release date: 18-02-2025`, which gives one term and not the table's subject.
-_TERM = re.compile(r": (?!(?:19|20)\d\d$)[-$€£(]*\d[\d.,/-]*[%)]?$")
 _BAND = re.compile(r"[<>≤≥]?=? ?\d[\d.,]*%?(?: ?[-\u2013] ?\d[\d.,]*%?| ?\+)?")
 _STARTS_AS_FIGURE = re.compile(r"[$€£(]|[-\d.,]+%? \(")
 
@@ -80,7 +82,7 @@ class Facts:
         self.columns = shape.figure_columns
         header = table.rows[0] if shape.has_header else ("",) * len(table.rows[0])
         corner = header[:1] if shape.has_header else ()
-        self.title = [text for text in (*corner, *table.notes) if not _ASIDE.search(text) and not _TERM.search(text)]
+        self.title = [text for text in (*corner, *table.notes) if not _ASIDE.search(text) and not _is_term(text)]
 
         headers = column_dimension({column: header[column] for column in self.columns})
         self.dimensions = [*row_dimensions(table.rows, self.rows, shape.key_columns), headers]
@@ -210,14 +212,14 @@ class Facts:
         labels = " ".join(self.measure_labels(fact))
         if self.is_ledger and has_word(header, "entries"):
             return header, names, labels
-        notes = " ".join(note for note in self.table.notes if not _TERM.search(note))
+        notes = " ".join(note for note in self.table.notes if not _is_term(note))
         measure, by, _ = self.table.rows[0][0].partition(" by ")
         return header, names, labels, measure if by else "", re.sub(" by .*", "", notes)
 
     def may_be_reading(self, fact: Fact) -> bool:
         """Return whether a fact is dated by a day, and nothing says that it adds up. A yield or a weight does not."""
         is_dated_by_day = fact.period is not None and bool(fact.period.date) and fact.period.months <= 1
-        if not is_dated_by_day or fact.unit.is_money:
+        if not is_dated_by_day or fact.unit.is_money or self.nature(fact) != "flow":
             return False
         text = " ".join(self._measure_texts(fact))
         return not any(has_word(text, name) for name in ("flows", "costs", "counts", "entries"))
@@ -368,6 +370,12 @@ def _without_money(label: str) -> str:
     """Return a header's label, or nothing if it is only a unit such as `€m`. A band such as `18-34` is a label."""
     other_words = re.sub(r"\bin\b|\bof\b|\W|\d", "", MONEY.sub("", label.lower()))
     return label if other_words or _BAND.fullmatch(label) else ""
+
+
+def _is_term(note: str) -> bool:
+    """Return whether a note is one such as `Annual rate: 7.2%`, which gives a figure and not the table's subject."""
+    _, colon, value = note.partition(": ")
+    return bool(colon) and amount_in(value) is not None and not period_of(value)
 
 
 def _may_state_units(dimension: Dimension) -> bool:

@@ -1,11 +1,13 @@
 """What words say of a figure: that it adds up over time, stands at a date, or does neither."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
 from nrpd_utils.tables.words import has_word
 
 Nature = Literal["flow", "balance", "rate"]
+_CUMULATIVE = re.compile(r"\b(?:ytd|year[ -]to[ -]date|running (?:total|sum))\b", re.I)
 
 
 def nature_in(texts: Iterable[str], table_has_income: bool) -> Nature:
@@ -13,6 +15,8 @@ def nature_in(texts: Iterable[str], table_has_income: bool) -> Nature:
     for text in texts:
         if _names_rate(text):
             return "rate"
+        if _CUMULATIVE.search(text):
+            return "balance"
         is_flow = has_word(text, "flows")
         is_balance = has_word(text, "balances") or (table_has_income and has_word(text, "bank_balances"))
         if is_balance and (not is_flow or has_word(text, "closings")):

@@ -10,12 +10,14 @@ from nrpd_utils.tables.words import LISTS, stems, word_list
 Role = Literal["part", "total", "derived"]
 
 _STARTS_AS_TOTAL = re.compile(
-    r"(?:grand |sub-? ?)?totals?\b|all\b(?! other)|(?:overall|consolidated|combined|both sexes)$", re.I
+    r"(?:grand |sub-? ?)?totals?\b|all\b(?! other)|(?:overall|consolidated|combined|both sexes)$"
+    r"|(?:world|oecd|eu[ -]?2\d|european union|euro area)$",
+    re.I,
 )
 _ENDS_AS_TOTAL = re.compile(r"\b(?:sub-?)?totals?$", re.I)
 _UNCERTAINTY = re.compile(r"confidence interval|standard (?:error|deviation)|\d% ci\b|margin of error", re.I)
 _PERCENT_OF = re.compile(r"(?:%|percent\w*) of\b", re.I)
-_ROLE_WORDS = f"{LISTS['derived']} {LISTS['summaries']} {LISTS['totals']} % pct conf stan error".split()
+_ROLE_WORDS = f"{LISTS['derived']} {LISTS['summaries']} {LISTS['totals']} % pct conf stan error worl oecd eu".split()
 _MAY_HAVE_ROLE = re.compile("|".join(word[:4] for word in _ROLE_WORDS))  # A quick test, for very many labels.
 
 

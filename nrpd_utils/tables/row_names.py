@@ -9,9 +9,11 @@ from nrpd_utils.core.numbers import cell_value, is_year
 from nrpd_utils.core.periods import period_of
 from nrpd_utils.core.source import rewritten
 from nrpd_utils.tables.amounts import amount_in
-from nrpd_utils.tables.limits import check_cells
+from nrpd_utils.tables.roles import role_of
 
 _COUNTER_HEADING = re.compile(r"^\W*$|(?:\b|_)(?:id|no|nr|number|code|index|rank|account|unnamed)\b|#", re.I)
+_JOINT = re.compile(r"\b(?:and|or|of|for|from|to|before|after)\b")
+_UNFINISHED = re.compile(r"(?: and| or| &|,)$")
 
 
 class _Entry(NamedTuple):
@@ -73,11 +75,17 @@ def _with_one_name_column(rows: list[list[str]]) -> list[list[str]]:
         body = [row for row in rows[1:] if any(row[1:])]
         first = [row[0] for row in body]
         second = [row[1] for row in body]
-        if not _are_names(second) or not _are_codes_or_groups(first, rows):
+        if not _are_names(second) or not _are_codes_or_groups(first, rows) or _has_missing_keys(first):
             break
         is_mere_number = _are_codes(first) and all(map(str.isdigit, first))
         rows = [row[1:] for row in rows] if is_mere_number else _first_two_joined(rows)
     return rows
+
+
+def _has_missing_keys(cells: list[str]) -> bool:
+    """Return whether a column's blanks are no ditto marks, as they are only where each key is written once."""
+    keys = list(filter(None, cells))
+    return len(keys) < len(cells) and len(set(keys)) < len(keys)
 
 
 def _are_codes(cells: list[str]) -> bool:
@@ -121,26 +129,26 @@ def _pivoted(rows: list[list[str]]) -> list[list[str]]:
     header, *body = rows
     if len(header) != 3 or any(map(period_of, header)):
         return rows
-    measure = header[-1]
+    first, second, measure = header
     name_first = [_Entry(name, period, value) for name, period, value in body]
     period_first = [_Entry(name, period, value) for period, name, value in body]
-    return _in_wide_form(measure, name_first) or _in_wide_form(measure, period_first) or rows
+    return _in_wide_form(measure, first, name_first) or _in_wide_form(measure, second, period_first) or rows
 
 
-def _in_wide_form(measure: str, entries: list[_Entry]) -> list[list[str]] | None:
-    """Return a row for each name and a column for each period, or None if the entries are no table in long form."""
+def _in_wide_form(measure: str, heading: str, entries: list[_Entry]) -> list[list[str]] | None:
+    """Return a row for each name and a column for each period, or None unless each has one entry for each."""
     names = list(dict.fromkeys(entry.name for entry in entries))
     periods = list(dict.fromkeys(entry.period for entry in entries))
-    both_recur = len(entries) > max(len(names), len(periods))
-    if not both_recur or not all(map(period_of, periods)) or not all(map(_is_name, names)):
+    is_full_grid = len(entries) == len(names) * len(periods) and min(len(names), len(periods)) > 1
+    if not is_full_grid or not all(map(period_of, periods)) or not all(map(_is_name, names)):
         return None
     values = {(entry.name, entry.period): entry.value for entry in entries}
     if len(values) < len(entries):
         return None
-    check_cells(len(names) * len(periods), "The table, with a column for each period,")
-    rows = [[measure, *periods]]
+    corner = rewritten(measure, f"{measure} by {heading}") if measure and heading else measure
+    rows = [[corner, *periods]]
     for name in names:
-        rows.append([name, *(values.get((name, period), "") for period in periods)])
+        rows.append([name, *(values[name, period] for period in periods)])
     return rows
 
 
@@ -157,15 +165,53 @@ def _with_keys_repeated(rows: list[list[str]]) -> list[list[str]]:
     first_key = body[0][0]
     if len(header) <= 2 or not first_key:
         return rows
-    if period_of(first_key) or all(period_of(row[1]) for row in body[:19]):
-        for above, row in pairwise(body):
-            if not row[0] and row[1] and not is_amount(row[1]):
-                row[0] = above[0]
+    period = period_of(first_key)
+    if not period and not all(period_of(row[1]) for row in body[:19]):
+        return rows
+    blank = [at for at, row in enumerate(body) if not row[0] and row[1] and not is_amount(row[1])]
+    if period and period.day:  # In a ledger, a total has no day, and one blank is likelier a gap than a ditto.
+        blank = [at for at in blank if role_of(body[at][1]) != "total"]
+        if len(blank) == 1:
+            return rows
+    if not _has_missing_keys([row[0] for row in body]):
+        for at in blank:
+            body[at][0] = body[at - 1][0]
     return rows
+
+
+def _with_names_unwrapped(rows: list[list[str]]) -> list[list[str]]:
+    """Return the rows with each name that runs over several lines on the one line that has its figures."""
+    header, *body = rows
+    joined: list[list[str]] = []
+    for at, row in enumerate(body):
+        name_below = body[at + 1][0] if at + 1 < len(body) else ""
+        if joined and _continues_name(joined[-1], row, name_below):
+            above = joined.pop()
+            with_figures = row if any(row[1:]) else above
+            row = [rewritten(with_figures[0], f"{above[0]} {row[0]}"), *with_figures[1:]]
+        joined.append(row)
+    return [header, *joined]
+
+
+def _continues_name(above: list[str], row: list[str], name_below: str) -> bool:
+    """Return whether a row's name is the second line of the one above. Only one of the two may have figures."""
+    if (any(above[1:]) and any(row[1:])) or not row[0] or not above[0][:1].isupper() or above[0].endswith(":"):
+        return False
+    if _UNFINISHED.search(above[0]):
+        return True
+    if not any(row[1:]):  # It may head a section, as `percent` does.
+        return bool(_JOINT.search(f"{above[0].split()[-1]} {row[0].split()[0]}")) and _starts_in_lower_case(row[0])
+    # Several names in lower case are the rows of a section.
+    return _starts_in_lower_case(row[0]) and not _starts_in_lower_case(name_below)
+
+
+def _starts_in_lower_case(name: str) -> bool:
+    return name[:1].islower() and name.split()[0].islower() and not name.startswith("of which")
 
 
 def with_row_names(rows: list[list[str]]) -> list[list[str]]:
     """Return a header and the rows below it, rearranged so that the first column names the rows."""
+    rows = _with_names_unwrapped(rows)
     rows = _with_keys_repeated(rows)
     rows = _pivoted(rows)
     rows = _names_first(rows)

@@ -24,6 +24,7 @@ from nrpd_utils.tables.number_cells import decimal_mark_of, spell_numbers_plainl
 from nrpd_utils.tables.number_formats import with_formats_applied
 from nrpd_utils.tables.row_names import with_row_names
 from nrpd_utils.tables.sheet import Sheet, clean
+from nrpd_utils.tables.terms import set_aside_terms
 from nrpd_utils.tables.text import read_text, text_sheet
 from nrpd_utils.tables.widths import check_widths
 
@@ -103,6 +104,7 @@ def _table(sheet: Sheet, what: str, decimal: str | None, dates: str | None) -> T
     lines = sheet.lines
     delimiter = sheet.source.delimiter
     clean(lines, what)
+    set_aside_terms(lines)
     join_split_cells(lines)
     spell_serial_dates(lines)
     check_widths(lines, delimiter, what)
