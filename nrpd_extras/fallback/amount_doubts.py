@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nrpd_extras.fallback.amounts import Amount, is_scalable
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.cues import is_cue
+from nrpd_extras.rule.mentions import is_operation
 from nrpd_extras.whole_page.text import keys, words
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.words import stem
@@ -50,7 +50,7 @@ def _kinds(part: Calculation, amounts: Sequence[Amount]) -> Iterator[str]:
 
 def _subjects(question: str, amounts: Sequence[Amount], cells: Sequence[Fact]) -> Iterator[str]:
     """Yield a reason unless the same words of the question stand by each figure, as in a change of one thing."""
-    named = keys([word for word in words(question) if not is_cue(word.text)])
+    named = keys([word for word in words(question) if not is_operation(word.text)])
     places = [amount.sentence for amount in amounts if amount.sentence] + [" ".join(fact.labels) for fact in cells]
     if len({frozenset(named & keys(words(place))) for place in places}) > 1:
         yield "its figures are not plainly of the same thing"

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.cues import cue
+from nrpd_extras.rule.phrase import Phrase
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.core.numbers import is_year
 from nrpd_utils.core.words import FUNCTION_WORDS
@@ -23,7 +23,7 @@ _AMOUNT = re.compile(
     rf"|(?:[ -]?(?P<scale>{_SCALE})\b)?(?: ?(?:(?:us|u\.s\.) )?(?P<word>[^\W\d]+\b|[$€£¥₹]))?)",
     re.IGNORECASE,
 )
-_PART_OF_YEAR = r"quarter\w*|month\w*|week\w*|half|halves|semester|[qh][1-4]|daily|(?:per|a) day|{to_date}|{trailing}"
+_PART_OF_YEAR = re.compile(r"\b(?:quarter\w*|month\w*|week\w*|half|halves|semester|[qh][1-4]|daily|(?:per|a) day)\b")
 _ABOUT = r"(?:approximately|about|around|roughly|nearly|almost|some|a total of)"
 
 
@@ -82,7 +82,7 @@ def _stop(found: re.Match[str]) -> int:
 def _is_change(found: re.Match[str]) -> bool:
     """Return whether an amount says by how much something moved. In `rose by 3 to 14`, 3 does and 14 does not."""
     following = found.string[_stop(found) :].lower().lstrip()
-    if cue(r"(?:net )?(?:increase|decrease|decline|rise|fall|drop|reduction|higher|lower|more|less)").match(following):
+    if re.match(r"(?:net )?(?:increase|decrease|decline|rise|fall|drop|reduction|higher|lower|more|less)\b", following):
         return True
     is_change = False
     start = 0
@@ -92,7 +92,7 @@ def _is_change(found: re.Match[str]) -> bool:
         is_end = re.search(rf"\b(?:to|from) (?:{_ABOUT} )?$", before) and not is_year(amount["digits"])
         if is_end:
             is_change = False
-        elif cue("{move}|up").search(before):
+        elif Phrase.of_text(before).has("MOVE|up|down"):
             is_change = True
         if amount.start() == found.start():
             break
@@ -106,7 +106,8 @@ def _period(sentence: str, year: int) -> tuple[Period | None, bool]:
     periods = {period for period, _, _ in named if period.year == year}
     for _, start, stop in named:
         text = text[:start] + " " * (stop - start) + text[stop:]
-    has_stray_part = cue(_PART_OF_YEAR).search(text) or any(not period.year for period, _, _ in named)
+    has_part = _PART_OF_YEAR.search(text) or Phrase.of_text(text).has("TO_DATE|TRAILING")
+    has_stray_part = has_part or any(not period.year for period, _, _ in named)
     return min(periods, default=None), len(periods) < 2 and not has_stray_part
 
 

@@ -11,9 +11,8 @@ from nrpd_extras.guided.frozen.names import EXACT
 from nrpd_extras.guided.frozen.rule import choose
 from nrpd_extras.guided.frozen.sketch import Sketch, Slot
 from nrpd_extras.guided.model import Guided
-from nrpd_extras.rule.cues import is_cue, says
-from nrpd_extras.rule.plain.reading import UnknownWords
-from nrpd_extras.rule.recognition import recognise
+from nrpd_extras.rule.forms import UnknownWords
+from nrpd_extras.rule.scanning import scan
 from nrpd_extras.rule.selection import Selector
 from nrpd_extras.rule.solver import PROPOSED, described_calculation, with_names_as_rows
 from nrpd_utils.core.errors import DescriptionError, NrpdError, QuestionError
@@ -54,12 +53,10 @@ class GuidedReader:
         return [Candidate(result, confidence, "self_described", (*selector.notes, PROPOSED), doubt)]
 
     def _has_term(self, asked: Example) -> bool:
-        """Return whether the words that the rule does not know can be a term that the model was taught."""
-        question = recognise(asked.question, Selector(facts_of(asked.table), may_be_term=self.model.may_know))
-        unknown = [word for word in question.unknown(question.text) if not is_cue(word)]
-        if self.model.taught is None and says("{operation}|per|than", question.text):
-            return False
-        return bool(unknown) and all(map(self.model.may_know, unknown))
+        """Return whether the words that the rule does not know are on record as taught to the model."""
+        question = scan(asked.question, Selector(facts_of(asked.table)))
+        unknown = question.unknown(question.phrase)
+        return self.model.taught is not None and bool(unknown) and all(map(self.model.may_know, unknown))
 
     def _completed(self, asked: Example) -> list[Candidate]:
         """Return the likeliest cells for the user's description."""

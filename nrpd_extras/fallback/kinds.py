@@ -1,57 +1,41 @@
-"""The kinds of calculation that a question can plainly ask for, and the words that ask for each."""
+"""The kinds of calculation that may take amounts from the text, and the forms of question that ask for each."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.cues import cue
+from nrpd_extras.rule.forms import parses
+from nrpd_extras.rule.phrase import Phrase, is_word_of
+from nrpd_extras.rule.sides import COMPARISONS, RATIOS
 
 
-class Cues(NamedTuple):
-    """Words of which a question needs one to ask for a kind of calculation, and words that it may not have."""
-
-    needed: str
-    barred: str
-
-
-_CHANGE = r"{move}|{differ}|{more}|{less}|{above}|{below}|{minus}|variation|up\w+|bump"
-_RATE = r"percent(?:age|ual)?(?! points?)|%|{grow}|rate of return|returns?"
-CUES = {
-    "subtract": Cues(needed=_CHANGE, barred=rf"{{average}}|times|ratio of|{_RATE}"),
-    "growth": Cues(needed=_RATE, barred="{average}|{points}|{cagr}"),
-    "divide": Cues(
-        needed="{share}|{per}|percentage|%|ratio|times|margin|slice|chunk", barred="{move}|{differ}|{points}"
-    ),
-    "add": Cues(needed="{total}|and|or|plus", barred=rf"{{average}}|{{move}}|{{differ}}|{{share}}|ratio|{_RATE}"),
-    "average": Cues(needed="{average}", barred="{move}|{differ}|weighted"),
-    "average_change": Cues(needed=_CHANGE, barred=_RATE),
-    "greater": Cues(needed="^(?:was|were|is|are|did|does|do|has|have)", barred="how|what"),
-    "max": Cues(needed="{max}", barred="{move}|{differ}"),
-    "min": Cues(needed="{min}", barred="{move}|{differ}"),
-}
-AGGREGATE_KINDS = ("add", "average", "max", "min")
-
-
-def asks_for(question: str, result: Calculation) -> bool:
-    """Return whether a lower-case question has the words for a calculation's kind, and none against it."""
-    kind = kind_of(result)
-    if kind is None:
-        return False
-    cues = CUES[kind]
-    return bool(cue(cues.needed).search(question)) and not cue(cues.barred).search(question)
+def kinds_asked_for(phrase: Phrase) -> set[str]:
+    """Return the kinds of calculation of the forms that fit a question, whatever words name its figures."""
+    phrase = phrase.without("IDLE")
+    found = parses(phrase)
+    if not found and phrase.has("TOTAL|and|plus") and not phrase.has("OPERATOR|percent"):
+        return {"add"}
+    if len(list(phrase.find_all("CHANGE|DIFFERENCE|AGGREGATE|share|ratio"))) > 1:
+        return set()
+    kinds = set()
+    for parse in found:
+        if parse.form in ("change", "minus", *COMPARISONS):
+            kinds.add("growth" if phrase.has("percent|GROW") and not phrase.has("points") else "subtract")
+        elif parse.form in (*RATIOS, "margin"):
+            kinds.add("divide")
+        elif is_word_of("AVERAGE", parse.word):
+            kinds.add("average")
+    return kinds
 
 
 def kind_of(result: Calculation) -> str | None:
-    """Return which key of CUES a calculation is, or None if it is none of them."""
+    """Return whether a calculation is `add`, `subtract`, `growth`, `average` or `divide`, or None for any other."""
     if result.op in ("add", "sum"):
         return "add" if _terms(result) else None
     if result.op == "multiply":
         return _kind_of_product(*result.parts)
     if result.op == "divide":
         return _kind_of_quotient(*result.parts)
-    if result.op == "subtract" and all(kind_of(part) == "average" for part in result.parts):
-        return "average_change"
-    return result.op if result.op in CUES and all(map(_terms, result.parts)) else None
+    return "subtract" if result.op == "subtract" and all(map(_terms, result.parts)) else None
 
 
 def _kind_of_product(left: Calculation, right: Calculation) -> str | None:

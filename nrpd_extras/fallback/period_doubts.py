@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from nrpd_extras.fallback.amounts import Amount
-from nrpd_extras.fallback.kinds import AGGREGATE_KINDS, figures_in, kind_of
+from nrpd_extras.fallback.kinds import figures_in, kind_of
 from nrpd_extras.rule.calculation import Calculation
+from nrpd_extras.rule.question import Question
 from nrpd_extras.whole_page.text import words, years
 from nrpd_utils.core.example import Example
 from nrpd_utils.tables.facts import Fact, Facts
@@ -15,11 +16,12 @@ _UNNAMED = "it takes in a period that the question does not name"
 _NO_PERIOD = "the question names no period"
 
 
-def period_doubts(asked: Example, result: Calculation, amounts: Sequence[Amount], facts: Facts) -> Iterator[str]:
+def period_doubts(asked: Example, question: Question, result: Calculation, amounts: Sequence[Amount]) -> Iterator[str]:
     """Yield each reason, as a clause."""
     used = list(result.facts())
-    named = _named_in(asked.question, facts)
-    pinned = _named_in(asked.description, facts)
+    facts = question.facts
+    named = question.phrase.periods
+    pinned = [period for period, _, _ in periods_in(asked.description.lower(), facts.day_first)]
     in_text = [amount.period for amount in amounts if amount.period]
 
     for period in _unread(named, used, in_text, facts.title):
@@ -33,10 +35,6 @@ def period_doubts(asked: Example, result: Calculation, amounts: Sequence[Amount]
     else:
         yield from _with_none_named(_periods_of(used), in_text, facts)
     yield from _misused(result, amounts)
-
-
-def _named_in(text: str, facts: Facts) -> list[Period]:
-    return [period for period, _, _ in periods_in(text.lower(), facts.day_first)]
 
 
 def _periods_of(used: Sequence[Fact]) -> set[Period]:
@@ -107,7 +105,7 @@ def _misused(result: Calculation, amounts: Sequence[Amount]) -> Iterator[str]:
     """Yield a reason if an aggregate counts some time twice, or a change runs backwards."""
     kind = kind_of(result)
     read = _periods_of(list(result.facts()))
-    if kind in AGGREGATE_KINDS and any(whole.holds(part) for whole, part in permutations(read, 2)):
+    if kind in ("add", "average") and any(whole.holds(part) for whole, part in permutations(read, 2)):
         yield "it takes a period with its parts"
     if kind in ("subtract", "growth"):
         series = _series(result, amounts)

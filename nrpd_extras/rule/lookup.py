@@ -14,7 +14,7 @@ from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, PARTIAL, Mention
 from nrpd_utils.tables.periods import Period, merged
-from nrpd_utils.tables.words import normal, stems, word_list, words
+from nrpd_utils.tables.words import has, normal, stems, word_list, words
 
 
 class NameMatch(NamedTuple):
@@ -92,7 +92,8 @@ def _by_labels_and_periods(text: str, periods: list[PeriodInText], facts: Facts)
     left_over = _stems_outside(text, in_mentions | in_periods)
     if not mentions and not periods:
         return _whole_table(left_over, facts)
-    if left_over - _harmless_stems(facts) or _has_rivals(mentions):
+    is_cost_of_label = "cost" in left_over and re.search(r"\bcosts? of\b", text.lower()) and _names_income(mentions)
+    if left_over - _harmless_stems(facts) or _has_rivals(mentions) or is_cost_of_label:
         return None
     selection = Selection(
         mentions=tuple(mentions),
@@ -105,6 +106,11 @@ def _by_labels_and_periods(text: str, periods: list[PeriodInText], facts: Facts)
 def _stems_outside(text: str, positions: set[int]) -> set[str]:
     """Return the stems of the main words that start at none of these positions."""
     return {word.stem for word in words(text) if not word.is_minor and word.start not in positions}
+
+
+def _names_income(mentions: list[Mention]) -> bool:
+    """Return whether a mention is of an income. `Cost of rent` is `Rent`, but `cost of sales` is not `Sales`."""
+    return any(has(mention.text, "incomes") for mention in mentions)
 
 
 def _has_rivals(mentions: list[Mention]) -> bool:

@@ -3,21 +3,37 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from nrpd_extras.rule.cues import is_cue, says
-from nrpd_extras.rule.question import PLAIN, TERM
+from nrpd_extras.rule.forms import vocabulary
+from nrpd_extras.rule.phrase import Term, is_word_of
+from nrpd_extras.rule.question import TERM
 from nrpd_extras.rule.selection import are_rivals
 from nrpd_extras.rule.times import periods_in_text
 from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.names import BUT_FOR_FILLERS, EXACT, PARTIAL, Mention, Names, needed_stems
 from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.units import MONEY, PHYSICAL
-from nrpd_utils.tables.words import MINOR, Word, has, stems, word_list, words
+from nrpd_utils.tables.words import MINOR, Word, has, stem, stems, word_list, words
 
 # So that `revenue` is the row `Total revenue` and not the heading above it, and a row wins over a term of its name.
 SECTION_WEIGHT = 0.9
 TERM_WEIGHT = 0.8
+_OPERATION = (
+    "OPERATOR|MOVE|TOTAL|GRAIN|AGAINST|PORTION|vs|annual|percent|percentage|%|points|over|under"
+)
+_MEASURES = frozenset("cost costs expense expenses value score yield volume quantity output unit units".split())
+
+
+def is_operation(word: str) -> bool:
+    """Return whether a word asks for an operation, or says how one is wanted."""
+    return is_word_of(_OPERATION, word)
+
+
+@cache
+def _plain_stems() -> frozenset[str]:
+    """Return the stems of the words of the forms that ask for no operation, such as `report` and `spend`."""
+    return frozenset(stem(word) for word in vocabulary() | MINOR if not is_operation(word))
 
 
 @lru_cache(maxsize=4)
@@ -41,7 +57,7 @@ class MentionFinder:
         """Put spaces in place of the words that a description's names account for, once for each stem given."""
         remaining = list(name_stems)
         for word in words(self.text):
-            if word.stem in remaining and word.start not in self.in_periods and not is_cue(word.text):
+            if word.stem in remaining and word.start not in self.in_periods and not is_operation(word.text):
                 remaining.remove(word.stem)
                 spaces = " " * (word.stop - word.start)
                 self.text = self.text[: word.start] + spaces + self.text[word.stop :]
@@ -65,8 +81,8 @@ class MentionFinder:
         if self._may_be_label(word):
             return False
         is_unit = word.text in PHYSICAL or MONEY.fullmatch(word.text) is not None
-        is_time = word.start in self.in_periods or says("{time_word}", word.text)
-        return word.stem in PLAIN or is_time or is_unit or is_cue(word.text)
+        is_time = word.start in self.in_periods or is_word_of("TIME_WORD", word.text)
+        return word.stem in _plain_stems() or is_time or is_unit or is_operation(word.text)
 
     def _may_be_label(self, word: Word) -> bool:
         """Return whether a word that has a meaning of its own is used here as a label would be."""
@@ -78,7 +94,7 @@ class MentionFinder:
             return True  # As in `current and non-current`.
         before = self.text[: word.start].lower()
         # An operand, as in `price minus cost`.
-        return says("{measure}", word.text) and says("(?:minus|less|plus|per|times|divided by|ratio of) $", before)
+        return word.text in _MEASURES and bool(re.search(r"\b(?:minus|less|plus|per|times|by|ratio of) $", before))
 
     def _is_of_terms(self, mention: Mention) -> bool:
         return mention.dimension == len(self.facts.dimensions)
@@ -88,7 +104,7 @@ class MentionFinder:
         if self._is_of_terms(mention):
             return any(stems(term) == stems(mention.text) for term in mention.labels)
         main_words = [word for word in its_words if not word.is_minor]
-        if self._name_nothing(main_words):
+        if self._name_nothing(main_words) and not self._is_column_of_amounts(mention):
             return False
         if mention.fit <= PARTIAL:
             verdict = self._verdict_on_part(mention, main_words)
@@ -105,6 +121,11 @@ class MentionFinder:
             return True
         return bool(self.facts.periods) and all(word.start in self.in_periods for word in main_words)
 
+    def _is_column_of_amounts(self, mention: Mention) -> bool:
+        """Return whether a mention is the whole header of a column such as `Amount` or `Value`."""
+        is_column = mention.dimension == len(self.facts.dimensions) - 1
+        return is_column and mention.fit >= EXACT and mention.said <= {"amount", "valu", "count"}
+
     def _verdict_on_part(self, mention: Mention, main_words: list[Word]) -> bool | None:
         """Return whether numbers, units or cues that fit part of a label name it, or None for any other words."""
         texts = [word.text for word in main_words]
@@ -112,10 +133,10 @@ class MentionFinder:
         if all(map(_is_numeral, texts)):
             return _are_all_numbers_of_a_label(main_words, labels)
         if all(role_of(label) == "derived" for label in labels):
-            return self.is_literal and any(map(is_cue, texts))
+            return self.is_literal and any(map(is_operation, texts))
         if all(text in PHYSICAL or text in ("net", "gross") for text in texts):
             return self.text[mention.stop :].startswith((" and net", " and gross", " to net", " to gross"))
-        if says("{more}|{less}|percent|%|share|than", texts[0]):
+        if is_word_of("MORE|LESS|percent|%|share|than", texts[0]):
             return any(map(_is_numeral, texts))
         return None
 
@@ -134,7 +155,7 @@ class MentionFinder:
         stop = mention.stop
         if self.text[stop:].lower().startswith(" ratio"):
             stop += len(" ratio")
-        return replace(mention, dimension=TERM, fits={term: EXACT}, stop=stop)
+        return Term(TERM, {term: EXACT}, mention.text, mention.said, start=mention.start, stop=stop)
 
     def _only_classifies(self, before: Mention, mention: Mention) -> bool:
         """Return whether a mention only says what kind of thing the mention right before it is."""
@@ -173,10 +194,10 @@ class MentionFinder:
         is_vague = mention.fit <= PARTIAL or role_of(mention.labels[0]) == "total"
         if is_vague and mention.said <= set(stems(dimension.heading)):
             return True
-        if len(mention.fits) < 2 or mention.fit >= BUT_FOR_FILLERS:
-            return False
         if mention.fit <= PARTIAL and self._is_in_any_heading(mention):
             return True
+        if len(mention.fits) < 2 or mention.fit >= BUT_FOR_FILLERS:
+            return False
         unfitted = (label for label in dimension.places if label and label not in mention.fits)
         return all(role_of(label) != "part" for label in unfitted)
 
@@ -212,9 +233,9 @@ def _is_one_plain_word(main_words: list[Word]) -> bool:
     if len(main_words) != 1:
         return False
     (word,) = main_words
-    return word.stem in PLAIN and word.text not in MINOR
+    return word.stem in _plain_stems() and word.text not in MINOR
 
 
 def _name_an_operation(main_words: list[Word]) -> bool:
     texts = [word.text for word in main_words]
-    return says("{move}|{differ}", " ".join(texts)) or all(map(is_cue, texts))
+    return any(is_word_of("MOVE", text) for text in texts) or all(map(is_operation, texts))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nrpd_extras.rule.cues import says
+from nrpd_extras.rule.phrase import Phrase
 from nrpd_extras.rule.question import Question
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.tables.periods import Period
@@ -62,15 +62,15 @@ def _bears_on(other: Period, wanted: Period) -> bool:
     return wanted.holds(other) or other.end == wanted.end or is_in_year
 
 
-def change_periods(question: Question, text: str, available: list[Period], *, is_overall: bool) -> ChangePeriods:
-    """Return the two periods of the change that a text asks for. An overall change spans the whole table."""
-    named = question.periods_in(text)
+def change_periods(question: Question, phrase: Phrase, available: list[Period], *, is_overall: bool) -> ChangePeriods:
+    """Return the two periods of the change that a phrase asks for. An overall change spans the whole table."""
+    named = phrase.periods
     if len(named) > 1:
-        return _between_named_periods(question, text, named)
+        return _between_named_periods(question, phrase, named)
     if not available:
         raise QuestionError("A change needs two periods, and the table has no periods. Name two rows or columns.")
     if named:
-        return _beside_named_period(question, text, named[0], available)
+        return _beside_named_period(question, phrase, named[0], available)
     if question.lag:
         new = question.latest()
         question.selector.assume()
@@ -78,20 +78,20 @@ def change_periods(question: Question, text: str, available: list[Period], *, is
     return _between_available_periods(question, available, is_overall)
 
 
-def _between_named_periods(question: Question, text: str, named: list[Period]) -> ChangePeriods:
+def _between_named_periods(question: Question, phrase: Phrase, named: list[Period]) -> ChangePeriods:
     if len(named) > 2:
         question.selector.doubt(f"A change takes 2 periods, and the question names {listed(map(str, named))}.")
-    elif says(r"from (?:\S+ ){0,3}# (?:\S+ )?to (?:\S+ ){0,3}#", text):
+    elif phrase.has("from ANY? ANY? ANY? PERIOD ANY? to ANY? ANY? ANY? PERIOD"):
         old, new = named
         return ChangePeriods(new=new, old=old)
     return ChangePeriods(new=max(named), old=min(named))
 
 
-def _beside_named_period(question: Question, text: str, named: Period, available: list[Period]) -> ChangePeriods:
+def _beside_named_period(question: Question, phrase: Phrase, named: Period, available: list[Period]) -> ChangePeriods:
     """Return the change from a period to the latest for `from 2021`, and from the period before for `in 2021`."""
     if not question.lag:
         question.selector.assume()
-        if says(r"(?:from|{against}|over|on) (?:the )?#", text) and named.end < available[-1].end:
+        if phrase.has("from|vs|over|on the? PERIOD") and named.end < available[-1].end:
             return ChangePeriods(new=question.latest(named.months), old=named)
     return ChangePeriods(new=named, old=period_before(question, named, available))
 
@@ -108,20 +108,20 @@ def _between_available_periods(question: Question, available: list[Period], is_o
 
 
 def aggregate_periods(
-    question: Question, text: str, available: list[Period], grain: int | None, *, must_be_plain: bool
+    question: Question, phrase: Phrase, available: list[Period], grain: int | None, *, must_be_plain: bool
 ) -> list[Period]:
     """Return the periods that an aggregate runs over: those listed, or those of a range or of the whole table.
 
     `grain` is their length in months, if the question gives it. With `must_be_plain`, an open choice of it is refused.
     """
-    named = question.periods_in(text)
-    span = question.span(text)
+    named = phrase.periods
+    span = question.span(phrase)
     asked = [span] if span else named
     inside = _covered(available, asked)
     if not inside:
         return named
     if grain is None:
-        grain = _implied_grain(question, text, inside, must_be_plain)
+        grain = _implied_grain(question, phrase, inside, must_be_plain)
     if grain < min(period.months for period in inside):
         if len(named) == 1:
             return named
@@ -141,14 +141,14 @@ def _covered(available: list[Period], asked: list[Period]) -> list[Period]:
     return [period for period in available if any(whole.covers(period) for whole in asked)]
 
 
-def _implied_grain(question: Question, text: str, inside: list[Period], must_be_plain: bool) -> int:
-    """Return the length in months of the periods that a text names, or else of the table's shortest."""
-    named = question.periods_in(text)
+def _implied_grain(question: Question, phrase: Phrase, inside: list[Period], must_be_plain: bool) -> int:
+    """Return the length in months of the periods that a phrase names, or else of the table's shortest."""
+    named = phrase.periods
     lengths = {period.months for period in inside}
     shortest = min(lengths)
     if len(named) > 1:
         own = named[0].months
-        lists_dates = shortest == 0 and bool(named[0].date) and not question.span(text)
+        lists_dates = shortest == 0 and bool(named[0].date) and not question.span(phrase)
         if own in lengths or lists_dates:
             return own
         is_open = own > 0 and shortest > 0

@@ -1,32 +1,35 @@
-"""The rule as a solver: from a question to a solution, or to a refusal that says what was understood."""
+"""The rule as a solver: from a question to a solution, or to a refusal that says why."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
 from nrpd_extras.interface import Glossary, Proposer, Solution
-from nrpd_extras.rule.calculation import Calculation, cell, growth
-from nrpd_extras.rule.cues import LISTS, cue, says
+from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.described.answer import calculation_of
 from nrpd_extras.rule.described.reading import read_described
-from nrpd_extras.rule.plain.answer import answer
-from nrpd_extras.rule.plain.reading import NotPlain
+from nrpd_extras.rule.forms import NotPlain
+from nrpd_extras.rule.phrase import LISTS, Phrase
+from nrpd_extras.rule.plain.answer import answer, reading_of
 from nrpd_extras.rule.question import Question
-from nrpd_extras.rule.recognition import recognise
+from nrpd_extras.rule.scanning import scan
 from nrpd_extras.rule.selection import Selector, columns_of
+from nrpd_extras.rule.suggestions import suggestions
 from nrpd_utils.core.errors import DescriptionError, NrpdError, ProgramError, QuestionError
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
-from nrpd_utils.tables.covering import within
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.facts import Fact, Facts, facts_of
 from nrpd_utils.tables.hidden import check_readings
-from nrpd_utils.tables.words import listed
 
 MAX_QUESTION = 1000
 PROPOSED = "The description was proposed by a model: check it."
+OTHER_WAYS = 'For any other calculation, give a spreadsheet formula, as in --description "=B2-C2", or use --proposer.'
+MOST_OFFERS = 3
+MOST_TRIES = 12
+MOST_CELLS_OFFERED = 16
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,12 @@ class RuleSolver:
 
     glossary: Glossary = field(default_factory=dict)
     proposer: Proposer | None = None
-    may_be_term: Callable[[str], bool] | None = None  # See `Selector`.
+    may_be_term: object = None
+
+    @property
+    def terms(self) -> Mapping[str, str]:
+        """Return the built-in terms and the user's, each with its description."""
+        return {**GLOSSARY, **LISTS["terms"], **self.glossary}
 
     def solve(self, question: str, table: Table, description: str | None = None, *, guess: bool = False) -> Solution:
         """Return the solution, or raise an NrpdError that says why the question is refused. See `Solver`."""
@@ -51,44 +59,40 @@ class RuleSolver:
         try:
             if description:
                 return self._described(question, facts, description, guess)
-            return self._plain(question, facts, guess)
+            return self._plain(question, facts)
         except ProgramError as error:
             raise QuestionError(f"The calculation has no answer: {error}") from error
         except QuestionError as error:
             if isinstance(error, NotPlain) and (proposed := self._proposed(question, facts)):
                 return proposed
-            advice = "" if guess else self._advice(question, facts, is_described=bool(description))
+            advice = "" if guess else self._advice(question, facts)
             raise type(error)(f"{error}{advice}") from error
 
     def _described(self, question: str, facts: Facts, description: str, guess: bool) -> Solution:
         selector = Selector(facts, guess)
         return solution_of(described_calculation(question, description, selector), selector)
 
-    def _plain(self, question: str, facts: Facts, guess: bool) -> Solution:
-        """A label that is literally named wins, even `Change in cash`. Failing that, `change` is an operation."""
-        terms, errors = {**GLOSSARY, **LISTS["terms"], **self.glossary}, []
-        for is_literal in (True, False):
-            selector = Selector(facts, as_amounts=True, may_be_term=self.may_be_term)
+    def _plain(self, question: str, facts: Facts) -> Solution:
+        """Return a plain question's solution. A label that is literally named wins, even `Change in cash`."""
+        try:
+            return self._read(question, facts, is_literal=True)
+        except QuestionError as as_label:
             try:
-                asked = recognise(question, selector, terms, self.glossary, is_literal)
-                _check_kind(asked)
-                result = answer(asked, terms, self.glossary)
-            except QuestionError as error:
-                errors.append(error)
-                continue
-            is_printed_rate = any(fact.role == "derived" and fact.unit.kind == "%" for fact in result.facts())
-            if not (
-                is_literal
-                and is_printed_rate
-                and not says("percent\\w*|{grow}|share|rate", question.lower())
-                and "%" not in question
-            ):
-                return solution_of(result, selector)
-        raise (
-            min(reversed(errors), key=lambda error: isinstance(error, NotPlain))
-            if errors
-            else NotPlain("It is not plain whether the printed percentage is meant.")
-        )
+                return self._read(question, facts, is_literal=False)
+            except NotPlain:
+                if isinstance(as_label, NotPlain):
+                    raise
+                raise as_label from None
+
+    def _read(self, asked: str, facts: Facts, is_literal: bool) -> Solution:
+        selector = Selector(facts, as_amounts=True)
+        question = scan(asked, selector, self.terms, self.glossary, is_literal)
+        _check_kind(question)
+        result = answer(reading_of(question, self.terms, self.glossary))
+        is_printed_rate = any(fact.role == "derived" and fact.unit.kind == "%" for fact in result.facts())
+        if is_literal and is_printed_rate and not Phrase.of_text(asked).has("percent|GROW|share|rate"):
+            raise NotPlain("It is not plain whether the printed percentage is meant.")
+        return solution_of(result, selector)
 
     def _proposed(self, question: str, facts: Facts) -> Solution | None:
         """Return the solution for the likeliest proposed description that is answered, if there is any."""
@@ -102,28 +106,17 @@ class RuleSolver:
                 return replace(found, confidence=confidence, method="proposer and rule", notes=(*found.notes, PROPOSED))
         return None
 
-    def _advice(self, question: str, facts: Facts, is_described: bool) -> str:
-        """Return what was understood of a refused question, and up to three descriptions that would be answered."""
-        try:
-            asked = recognise(question, Selector(facts, guess=True))
-        except NrpdError:
-            return ""
-        understood = _understood(asked)
-        advice = f" Understood: {listed(understood)}." if understood else ""
-        offers = [offer for offer in islice(_offers(asked), 6) if self._is_answered(question, facts, offer)]
-        if offers:
-            quoted = [f"`{offer}`" for offer in dict.fromkeys(offers)]
-            return f"{advice} Descriptions to try: {'; '.join(quoted[:3])}."
-        if is_described:
-            return advice
-        return f'{advice} Give a description, such as "(rent - rent) / rent".'
-
-    def _is_answered(self, question: str, facts: Facts, description: str) -> bool:
-        try:
-            self._described(question, facts, description, guess=False).program.execute(facts.table)
-        except NrpdError:
-            return False
-        return True
+    def _advice(self, question: str, facts: Facts) -> str:
+        """Return what to try for a refused question: descriptions that fit the table, each with its value."""
+        offers: dict[str, str] = {}  # The first description for each value.
+        for suggestion in islice(suggestions(question, facts, self.terms, self.glossary), MOST_TRIES):
+            if len(offers) < MOST_OFFERS and len(list(suggestion.facts())) <= MOST_CELLS_OFFERED:
+                description = suggestion.written(partial(pinned_name, facts), most=MOST_CELLS_OFFERED)
+                with suppress(NrpdError):
+                    result = described_calculation(question, description, Selector(facts))
+                    offers.setdefault(result.unit.show(result.value), description)
+        shown = "; ".join(f"`{description}` = {value}" for value, description in offers.items())
+        return f" Descriptions to try: {shown}. {OTHER_WAYS}" if offers else f" {OTHER_WAYS}"
 
 
 def described_calculation(question: str, description: str, selector: Selector) -> Calculation:
@@ -142,9 +135,10 @@ def with_names_as_rows(facts: Facts) -> Table:
 
 def _check_kind(question: Question) -> None:
     """Refuse a question that asks to count rows or to find a name."""
-    for name, need in (("counts", "a count"), ("searches", "a search for a name")):
-        if found := cue(f"{{{name}}}").search(question.text):
-            raise QuestionError(f"The question needs {need} ({found[0]!r}), and programs only do arithmetic.")
+    if found := question.phrase.without("COUNTED MORE|LESS").find("COUNTING"):
+        raise QuestionError(f"The question needs a count ({str(found.phrase)!r}), and programs only do arithmetic.")
+    if question.phrase.starts_with("in|for|during|at? SEARCHING"):
+        raise QuestionError("The question needs a search for a name, and programs only do arithmetic.")
 
 
 def pinned_name(facts: Facts, fact: Fact) -> str:
@@ -158,59 +152,6 @@ def pinned_name(facts: Facts, fact: Fact) -> str:
     pins = [table.rows[row][key] for key in key_columns]
     pins.append(table.rows[0][column])
     return name + "".join(f"[{pin}]" for pin in pins if pin)
-
-
-def _understood(asked: Question) -> list[str]:
-    """Return the labels and the periods that were recognised in a question."""
-    understood = []
-    for mention in asked.mentions_in(asked.text).values():
-        names_one_label = len(mention.labels) == 1 and mention.dimension >= 0
-        understood.append(mention.labels[0] if names_one_label else mention.text)
-    return understood + [str(period) for period in asked.periods_in(asked.text)]
-
-
-def _offers(asked: Question) -> Iterator[str]:
-    """Yield descriptions with every cell pinned, of the calculations that are nearest to what was understood."""
-    if not asked.mentions_in(asked.text):
-        return
-    items = asked.alternatives(asked.text)
-    first = _likeliest_facts(asked, items[0])
-    second = _likeliest_facts(asked, items[1]) if len(items) > 1 else []
-    if first and second:
-        for sign in "/-+":
-            yield f"{pinned_name(asked.facts, first[0])} {sign} {pinned_name(asked.facts, second[0])}"
-    for fact in first[:6]:
-        yield _offer_for(asked, fact, first)
-
-
-def _likeliest_facts(asked: Question, item: str) -> list[Fact]:
-    """Return the figures for one item of a question: first those of a period that it names, and the newest first."""
-    periods = asked.periods_in(asked.text)
-
-    def is_in_named_period(fact: Fact) -> bool:
-        return any(within(asked.facts, [fact], period) for period in periods)
-
-    facts = [fact for fact in asked.selector.matching(asked.selection(item))[:2000] if fact.number]
-    return sorted(facts, key=lambda fact: (is_in_named_period(fact), fact.period or ()), reverse=True)
-
-
-def _offer_for(asked: Question, fact: Fact, others: list[Fact]) -> str:
-    """Return a description of a fact's change, if the question asks for one, and otherwise of the fact itself."""
-    pinned = partial(pinned_name, asked.facts)
-    earlier = [other for other in others if _is_earlier_figure(other, fact)]
-    if not earlier or not says("{move}|{differ}", asked.text):
-        return pinned(fact)
-    rate = growth(cell(fact), cell(earlier[0]))
-    change, _ = rate.parts
-    wanted = rate if says("{grow}|percent", asked.text) else change
-    return wanted.written(pinned)
-
-
-def _is_earlier_figure(other: Fact, fact: Fact) -> bool:
-    """Return whether `other` is the same item as `fact` in an earlier period."""
-    if not other.period or not fact.period:
-        return False
-    return other.labels == fact.labels and other.period < fact.period
 
 
 def solution_of(result: Calculation, selector: Selector) -> Solution:

@@ -1,15 +1,21 @@
-"""Marking the periods that a question names, such as `2023`, `Q1` and `the two years to May`."""
+"""Finding the periods that a question names, such as `2023`, `Q1` and `the two years to May`."""
 
+import re
 from typing import NamedTuple
 
-from nrpd_extras.rule.cues import cue, says
+from nrpd_extras.rule.phrase import Phrase
 from nrpd_extras.rule.question import Question
 from nrpd_extras.rule.same_period import is_at_month_end
 from nrpd_utils.tables.facts import Facts
-from nrpd_utils.tables.periods import Period, count_of, periods_in
+from nrpd_utils.tables.periods import NUMBERS, Period, count_of, periods_in
 from nrpd_utils.tables.words import listed
 
 MONTHS_IN_WEEKS = {13: 3, 14: 3, 26: 6, 27: 6, 39: 9, 40: 9, 52: 12, 53: 12}
+_COUNT = rf"\b(\d\d?|{'|'.join(NUMBERS)})"
+_ODD_LENGTH = re.compile(
+    rf"\b(?:[a-z]{{3,5}}teen|(?:twen|thir|for|fif|six)ty(?:[ -]{_COUNT})?|few|several|and a half|\d\.\d+|\d{{3}})"
+    r"[ -](?:week|month|quarter|year)s?\b"
+)
 
 
 class PeriodInText(NamedTuple):
@@ -25,13 +31,14 @@ def periods_in_text(text: str, day_first: bool = False) -> list[PeriodInText]:
     return [PeriodInText(period, start, stop) for period, start, stop in periods_in(text, day_first)]
 
 
-def with_named_periods(question: Question, text: str) -> str:
-    """Return the text with a mark in place of each period that it names."""
+def named_periods(question: Question, text: str) -> list[PeriodInText]:
+    """Return the periods that a question's text names, each as the table would have it."""
     facts = question.facts
     found = _in_tables_months(facts, periods_in_text(text, facts.day_first))
     _check_date_order(question, text, found)
     _check_calendar(question, text, [each.period for each in found])
-    for index in reversed(range(len(found))):  # From the right, so that the other positions stay true.
+    named = []
+    for index in reversed(range(len(found))):
         current = found[index]
         if index > 0 and (joined := _joined(facts, text, found[index - 1], current)):
             found[index - 1] = joined
@@ -40,9 +47,8 @@ def with_named_periods(question: Question, text: str) -> str:
             continue
         current = _with_count(question, current, text)
         neighbours = [other.period for other in (*found[index + 1 :], *reversed(found[:index]))]
-        mark = question.mark(_with_year(question, current.period, neighbours))
-        text = f"{text[: current.start]} {mark} {text[current.stop :]}"
-    return text
+        named.append(current._replace(period=_with_year(question, current.period, neighbours)))
+    return named
 
 
 def _in_tables_months(facts: Facts, found: list[PeriodInText]) -> list[PeriodInText]:
@@ -81,11 +87,11 @@ def _check_calendar(question: Question, text: str, named: list[Period]) -> None:
     facts = question.facts
     months = [period for period in facts.periods if period.months == 1]
     has_financial_years = facts.span_lengths == {1} and not months
-    if says("calendar", text) and has_financial_years:
+    if "calendar" in text and has_financial_years:
         question.selector.doubt("The question asks for a calendar year, and the table has financial years.")
     starts_after_january = bool(months) and months[0].month > 1
     names_quarter_or_half = any(period.months in (3, 6) for period in named)
-    if says("financial|fiscal", text) and starts_after_january and names_quarter_or_half:
+    if re.search("financial|fiscal", text) and starts_after_january and names_quarter_or_half:
         question.selector.doubt("Quarters and halves are read as the calendar's. Name the first month and the last.")
 
 
@@ -104,8 +110,8 @@ def _with_count(question: Question, found: PeriodInText, text: str) -> PeriodInT
     """Return a period lengthened by any count before it, such as the `two` of `two years to May`."""
     text = text[: found.stop]
     _check_length(question, text, found.start)
-    count = cue("({count})[ -](?:fiscal |full )?$").search(text[: found.start])
-    if count and cue("(?:year|quarter)s?[ -](?:end(?:ed|ing)|to)").match(text, found.start):
+    count = re.search(rf"{_COUNT}[ -](?:fiscal |full )?$", text[: found.start])
+    if count and re.match(r"(?:year|quarter)s?[ -](?:end(?:ed|ing)|to)\b", text[found.start :]):
         period = months_ending_with(question, found.period, count_of(count[1]) * found.period.months)
         return PeriodInText(period, count.start(), found.stop)
     return found
@@ -113,9 +119,9 @@ def _with_count(question: Question, found: PeriodInText, text: str) -> PeriodInT
 
 def _check_length(question: Question, text: str, start: int) -> None:
     """Refuse a length that is no whole number of months, such as `ten weeks`, unless the table has the same words."""
-    weeks = cue("({count})[ -]?weeks?").match(text, start)
+    weeks = re.match(rf"{_COUNT}[ -]?weeks?\b", text[start:])
     has_odd_weeks = weeks and count_of(weeks[1]) not in MONTHS_IN_WEEKS
-    odd = weeks if has_odd_weeks else cue("{odd_length}").search(text)
+    odd = weeks if has_odd_weeks else _ODD_LENGTH.search(text)
     headers = " ".join((*question.facts.title, *question.facts.table.rows[0])).lower()
     if odd and odd[0] not in headers:
         question.selector.doubt(f"It is not plain which months {odd[0]!r} are. Name the first and the last.")
@@ -131,8 +137,8 @@ def _with_year(question: Question, period: Period, neighbours: list[Period]) -> 
     years = _years_with(question.facts, period)
     if not years:
         return period
-    asked = question.asked.lower().replace("-", " ")
-    if len(years) > 1 and not says("{year_lag}|this year|latest", asked):
+    means_latest = Phrase.of_text(question.asked).has("YEAR_BEFORE|yoy|latest", "year on|over year", "this year")
+    if len(years) > 1 and not means_latest:
         question.selector.doubt(f"The table has {period} of {listed(map(str, years))}. Say which year.")
     return period.in_year(years[-1])
 
@@ -152,7 +158,7 @@ def months_ending_with(question: Question, last: Period, months: int) -> Period:
     if not months or splits_a_year or splits_a_month:
         question.selector.doubt(f"It is not plain which months end with {str(last)!r}. Name the first and the last.")
     # A change `in the year to Q1` may be from one Q1 to the next, or from one whole year to the next.
-    asked = question.asked.lower()
-    if says("{move}", asked) and not says("{cagr}", asked):
+    asked = Phrase.of_text(question.asked).without("up to")
+    if asked.has("CHANGE") and not asked.has("cagr"):
         question.selector.doubt("It is not plain which two periods the change is between. Name both.")
     return Period(end=last.end, months=months)

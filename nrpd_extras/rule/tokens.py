@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from nrpd_extras.rule.cues import LISTS
 from nrpd_extras.rule.lookup import exact_header, look_up
+from nrpd_extras.rule.phrase import LISTS
 from nrpd_extras.rule.selection import Selection
 from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.names import PARTIAL

@@ -1,86 +1,78 @@
-"""Marking rows that a question picks by the value of a cell, as in `at 90 °C` and `where the dose is above 5`."""
+"""Reading conditions on the value of a cell, as in `at 90 °C` and `where the dose is above 5`."""
 
 import math
-import re
+from functools import partial
 
-from nrpd_extras.rule.cues import cue, says
-from nrpd_extras.rule.question import VALUE, PickedLines, Question
+from nrpd_extras.rule.phrase import Match, Phrase
+from nrpd_extras.rule.question import VALUE, Condition, Question
 from nrpd_extras.rule.selection import Selection, columns_of, rows_of
 from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.facts import Fact
-from nrpd_utils.tables.names import EXACT, Mention
+from nrpd_utils.tables.names import EXACT
 from nrpd_utils.tables.units import PHYSICAL, Unit, unit_in
 
-_NUMBER = r"(?:(?:(?P<over>{over})|(?P<under>{under})) )?(?P<number>-?\d+(?:\.\d+)?)(?: degrees(?= [°cf]))?"
-_UNIT = r"(?P<unit>[a-z°μ]+(?:/[a-z]+)?)"
+_LIMIT = "relation=OVER|UNDER|AT_LEAST|AT_MOST? limit=NUMBER"
+_NAMED = "where|when|whose|with? the|a|an? name=LABEL EQUALS*"
 _CONDITIONS = (
-    rf"(?:(?:where|when|whose|with) )?(?:(?:the|an?) )?(?P<name>@) (?:{{equals}} )*{_NUMBER}(?: {_UNIT})?",
-    rf"{_NUMBER} {_UNIT} (?:of )?(?P<name>@)",
-    rf"{_NUMBER} {_UNIT}",
-    rf"{_NUMBER} (?P<name>@)",
+    f"{_NAMED} {_LIMIT} degrees? unit=WORD",
+    f"{_NAMED} {_LIMIT}",
+    f"{_LIMIT} degrees? unit=WORD of? name=LABEL",
+    f"{_LIMIT} degrees? unit=WORD",
+    f"{_LIMIT} name=LABEL",
 )
-_RANGE = r"((?:from|between) \d[\d.]*) ((?:to|and) \d[\d.]* ([a-z°μ/]+(?: @)?|@))"
 
 
-def with_values(question: Question, text: str) -> str:
-    """Return the text with a mark in place of each condition on a cell's value."""
-    if not re.search(r"\d", text):
-        return text
-    text = re.sub(r"(?<=\d )([a-z]+) [a-z] ?/ ?([a-z]+)", r"\1/\2", text)  # As in `kg N/ha`.
-    if not says("{aggregate}|{total}", text):
-        text = cue(_RANGE).sub(_with_unit_at_both_ends, text)
+def with_conditions(question: Question, phrase: Phrase) -> Phrase:
+    """Return the phrase with a `Condition` in place of the words of each."""
+    if not phrase.has("AGGREGATE|TOTAL"):
+        phrase = phrase.replaced("first=from|between first=NUMBER to|and NUMBER unit=WORD", _with_unit_at_both_ends)
     for pattern in _CONDITIONS:
-        text = cue(pattern).sub(lambda found: _marked_condition(question, found), text)
-    return text
+        phrase = phrase.replaced(pattern, partial(_condition, question))
+    return phrase
 
 
-def _with_unit_at_both_ends(found: re.Match[str]) -> str:
+def _unit_named(word: str) -> Unit | None:
+    return PHYSICAL["°c"] if word == "degrees" else unit_in(f"({word})")
+
+
+def _with_unit_at_both_ends(found: Match) -> Phrase | None:
     """Return `from 0 to 160 kg` as `from 0 kg to 160 kg`."""
-    first_end, second_end, unit = found.groups()
-    if unit_in(f"({unit.split()[0]})") or says("@", unit):
-        return f"{first_end} {unit} {second_end}"
-    return found[0]
+    unit = found.word("unit")
+    return Phrase.of(found.part("first"), unit, *found.phrase.tokens[2:]) if _unit_named(unit) else None
 
 
-def _marked_condition(question: Question, found: re.Match[str]) -> str:
-    """Return a mark for the rows or columns that meet a condition, or its words if it is not plain where to look."""
-    word = found.groupdict().get("unit") or ""
-    unit = PHYSICAL["°c"] if word == "degrees" else unit_in(f"({word})")
-    facts = _facts_to_test(question, found, word, unit)
+def _condition(question: Question, found: Match) -> Condition | None:
+    """Return the rows or columns that meet a condition, or None if it is not plain where to look."""
+    unit = _unit_named(found.word("unit"))
+    if found.word("unit") and not unit:
+        return None
+    facts = _facts_to_test(question, found.part("name"), unit)
     if len(columns_of(facts)) == 1:
         axis, other_axis = ROWS, COLUMNS
     elif len(rows_of(facts)) == 1:
         axis, other_axis = COLUMNS, ROWS
     else:
-        return found[0]
+        return None
     lines = frozenset(fact.place[axis] for fact in facts if _meets(_value_in(fact, unit), found))
-    condition = question.spelt(found[0])
+    text = str(found.phrase)
     if not lines:
-        raise QuestionError(f"No row has {condition!r}.")
-    mark = question.mark(Mention(dimension=VALUE, fits={str(sorted(lines)): EXACT}, text=condition))
-    question.lines[mark] = PickedLines(axis=axis, lines=lines, tested_line=facts[0].place[other_axis])
-    return mark if unit else f"{mark} {word}".strip()
+        raise QuestionError(f"No row has {text!r}.")
+    fits = {str(sorted(lines)): EXACT}
+    return Condition(VALUE, fits, text, axis=axis, lines=lines, tested_line=facts[0].place[other_axis])
 
 
-def _facts_to_test(question: Question, found: re.Match[str], word: str, unit: Unit | None) -> list[Fact]:
-    """Return the facts that a condition's name or unit points to. `word` follows its number, and may be the unit."""
-    mentions = tuple(question.mentions_in(found.groupdict().get("name") or "").values())
-    if not mentions:
-        if not unit or not unit.symbol:
-            return []
-    elif any(mention.dimension < 0 for mention in mentions):
+def _facts_to_test(question: Question, name: Phrase, unit: Unit | None) -> list[Fact]:
+    """Return the facts that a condition's name or unit points to."""
+    if any(mention.dimension < 0 for mention in name.mentions):
         return []
-    elif word and not unit and found.start("name") > found.start("number"):
-        return []  # Some other word stands between the number and the name.
-    facts = [fact for fact in question.selector.matching(Selection(mentions)) if fact.number]
-    return _in_unit(facts, unit, is_named=bool(mentions)) if unit else facts
-
-
-def _in_unit(facts: list[Fact], unit: Unit, is_named: bool) -> list[Fact]:
-    """Return the facts in a unit, or else in another scale of it. Facts that were named must all be of its kind."""
+    if not name and not (unit and unit.symbol):
+        return []
+    facts = [fact for fact in question.selector.matching(Selection(tuple(name.mentions))) if fact.number]
+    if not unit:
+        return facts
     of_kind = [fact for fact in facts if fact.unit.kind == unit.kind]
-    if is_named and len(of_kind) < len(facts):
+    if name and len(of_kind) < len(facts):
         return []
     return [fact for fact in of_kind if fact.unit.scale == unit.scale] or of_kind
 
@@ -89,14 +81,10 @@ def _value_in(fact: Fact, unit: Unit | None) -> float:
     return fact.value * fact.unit.scale / unit.scale if unit else fact.value
 
 
-def _meets(value: float, condition: re.Match[str]) -> bool:
+def _meets(value: float, condition: Match) -> bool:
     """Return whether a value meets a condition such as `5`, `above 5` or `at most 5`."""
-    limit = float(condition["number"])
+    limit = float(condition.word("limit"))
+    relation = condition.part("relation")
     if math.isclose(value, limit):
-        relation = condition["over"] or condition["under"] or "="
-        return relation.startswith("at") or relation.endswith("=")
-    if condition["over"]:
-        return value > limit
-    if condition["under"]:
-        return value < limit
-    return False
+        return not relation.has("OVER|UNDER")
+    return relation.has("OVER|AT_LEAST" if value > limit else "UNDER|AT_MOST")

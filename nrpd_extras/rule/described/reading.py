@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from nrpd_extras.rule.cues import cue, says
 from nrpd_extras.rule.description import parse
 from nrpd_extras.rule.evaluation import scoped
 from nrpd_extras.rule.formula import Formula
 from nrpd_extras.rule.narrowing import narrowed
-from nrpd_extras.rule.question import Question
-from nrpd_extras.rule.recognition import recognise
+from nrpd_extras.rule.phrase import Phrase
+from nrpd_extras.rule.question import Question, items_of
 from nrpd_extras.rule.same_period import have_same_months
+from nrpd_extras.rule.scanning import scan
 from nrpd_extras.rule.selection import Selection, Selector
 from nrpd_extras.rule.times import periods_in_text
 from nrpd_utils.tables.covering import within
@@ -22,11 +22,11 @@ from nrpd_utils.tables.words import listed, stems
 
 @dataclass
 class DescribedQuestion:
-    """A question with its labels and periods marked, and the formula of its description."""
+    """A question as tokens, and the formula of its description."""
 
     question: Question
     formula: Formula
-    text: str  # The question's marked text, without the marks that turned out to select nothing.
+    phrase: Phrase  # The question's, without its idle words and the tokens that turned out to select nothing.
     scopes_needed: int
     main_name: Selection  # That of the first name which takes the last scope, such as the `a` of `(a - a) / b`.
     is_pinned: bool  # Whether the description names every cell, so that the question's words are not needed.
@@ -54,10 +54,6 @@ class DescribedQuestion:
         """Return whether the description is one name divided by another."""
         return self.formula.op == "divide" and all(part.op == "name" for part in self.formula.parts)
 
-    def scope_in(self, text: str) -> Selection:
-        """Return the labels and the period that a part of the marked text names."""
-        return self.question.selection(text).during(self.question.span(text))
-
     def main_name_in(self, scope: Selection) -> Selection:
         """Return the main name's selection, completed by a scope."""
         return scoped(self.main_name, scope, self.selector)
@@ -78,7 +74,7 @@ def read_described(asked: str, description: str, selector: Selector) -> Describe
     is_pinned = _is_pinned(formula, selector)
     distinct_names = dict.fromkeys(name.text for name in names)
     all_dimensions = set(range(len(selector.facts.dimensions)))
-    question = recognise(
+    question = scan(
         "" if is_pinned else asked,
         selector,
         is_literal=formula.op == "name",
@@ -88,14 +84,14 @@ def read_described(asked: str, description: str, selector: Selector) -> Describe
     reading = DescribedQuestion(
         question=question,
         formula=formula,
-        text=" ".join(question.text.replace("(", " ").replace(")", " ").split()),
+        phrase=question.phrase.without("IDLE"),
         scopes_needed=formula.scopes_needed(),
         main_name=names[offsets.index(max(offsets))].selection,
         is_pinned=is_pinned,
     )
     _set_preferences(reading)
     _drop_absent_periods(reading)
-    if reading.scopes_needed == 1 and len(question.alternatives(reading.text)) > 1:
+    if reading.scopes_needed == 1 and len(items_of(reading.phrase)) > 1:
         _drop_partial_mentions(reading)
     return reading
 
@@ -112,15 +108,15 @@ def _set_preferences(reading: DescribedQuestion) -> None:
     selector = reading.selector
     unit = reading.question.unit
     makes_ratio = _makes_ratio(reading.formula)
-    if _wants_printed_percentage(reading.text, makes_ratio):
+    if _wants_printed_percentage(reading.phrase, makes_ratio):
         selector.wants_unit = FRACTION
     elif unit and unit.is_money and unit.scale == 1:
         selector.wants_unit = unit
     selector.wants_actual = True
-    selector.wants_amount = makes_ratio and says("{share}", reading.text)
-    if says("{average}", reading.text) and not reading.may_average:
+    selector.wants_amount = makes_ratio and reading.phrase.has("share|percent")
+    if reading.phrase.has("AVERAGE") and not reading.may_average:
         selector.hints |= set(stems("mean average"))  # Nothing here would make one, so it is a printed one.
-    selector.trusted = frozenset(mention.text for mention in reading.question.mentions)
+    selector.trusted = frozenset(mention.text for mention in reading.question.phrase.mentions)
 
 
 def _makes_ratio(formula: Formula) -> bool:
@@ -128,11 +124,11 @@ def _makes_ratio(formula: Formula) -> bool:
     return any(part.op in ("divide", "multiply") and part.parts[1].names() for part in formula.walk())
 
 
-def _wants_printed_percentage(text: str, makes_ratio: bool) -> bool:
+def _wants_printed_percentage(phrase: Phrase, makes_ratio: bool) -> bool:
     """Return whether the table's own percentages are meant: nothing would make one, or two of them are compared."""
-    if says("{likelihood}", text):
+    if phrase.has("LIKELIHOOD"):
         return True
-    return says("{share}|{points}", text) and (says("times", text) or not makes_ratio)
+    return phrase.has("share|percent|points") and (phrase.has("times") or not makes_ratio)
 
 
 def _drop_absent_periods(reading: DescribedQuestion) -> None:
@@ -142,14 +138,13 @@ def _drop_absent_periods(reading: DescribedQuestion) -> None:
     title = " ; ".join(facts.title)
     stated = [found.period for found in periods_in_text(f"{names} ; {title}".lower())]
     one_fact_each = [Fact(place=(0, 0), number=None, labels=(), period=each, unit=NO_UNIT) for each in facts.periods]
-    for mark in cue("#").findall(reading.text):
-        period = reading.question.period(mark)
+    for period in reading.phrase.periods:
         if within(facts, one_fact_each, period):
             continue
         if not any(_repeats(period, other) for other in stated):
             shown = listed(map(str, facts.periods), most=12) or "no periods"
             reading.selector.doubt(f"The question names {str(period)!r}, and the table has {shown}.")
-        reading.text = reading.text.replace(mark, "")
+        reading.phrase = reading.phrase.omitting([period])
 
 
 def _repeats(period: Period, stated: Period) -> bool:
@@ -161,7 +156,7 @@ def _repeats(period: Period, stated: Period) -> bool:
 
 def _drop_partial_mentions(reading: DescribedQuestion) -> None:
     """Turn mentions of parts of labels into mere hints, since in a long question stray words fit parts of labels."""
-    for mark, mention in reading.question.mentions_in(reading.text).items():
+    for mention in reading.phrase.mentions:
         if mention.dimension >= 0 and mention.fit <= PARTIAL:
-            reading.text = reading.text.replace(mark, "")
+            reading.phrase = reading.phrase.omitting([mention])
             reading.selector.hints |= mention.said

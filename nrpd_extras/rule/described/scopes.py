@@ -1,30 +1,33 @@
 """Finding in a question the scopes that its description needs: one, two sides of a comparison, or several periods."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from nrpd_extras.rule.comparisons import compared
-from nrpd_extras.rule.cues import says, without
 from nrpd_extras.rule.described.by_labels import scopes_by_labels
 from nrpd_extras.rule.described.reading import DescribedQuestion
 from nrpd_extras.rule.evaluation import scoped
+from nrpd_extras.rule.forms import Mismatch, parses
 from nrpd_extras.rule.period_choice import aggregate_periods, change_periods, period_before
+from nrpd_extras.rule.phrase import Phrase
+from nrpd_extras.rule.question import items_of
 from nrpd_extras.rule.selection import Lines, Selection, exactly, labels_of
-from nrpd_extras.rule.shares import part_and_whole, split_ratio
+from nrpd_extras.rule.sides import COMPARISONS, DOWNWARDS, RATIOS, compared, divided
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.names import EXACT, Mention
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.words import listed
 
-_CHANGE = "{move}|{differ}|return"
+_CHANGE = "MOVE|return"
 _Option = TypeVar("_Option")
 
 
 def scopes_of(reading: DescribedQuestion) -> list[Selection]:
     """Return the scopes that the description's names take, in the order that `Formula.offsets` counts them."""
-    items = reading.question.alternatives(reading.text)
-    periods = reading.question.periods_in(reading.text)
+    items = items_of(reading.phrase)
+    periods = reading.phrase.periods
     if _has_only_aggregates(reading):
         scopes = [_scope_of_aggregate(reading, items, periods)]
     else:
@@ -43,11 +46,7 @@ def scope_of_whole(reading: DescribedQuestion) -> Selection | None:
     aggregated = [part.parts[0] for part in reading.formula.parts if part.is_whole]
     if not any(uses[name.shape] > 1 for name in aggregated):
         return None
-    ratio = split_ratio(reading.question, reading.text)
-    if not ratio:
-        return None
-    _, whole = part_and_whole(reading.question, ratio.numerator, ratio.denominator)
-    return reading.scope_in(whole)
+    return next((reading.question.scope(whole) for _, whole in _ratios(reading)), None)
 
 
 def _has_only_aggregates(reading: DescribedQuestion) -> bool:
@@ -64,7 +63,7 @@ def _names_one_row(reading: DescribedQuestion) -> bool:
     return len(reading.main_name.rows or ()) == 1
 
 
-def _base_scope(reading: DescribedQuestion, item: str, periods: list[Period]) -> Selection:
+def _base_scope(reading: DescribedQuestion, item: Phrase, periods: list[Period]) -> Selection:
     """Return the labels of the question's first item. Its `total` asks for no sum over one row or over all time."""
     base = reading.question.selection(item)
     leaves_period_open = bool(reading.facts.periods) and not periods
@@ -75,7 +74,7 @@ def _base_scope(reading: DescribedQuestion, item: str, periods: list[Period]) ->
 
 def _in_shared_section(reading: DescribedQuestion, scope: Selection) -> Selection:
     """Return a scope in which a name that several sections have is in the section of the description's other names."""
-    asked_for = {mention.dimension for mention in reading.question.mentions}
+    asked_for = {mention.dimension for mention in reading.question.phrase.mentions}
     for number, dimension in enumerate(reading.facts.dimensions):
         if not dimension.is_section or number in asked_for:
             continue
@@ -104,24 +103,26 @@ def _forced_choice(options: list[list[_Option]]) -> _Option | None:
     return choice if all(choice in each for each in options) else None
 
 
-def _scope_of_aggregate(reading: DescribedQuestion, items: list[str], periods: list[Period]) -> Selection:
+def _scope_of_aggregate(reading: DescribedQuestion, items: list[Phrase], periods: list[Period]) -> Selection:
     """Return one scope with all the labels and all the periods that the question lists."""
-    scope = reading.scope_in(items[0])
+    scope = reading.question.scope(items[0])
     if len(items) > 1:
         scope = replace(scope, mentions=_one_mention_per_dimension(reading))
     if len(periods) < 2 or scope.period:
         return scope
     period_at = reading.facts.period_at
     has_lines = scope.rows or scope.columns
-    if all(period_at) or has_lines or says("from #", reading.text):
-        reading.selector.doubt(f"Name the cells for {listed(map(str, periods))}, as in rent[2021] + rent[2023].")
+    if all(period_at) or has_lines or reading.phrase.has("from PERIOD"):
+        reading.selector.doubt(
+            f"Name the cells for {listed(map(str, periods))}, each with its period in square brackets."
+        )
     return replace(scope, rows=_lines_in(periods, period_at[ROWS]), columns=_lines_in(periods, period_at[COLUMNS]))
 
 
 def _one_mention_per_dimension(reading: DescribedQuestion) -> tuple[Mention, ...]:
     """Return for each dimension a mention that fits all the labels which the question names in it."""
     fits: dict[int, dict[str, float]] = {}
-    for mention in reading.question.selection(reading.text).mentions:
+    for mention in reading.question.selection(reading.phrase).mentions:
         fits.setdefault(mention.dimension, {}).update(dict.fromkeys(mention.labels, EXACT))
     return tuple(Mention(dimension=number, fits=of_dimension) for number, of_dimension in fits.items())
 
@@ -132,12 +133,12 @@ def _lines_in(periods: list[Period], period_at: dict[int, Period]) -> Lines:
     return lines or None
 
 
-def _only_scope(reading: DescribedQuestion, base: Selection, items: list[str], periods: list[Period]) -> Selection:
+def _only_scope(reading: DescribedQuestion, base: Selection, items: list[Phrase], periods: list[Period]) -> Selection:
     """Return the scope of a description that needs one. A question that names several is refused."""
-    span = reading.question.span(reading.text)
+    span = reading.question.span(reading.phrase)
     needs_period = _needs_period(reading)
     if needs_period and len(periods) > 1:
-        is_range = span is not None and not says(_CHANGE, reading.text)
+        is_range = span is not None and not reading.phrase.has(_CHANGE)
         if not is_range or reading.selector.guess:
             reading.selector.doubt(
                 f"The question names {listed(map(str, periods))}, and the calculation takes 1. Pin cells: a[b]."
@@ -160,11 +161,11 @@ def _needs_period(reading: DescribedQuestion) -> bool:
     return False
 
 
-def _check_items_agree(reading: DescribedQuestion, items: list[str]) -> None:
+def _check_items_agree(reading: DescribedQuestion, items: list[Phrase]) -> None:
     """Refuse a question whose listed items pick different cells, where the description takes only one."""
-    picks = {tuple(fact.place for fact in reading.facts_in(reading.scope_in(item))) for item in items}
+    picks = {tuple(fact.place for fact in reading.facts_in(reading.question.scope(item))) for item in items}
     if len(picks) > 1:
-        shown = listed(mention.text for mention in reading.question.mentions_in(reading.text).values())
+        shown = listed(mention.text for mention in reading.phrase.mentions)
         reading.selector.doubt(f"The question names {shown}, and the calculation takes 1. Pin cells: a[b].")
 
 
@@ -178,7 +179,7 @@ def _only_shared_period(reading: DescribedQuestion, base: Selection) -> Period |
 
 
 def _several_scopes(
-    reading: DescribedQuestion, base: Selection, items: list[str], periods: list[Period]
+    reading: DescribedQuestion, base: Selection, items: list[Phrase], periods: list[Period]
 ) -> list[Selection]:
     """Return the sides of a comparison, or else the listed items, or else periods, or else the table's own labels."""
     if sides := _compared_scopes(reading):
@@ -187,48 +188,54 @@ def _several_scopes(
     if len(items) >= needed and len(periods) < needed:
         if len(items) > needed:
             reading.selector.doubt(f"The question names {len(items)} things, and the calculation takes {needed}.")
-        return [reading.scope_in(item) for item in items]
-    span = reading.question.span(reading.text)
+        return [reading.question.scope(item) for item in items]
+    span = reading.question.span(reading.phrase)
     return _scopes_by_periods(reading, base, periods) or scopes_by_labels(reading, base.during(span))
 
 
 def _compared_scopes(reading: DescribedQuestion) -> list[Selection] | None:
     """Return two scopes that pick different cells, in the order that the question's comparison gives them."""
-    question = reading.question
-    sides = _compared_texts(reading) if reading.scopes_needed == 2 else None
-    if not sides:
+    if reading.scopes_needed != 2:
         return None
-    if any(len(question.alternatives(side)) > 1 or len(question.periods_in(side)) > 1 for side in sides):
-        return None
-    scopes = [reading.scope_in(side) for side in sides]
-    first, second = (reading.facts_in(scope) for scope in scopes)
-    each_has_one_column = all(len(labels_of(facts, dimension=-1)) == 1 for facts in (first, second))
-    return scopes if first != second and each_has_one_column else None
+    ratios = [] if reading.phrase.has("CHANGE|LAG") else _ratios(reading)
+    for sides in (*_comparisons(reading), *ratios):
+        if any(len(items_of(side)) > 1 or len(side.periods) > 1 for side in sides):
+            continue
+        scopes = [reading.question.scope(side) for side in sides]
+        first, second = (reading.facts_in(scope) for scope in scopes)
+        each_has_one_column = all(len(labels_of(facts, dimension=-1)) == 1 for facts in (first, second))
+        if first != second and each_has_one_column:
+            return scopes
+    return None
 
 
-def _compared_texts(reading: DescribedQuestion) -> tuple[str, str] | None:
-    """Return the marked texts of the two sides of the question's comparison, ratio or share."""
-    question = reading.question
-    if sides := compared(question, reading.text):
-        if sides.is_reversed and reading.formula.op == "subtract":
-            return sides.second, sides.first
-        return sides.first, sides.second
-    ratio = split_ratio(question, without("{relative}", reading.text))
-    if not ratio or says("{move}", reading.text):
-        return None
-    return part_and_whole(question, ratio.numerator, ratio.denominator, is_share=ratio.kind == "share")
+def _comparisons(reading: DescribedQuestion) -> Iterator[tuple[Phrase, Phrase]]:
+    """Yield the two sides of each form of comparison that fits the question, whatever other words they have."""
+    for parse in parses(reading.phrase):
+        with suppress(Mismatch):
+            if parse.form in COMPARISONS:
+                first, base = compared(reading.question, parse)
+                yield (base, first) if parse.form in DOWNWARDS and reading.formula.op == "subtract" else (first, base)
+
+
+def _ratios(reading: DescribedQuestion) -> Iterator[tuple[Phrase, Phrase]]:
+    """Yield the numerator and the denominator of each form of share or ratio that fits the question."""
+    for parse in parses(reading.phrase):
+        with suppress(Mismatch):
+            if parse.form in RATIOS:
+                yield divided(reading.question, parse)
 
 
 def _scopes_by_periods(reading: DescribedQuestion, base: Selection, named: list[Period]) -> list[Selection] | None:
     """Return scopes that differ in their period, or None if the question is not about several periods."""
     period_at = reading.facts.period_at
-    is_share = reading.is_share and not says(_CHANGE, reading.text)
+    is_share = reading.is_share and not reading.phrase.has(_CHANGE)
     available = reading.selector.periods_of(reading.main_name_in(base))
     if _names_one_row(reading) and all(period_at):
         # The row is itself a period, such as a month, so only the columns' periods are left to choose among.
         available = sorted(set(period_at[COLUMNS].values()))
         named = [period for period in named if period.months >= available[0].months]
-        reading.text = " ".join(map(reading.question.mark, named))
+        reading.phrase = Phrase.of(*named)
     if len(available) < 2:
         return None
     if is_share and len(named) < 2 and _has_total_and_parts(reading, base):
@@ -249,12 +256,12 @@ def _chosen_periods(
     """Return the scopes' periods. They come newest first, unless the question's wording gives another order."""
     needed = reading.scopes_needed
     if len(named) == needed and (is_share or needed > 2):
-        if is_share and not says("from .* to", reading.text):
+        if is_share and not reading.phrase.has("from ANY* to"):
             return named
         return sorted(named, reverse=True)
     if needed == 2 and (named or not _adds_up(reading)):
-        is_overall = says("cumulative|returns?|period|overall", reading.text)
-        return list(change_periods(reading.question, reading.text, available, is_overall=is_overall))
+        is_overall = reading.phrase.has("cumulative|return|returns|period|overall")
+        return list(change_periods(reading.question, reading.phrase, available, is_overall=is_overall))
     return _run_of_periods(reading, named, available)
 
 
@@ -271,7 +278,7 @@ def _run_of_periods(reading: DescribedQuestion, named: list[Period], available: 
     selector = reading.selector
     needed = reading.scopes_needed
     if len(named) > 1:
-        whole_range = f"{question.mark(min(named))} to {question.mark(max(named))}"
+        whole_range = Phrase.of(min(named), "to", max(named))
         periods = aggregate_periods(question, whole_range, available, grain=None, must_be_plain=False)[::-1]
     elif named:
         periods = list(named)

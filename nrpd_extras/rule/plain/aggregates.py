@@ -1,4 +1,4 @@
-"""Averages, medians, extremes and ranges, of figures or of their changes."""
+"""Averages, medians, extremes and ranges: over periods, over a list, over a dimension's labels, or of changes."""
 
 from collections.abc import Collection
 from itertools import pairwise
@@ -7,89 +7,193 @@ from statistics import median_high, median_low
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.adding import check_alike, check_parts
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.cues import cue, says, take, without
 from nrpd_extras.rule.figure import figure_for_period
+from nrpd_extras.rule.forms import Mismatch, NotPlain, Parse
 from nrpd_extras.rule.narrowing import candidates
 from nrpd_extras.rule.period_choice import aggregate_periods
-from nrpd_extras.rule.plain.figures import check_list
-from nrpd_extras.rule.plain.reading import GRAINS, NotPlain, Reading, named_dimensions
-from nrpd_extras.rule.question import TERM
+from nrpd_extras.rule.phrase import Phrase, is_word_of
+from nrpd_extras.rule.plain.figures import check_count, check_list, check_words
+from nrpd_extras.rule.plain.kinds import check_kind
+from nrpd_extras.rule.plain.reading import GRAIN_NOUNS, GRAINS, Reading, check_periods_are_shared
+from nrpd_extras.rule.question import items_of
 from nrpd_extras.rule.selection import exactly, grouped_by_labels
-from nrpd_extras.rule.shares import split_ratio
-from nrpd_utils.core.errors import QuestionError
 from nrpd_utils.tables.covering import within
-from nrpd_utils.tables.facts import Fact
-from nrpd_utils.tables.periods import Period, count_of, overlap
-from nrpd_utils.tables.units import Unit
+from nrpd_utils.tables.periods import Period, overlap
+from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.words import listed, stems
 
+_LEFT_OUT = "excluding in|for? LABEL and|LABEL*"
 
-def aggregate_of_changes(reading: Reading, text: str) -> Calculation | None:
-    pattern = (
-        r"({aggregate})(?= (?:(?:{yearly}|{quarterly}|{monthly}|percent"
-        r"|absolute|single|@) )*(?:{move}|{differ})(?!\w))"
+
+def aggregate(reading: Reading, parse: Parse) -> Calculation:
+    op = next((op for op in ("average", "max", "min") if is_word_of(op.upper(), parse.word)), parse.word)
+    phrase = parse.operand
+    if phrase.has("AGGREGATE|than") or (parse.a.has("ratio of") and parse.both.has("LABEL")):
+        raise Mismatch(f"It is not plain what {parse.word!r} holds for.")
+    if op != "average":
+        _check_extreme(reading, parse)
+    check_periods_are_shared(phrase)
+    if phrase.has("CHANGE"):
+        return _of_changes(reading, op, phrase)
+    grain = _grain(reading, phrase)
+    periods = aggregate_periods(reading.question, phrase, reading.periods(phrase), grain, must_be_plain=op == "average")
+    check_count(phrase, periods)
+    if op == "average" and grain and len(periods) == 1 and periods[0].months > grain:
+        return _by_shorter_period(reading, _bare(phrase), periods[0].months // grain)
+    return _combined(reading, op, _parts(reading, op, phrase, periods))
+
+
+def _bare(phrase: Phrase) -> Phrase:
+    """Return an aggregate's operand without the words that say what it runs over."""
+    bare = phrase.without("between|over? ALL_PERIODS", "GRAIN", _LEFT_OUT)
+    return bare.replaced(
+        "EACH LABEL?", lambda found: None if found.phrase.has("per LABEL") else found.phrase.without("EACH")
     )
-    found = cue(pattern).search(text)
-    if not found or (
-        says(r"(?:{aggregate}) @ (?:chang|increas|decreas|gr[eo]w|ris|fall|drop)e?", text) and "did" in text.split()
-    ):
+
+
+def _check_extreme(reading: Reading, parse: Parse) -> None:
+    """Refuse `the accuracy of the largest model`, which picks a row by one figure and asks for another."""
+    following = parse.a.without("EACH")
+    first_word = Phrase(following.tokens[:1])
+    picks_a_row = reading.named_dimensions(first_word) and not following.starts_with("WORD LABEL|PERIOD")
+    if picks_a_row or (parse.both.mentions and parse.phrase.has(f"LINK {parse.word}")):
+        raise NotPlain(f"The question picks a row by {parse.word!r}, and the rule only gives such a figure itself.")
+
+
+def _grain(reading: Reading, phrase: Phrase) -> int | None:
+    """Return the months that a word such as `quarterly` asks for. Weeks and days must be the table's own."""
+    found = phrase.find("GRAIN")
+    if not found:
         return None
-    op, text = _aggregate_name(found[0]), text.replace(found[0], "", 1)
-    if op == "average" and says("{grow}|percent", text) and not reading.question.lag:
-        raise NotPlain(
-            "An average growth rate can be the mean of the yearly rates or the compound rate. Ask for "
-            "the CAGR, or for the average year-over-year growth."
-        )
-    if op != "average" and says("{down}", text):
-        op = {"max": "min", "min": "max"}.get(op, op)
-    if dimensions := named_dimensions(reading.question, text):
-        return _combined(reading, op, [reading.value(each) for each in _members(reading, text, dimensions)])
-    grain, text = _grain(reading, without("{periods_counted}", text))
-    periods = aggregate_periods(reading.question, text, reading.periods(text), grain, must_be_plain=True)
-    rest, mark = without("{time}", text), reading.question.mark
-    back = reading.question.lag // max(periods[0].months, 1) if reading.question.lag > 0 else 1
-    pairs = zip(periods, periods[max(back, 1) :], strict=False)
-    return _combined(reading, op, [reading.value(f"{rest} {mark(old)} to {mark(new)}") for old, new in pairs])
+    word = str(found.phrase)
+    noun = GRAIN_NOUNS[word]
+    is_stated = noun in reading.question.context or _is_spaced(reading.facts.periods, 7 if word == "weekly" else 1)
+    if not GRAINS[word] and not is_stated:
+        raise NotPlain(f"The table's figures are not given by the {noun}.")
+    return GRAINS[word] or None
 
 
-def _grain(reading: Reading, text: str) -> tuple[int | None, str]:
-    for name, months in GRAINS.items():
-        found, rest = take(f"{{{name}}}", text)
-        if found:
-            if (
-                not months
-                and not _is_spaced(reading.facts.periods, 7 if name == "weekly" else 1)
-                and name.removesuffix("ly").replace("dai", "day") not in reading.question.context
-            ):
-                raise NotPlain(
-                    f"The table's figures are not given by the {name.removesuffix('ly').replace('dai', 'day')}."
-                )
-            return months or None, rest
-    return None, text
+def _is_spaced(periods: list[Period], days: int) -> bool:
+    dates = [period.date for period in periods if period.date and not period.months]
+    return any(a[:2] == b[:2] and b[2] - a[2] == days for a, b in pairwise(dates))
 
 
-def _members(reading: Reading, text: str, dimensions: list[int], left_out: Collection[str] = ()) -> list[str]:
-    """A stretch once for each label of some dimensions, their totals aside."""
-    selection = reading.question.selection(text).during(reading.question.span(text))
+def _by_shorter_period(reading: Reading, phrase: Phrase, count: int) -> Calculation:
+    """Return a flow divided among shorter periods, as a year's rent is by the month."""
+    whole = reading.value(phrase)
+    if overlap(reading.facts.periods) or any(reading.facts.nature(fact) != "flow" for fact in whole.facts()):
+        raise NotPlain("The table's figures are not given by so short a period.")
+    return calc.operation("divide", whole, calc.number(count))
+
+
+def _parts(reading: Reading, op: str, phrase: Phrase, periods: list[Period]) -> list[Calculation]:
+    """Return the figures that an aggregate runs over: one for each item, label and period that it leaves open."""
+    excluded = phrase.find(_LEFT_OUT)
+    left_out = {label for mention in (excluded.phrase.mentions if excluded else []) for label in mention.labels}
+    has_grain = phrase.has("GRAIN")
+    bare = _bare(phrase)
+    # The `average month across all regions` is that of their sum.
+    is_pooled = has_grain and bare.has("across|all|both") and not phrase.has("EACH")
+    dimensions = [] if is_pooled else reading.named_dimensions(bare)[:1]
+    items = _items(bare, periods)
+    if not dimensions and not has_grain and len(items) == 1:
+        has_lengths = len(periods) > 1 and any(period.months for period in periods)
+        if not has_lengths and not bare.has("OPERATOR|TERM"):
+            return _cells(reading, bare, left_out)
+    if dimensions:
+        items = [each for item in items for each in _members(reading, item, dimensions[0], left_out)]
+        periods = _periods_of_members(op, phrase, periods)
+    elif left_out:
+        raise NotPlain(f"It is not plain what {listed(sorted(left_out))} is to be left out of.")
+    if len(periods) > 1:
+        return [reading.during(item, period) for item in items for period in periods]
+    return [reading.value(item) for item in items]
+
+
+def _items(phrase: Phrase, periods: list[Period]) -> list[Phrase]:
+    """Return the listed items of an operand, or the whole of it if it is one calculation over them."""
+    items = items_of(phrase)
+    if len(items) == 1 or phrase.has("OPERATOR"):
+        return [phrase]
+    check_list(phrase)
+    if len(periods) < 2:
+        return items
+    if not phrase.has("combined|together|total|sum|plus"):
+        raise NotPlain("It is not plain whether the figures are to be added up in each period, or taken one by one.")
+    return [phrase]
+
+
+def _periods_of_members(op: str, phrase: Phrase, periods: list[Period]) -> list[Period]:
+    """Return the periods that an aggregate over labels runs over as well. One that is named is taken whole."""
+    if phrase.has("GRAIN"):
+        return periods
+    if len(phrase.periods) == 1:
+        return []
+    if len(periods) > 1 and op == "average":
+        raise NotPlain("It is not plain whether the average is also over the periods. Name one.")
+    return periods
+
+
+def _members(reading: Reading, phrase: Phrase, dimension: int, left_out: Collection[str] = ()) -> list[Phrase]:
+    """Return a phrase once for each label of a dimension, its totals aside."""
+    selection = reading.question.scope(phrase)
     facts = within(reading.facts, reading.selector.matching(selection), selection.period)
-    keys = dict.fromkeys(tuple(fact.labels[k] for k in dimensions) for fact in facts)
-    keys = {
-        key: None
-        for key in keys
-        if Fact((0, 0), None, key, None, Unit()).role == "part" and not set(key) & set(left_out)
-    }
-    reading.selector.defaulted.update(dimensions)
-    return [
-        " ".join([*(reading.question.mark(exactly(k, x)) for k, x in zip(dimensions, key, strict=True)), text])
-        for key in keys
-    ]
+    labels = dict.fromkeys(fact.labels[dimension] for fact in facts)
+    parts = [label for label in labels if role_of(label) == "part" and label not in left_out]
+    return [Phrase.of(exactly(dimension, label), phrase) for label in parts]
+
+
+def _cells(reading: Reading, phrase: Phrase, left_out: set[str]) -> list[Calculation]:
+    """Return each fact that a phrase selects, their totals aside."""
+    selector = reading.selector
+    selection = reading.question.scope(phrase)
+    if phrase.periods and not selection.period:
+        timeless = phrase.without("TIME")
+        return [cell for period in phrase.periods for cell in _cells(reading, Phrase.of(timeless, period), left_out)]
+    check_words(reading, phrase)
+    facts = [fact for fact in candidates(selector, selection, totals=False) if left_out.isdisjoint(fact.labels)]
+    check_alike(selector, facts, selection)
+    _check_one_measure(reading, phrase, {fact.labels[-1] for fact in facts})
+    check_kind(reading, phrase, facts[:1])
+    found = {fact.period for fact in facts}
+    if selection.period and any(period and period.months for period in found):
+        if len(found) > 1:
+            groups = grouped_by_labels(facts)
+            return [figure_for_period(selector, group, selection.period, is_total=False) for group in groups]
+        figure_for_period(selector, facts[:1], selection.period, is_total=False)  # It refuses nine months for a year.
+    return selector.cells(facts)
+
+
+def _check_one_measure(reading: Reading, phrase: Phrase, headers: set[str]) -> None:
+    """Refuse to run across columns that nothing names, unless the title says what they all measure."""
+    is_named = any(mention.dimension == len(reading.facts.dimensions) - 1 for mention in phrase.mentions)
+    if len(headers) > 1 and not is_named and not reading.facts.table.notes:
+        raise NotPlain(f"It is not plain that {listed(sorted(headers))} are figures of one kind. Name those to use.")
+
+
+def _of_changes(reading: Reading, op: str, phrase: Phrase) -> Calculation:
+    """Return an aggregate of the changes of several labels, or of the changes from each period to the next."""
+    question = reading.question
+    if op == "average" and phrase.has("GROW|percent") and not question.lag:
+        raise NotPlain("An average growth rate can be the mean of the yearly rates or the compound rate.")
+    if phrase.has("DOWN"):
+        op = {"max": "min", "min": "max"}.get(op, op)
+    bare = _bare(phrase)
+    if dimensions := reading.named_dimensions(bare):
+        return _combined(reading, op, [reading.value(each) for each in _members(reading, bare, dimensions[0])])
+    periods = aggregate_periods(question, phrase, reading.periods(phrase), _grain(reading, phrase), must_be_plain=True)
+    back = question.lag // periods[0].months if question.lag > 0 and periods and periods[0].months else 1
+    timeless = bare.without("TIME")
+    pairs = zip(periods, periods[max(back, 1) :], strict=False)
+    return _combined(reading, op, [reading.value(Phrase.of(timeless, old, "to", new)) for old, new in pairs])
 
 
 def _combined(reading: Reading, op: str, parts: list[Calculation]) -> Calculation:
     if len(parts) < 2:
         raise NotPlain(f"The {op} needs several figures, and the question leaves {len(parts)}.")
-    check_parts(reading.selector, [part.fact for part in parts if part.fact])
-    if op in ("max", "min") and any("rank" in stems(x) for part in parts if part.fact for x in part.fact.labels):
+    facts = [part.fact for part in parts if part.fact]
+    check_parts(reading.selector, facts)
+    if op in ("max", "min") and any("rank" in stems(label) for fact in facts for label in fact.labels):
         raise NotPlain("The highest rank may be the smallest number. Give `min of` or `max of` as a description.")
     if op == "range":
         return calc.difference(calc.aggregate("max", parts), calc.aggregate("min", parts))
@@ -97,82 +201,5 @@ def _combined(reading: Reading, op: str, parts: list[Calculation]) -> Calculatio
         parts = calc.in_one_unit(parts)
         values = [part.value for part in parts]
         middle = dict.fromkeys(values.index(pick(values)) for pick in (median_low, median_high))
-        return calc.aggregate("average", [parts[k] for k in middle])
+        return calc.aggregate("average", [parts[position] for position in middle])
     return calc.aggregate(op, parts)
-
-
-def aggregate(reading: Reading, text: str) -> Calculation | None:
-    """An average, highest or lowest over a list, over the labels of a dimension, over periods, or over cells."""
-    question = reading.question
-    if not (found := cue("{aggregate}").search(text)):
-        return None
-    op, text = _aggregate_name(found[0]), text.replace(found[0], " ", 1)
-    counted, text = take("{periods_counted}", text)
-    grain, text = _grain(reading, text)
-    excluded, text = take(r"{without} ((?:(?:the|and|in|,) |@ ?)+)", text)
-    left_out = {x for m in question.mentions_in(excluded[1] if excluded else "").values() for x in m.labels}
-    # The `average month across all regions` is that of their sum.
-    is_pooled = grain and says("across|all|both", text) and not says("per|any|each", text)
-    dimensions = [] if is_pooled else named_dimensions(question, text)
-    text = without("per(?! @)", text) if dimensions else text
-    periods = aggregate_periods(question, text, reading.periods(text), grain, must_be_plain=op == "average")
-    if counted and count_of(counted[1]) != len(periods):
-        raise QuestionError(f"The question says {counted[0]!r}, and the table has {listed(map(str, periods))}.")
-    if op == "average" and grain and len(periods) == 1 and periods[0].months > grain:  # A year's rent by the month.
-        whole = reading.value(text)
-        if overlap(reading.facts.periods) or any(reading.facts.nature(fact) != "flow" for fact in whole.facts()):
-            raise NotPlain("The table's figures are not given by so short a period.")
-        return calc.operation("divide", whole, calc.number(periods[0].months // grain))
-    is_ratio, items = bool(split_ratio(question, text)), question.alternatives(text)
-    if is_ratio or (len(periods) > 1 and says("combined|together|total|sum|plus", text)):
-        items = [text]
-    elif len(items) > 1:
-        check_list(reading, text)
-    if not (dimensions or grain or items[1:]):
-        is_plain = not is_ratio and all(m.dimension != TERM for m in question.mentions_in(text).values())
-        if is_plain and (len(periods) < 2 or not any(period.months for period in periods)):
-            return _combined(reading, op, _cells(reading, text, left_out))
-        if len(periods) < 2:
-            sample = reading.selector.matching(question.selection(question.alternatives(text)[0]))
-            named = {mention.dimension for mention in question.mentions_in(text).values()}
-            dimensions = [number for number in reading.selector.differing(sample) if number not in named][:1]
-    if dimensions:
-        items = [each for item in items for each in _members(reading, item, dimensions, left_out)]
-        periods = [] if not grain and len(question.periods_in(text)) == 1 else periods
-        if len(periods) > 1 and not grain and op == "average":
-            raise NotPlain("It is not plain whether the average is also over the periods. Name one.")
-    elif left_out:
-        raise NotPlain(f"It is not plain what {listed(sorted(left_out))} is to be left out of.")
-    if len(periods) > 1:
-        return _combined(reading, op, [reading.during(item, period) for item in items for period in periods])
-    return _combined(reading, op, [reading.value(item) for item in items])
-
-
-def _cells(reading: Reading, text: str, left_out: set[str]) -> list[Calculation]:
-    """Each fact that a stretch selects, their totals aside."""
-    reading.check(text)
-    periods, selector = reading.question.periods_in(text), reading.selector
-    selection = reading.question.selection(text).during(reading.question.span(text))
-    if periods and not selection.period:
-        texts = (f"{without('#', text)} {reading.question.mark(period)}" for period in periods)
-        return [cell for each in texts for cell in _cells(reading, each, left_out)]
-    facts = [fact for fact in candidates(selector, selection, totals=False) if left_out.isdisjoint(fact.labels)]
-    check_alike(selector, facts, selection)
-    found = {fact.period for fact in facts}
-    if selection.period and any(period and period.months for period in found):
-        if len(found) > 1:
-            return [
-                figure_for_period(selector, group, selection.period, is_total=False)
-                for group in grouped_by_labels(facts)
-            ]
-        figure_for_period(selector, facts[:1], selection.period, is_total=False)  # It refuses nine months for a year.
-    return selector.cells(facts)
-
-
-def _aggregate_name(word: str) -> str:
-    return next((op for op in ("average", "max", "min", "median") if cue(f"{{{op}}}").fullmatch(word)), "range")
-
-
-def _is_spaced(periods: list[Period], days: int) -> bool:
-    dates = [period.date for period in periods if period.date and not period.months]
-    return any(a[:2] == b[:2] and b[2] - a[2] == days for a, b in pairwise(dates))

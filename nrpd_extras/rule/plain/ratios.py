@@ -1,95 +1,71 @@
-"""Shares, ratios and margins, and the count behind a printed percentage."""
+"""Shares, ratios and margins."""
 
 from dataclasses import replace
 
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.cues import cue, says, without
-from nrpd_extras.rule.figure import figure_of
+from nrpd_extras.rule.forms import Mismatch, NotPlain, Parse
 from nrpd_extras.rule.mentions import names_of
-from nrpd_extras.rule.plain.reading import NotPlain, Reading, named_dimensions
-from nrpd_extras.rule.question import TERM
-from nrpd_extras.rule.selection import Selection, exactly
-from nrpd_extras.rule.shares import part_and_whole, split_ratio
+from nrpd_extras.rule.phrase import Phrase
+from nrpd_extras.rule.plain.reading import Reading
+from nrpd_extras.rule.question import conflict
+from nrpd_extras.rule.selection import exactly
+from nrpd_extras.rule.sides import divided
 from nrpd_utils.core.errors import QuestionError
-from nrpd_utils.tables.units import FRACTION, Unit
+from nrpd_utils.tables.units import FRACTION, NO_UNIT
 from nrpd_utils.tables.words import has
 
 
-def _with_margin(reading: Reading, text: str) -> str:
-    """A margin is a result as a share of revenue. A bare `margin` is that of the table's only result."""
-    question, found = reading.question, cue("(?:(@) )?margins?").search(text)
-    if not found:
-        return text
-    revenue = names_of(reading.facts).find("revenue")
+def ratio(reading: Reading, parse: Parse) -> Calculation:
+    """Return a share or a ratio of two figures, or the percentage that the table prints for a share."""
+    is_share = parse.form != "ratio"
+    if is_share and not conflict(parse.a, parse.b) and prints_percentage(reading, parse.operand):
+        return reading.figure(reading, Phrase.of(parse.operand, "percent"))
+    top, bottom = (side.without("PERCENT") for side in divided(reading.question, parse))
+    if not is_share and (top.has("plus") or bottom.has("plus")):
+        raise NotPlain("It is not plain which operation comes first. Give a description with brackets.")
+    reading.selector.pools = True
+    a, b = reading.pair(top, bottom)
+    if is_share:
+        _check_share(parse, a, b)
+    result = calc.quotient(a, b)
+    wants_percent = is_share or (parse.phrase.has("PERCENT") and result.unit == NO_UNIT)
+    return replace(result, unit=FRACTION) if wants_percent else result
+
+
+def _check_share(parse: Parse, part: Calculation, whole: Calculation) -> None:
+    """Refuse a share of figures in different units, and one whose part and whole may be the other way round."""
+    if len({part.unit.kind, whole.unit.kind} - {"", "count"}) > 1 or (part.unit.kind == "%") != (
+        whole.unit.kind == "%"
+    ):
+        raise QuestionError("A share needs a part and a whole in the same unit.")
+    if part == whole:
+        raise Mismatch("It is not plain what the share is a share of.")
+    is_larger = abs(part.value * part.unit.scale) > abs(whole.value * whole.unit.scale)
+    if is_larger and parse.form == "share_in" and not parse.phrase.has("to|over|vs"):
+        raise NotPlain("The part would be larger than the whole, so it is not plain which is a share of which.")
+    if part.value * whole.value < 0 and parse.form == "share_in":
+        raise NotPlain("One of the figures is negative, so it is not plain which sign the share should have.")
+
+
+def prints_percentage(reading: Reading, phrase: Phrase) -> bool:
+    """Return whether the table has percentages for what a phrase names, so that `what share agreed` is a look-up."""
+    facts = reading.selector.matching(reading.question.selection(phrase))[:500]
+    return any(fact.unit.kind == "%" and fact.role != "derived" for fact in facts)
+
+
+def margin(reading: Reading, parse: Parse) -> Calculation:
+    """Return a result as a share of revenue. A bare `margin` is that of the table's only result."""
+    revenue = next(iter(names_of(reading.facts).find("revenue")), None)
     if not revenue:
         raise NotPlain("A margin is a share of revenue, and the table has no revenue.")
-    number = revenue[0].dimension
-    if found[1] and question.mention(found[1]).dimension in (number, TERM):
-        results = [found[1]] if has(question.spelt(found[1]), "profits") else []
-    else:
-        labels = [label for label in list(reading.facts.dimensions[number].places)[:100] if has(label, "profits")]
-        results = [f"{question.mark(exactly(number, label))} {found[1] or ''}" for label in labels]
-    if len(results) != 1:
+    phrase = parse.operand.without("PERCENT")
+    results = [mention for mention in phrase.mentions if mention.dimension in (revenue.dimension, -1)]
+    if not results:
+        labels = list(reading.facts.dimensions[revenue.dimension].places)[:100]
+        results = [exactly(revenue.dimension, label) for label in labels if has(label, "profits")]
+    if len(results) != 1 or not has(results[0].text, "profits"):
         raise NotPlain("It is not plain which margin is meant.")
-    rest = without("{relative}|percent", text.replace(found[0], ""))
-    return f"{rest} {results[0]} as a share of {question.mark(revenue[0])}"
-
-
-def ratio(reading: Reading, text: str) -> Calculation | None:
-    question, text = reading.question, _with_margin(reading, text)
-    if not (found := split_ratio(question, text)):
-        return None
-    kind, part, whole = found
-    if says("{aggregate}", part) and not says("{aggregate}", whole):
-        is_one_period = len(question.periods_in(text) or reading.facts.periods) < 2 or reading.facts.is_ledger
-        if kind == "share" or not says("{average}", part) or not is_one_period or named_dimensions(question, text):
-            return None
-        part = without("{average}", part)  # An `average price per unit` is one quotient.
-    part, whole = (without("{relative}|ratio", side) for side in (part, whole))
-    if (
-        kind == "share"
-        and not question.conflict(part, whole)
-        and (printed := _printed_percent(reading, f"{part} {whole}"))
-    ):
-        return printed
-    part, whole = part_and_whole(question, part, whole, kind == "share")
-    reading.selector.pools = True
-    a, b = map(reading.value, reading.in_one_period(part, whole))
-    if kind == "share" and a.unit.kind == "%" != b.unit.kind:
-        return a  # It is a share of that already.
-    if kind == "share" and len({a.unit.kind, b.unit.kind} - {"", "count"}) > 1:
-        raise QuestionError("A share needs a part and a whole in the same unit.")
-    result = calc.quotient(a, b)
-    return (
-        replace(result, unit=FRACTION)
-        if kind == "share" or (reading.wants_percent and result.unit == Unit())
-        else result
-    )
-
-
-def _printed_percent(reading: Reading, text: str) -> Calculation | None:
-    """`What percentage agreed` is a look-up where the table prints percentages."""
-    selection = reading.question.selection(text)
-    if not any(fact.unit.kind == "%" and fact.role != "derived" for fact in reading.selector.matching(selection)[:500]):
-        return None
-    wanted, reading.selector.wants_unit = reading.selector.wants_unit, FRACTION
-    result = reading.value(text)
-    reading.selector.wants_unit = wanted
-    return result if result.unit.kind == "%" else None
-
-
-def count_of_share(reading: Reading, share: Calculation) -> Calculation:
-    """A percentage of the table's number of respondents."""
-    fact = next(share.facts())
-    for number, dimension in enumerate(reading.facts.dimensions):
-        bases = [label for label in dimension.places if has(label, "samples")]
-        if len(bases) == 1 and bases[0] != fact.labels[number] and share.op == "cell":
-            others = (
-                exactly(k, label)
-                for k, label in enumerate(fact.labels)
-                if k != number and not reading.facts.dimensions[k].is_section
-            )
-            base = figure_of(reading.selector, Selection((exactly(number, bases[0]), *others), fact.period))
-            return calc.operation("multiply", calc.converted(share, FRACTION), base)
-    raise NotPlain("The question asks how many, and the table gives a percentage.")
+    rest = phrase.omitting(results)
+    share = calc.quotient(*reading.pair(Phrase.of(rest, results[0]), Phrase.of(rest, revenue)))
+    return replace(share, unit=FRACTION)

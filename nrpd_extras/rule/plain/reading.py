@@ -1,92 +1,101 @@
-"""One reading of a question that has no description."""
+"""The value of a phrase: that of every form which fits it, if they agree."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.cues import cue, says, take, without
-from nrpd_extras.rule.question import TERM, Question
-from nrpd_utils.core.errors import QuestionError
+from nrpd_extras.rule.forms import Mismatch, NotPlain, Parse, parses
+from nrpd_extras.rule.phrase import Phrase
+from nrpd_extras.rule.question import Question, items_of
+from nrpd_extras.rule.selection import Selector
+from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.periods import Period
-from nrpd_utils.tables.words import listed, stems
+from nrpd_utils.tables.words import stems
 
-GRAINS = {"yearly": 12, "quarterly": 3, "monthly": 1, "weekly": 0, "daily": 0}
-Rule = Callable[["Reading", str], Calculation | None]  # None if the stretch does not ask for it.
-
-
-class NotPlain(QuestionError):
-    """A question that needs a description, from the user or from a proposer."""
+GRAINS = {"yearly": 12, "quarterly": 3, "monthly": 1, "weekly": 0, "daily": 0}  # In months.
+GRAIN_NOUNS = {"yearly": "year", "quarterly": "quarter", "monthly": "month", "weekly": "week", "daily": "day"}
 
 
-class UnknownWords(NotPlain):
-    """One that may have a term which a trained model knows."""
-
-
+@dataclass
 class Reading:
-    """What the rules share. Each hands the rest of its stretch back to `value`, which takes the first that applies."""
+    """One reading of a question. Each form hands its operands back to `value`."""
 
-    def __init__(
-        self, question: Question, rules: Sequence[Rule], terms: Mapping[str, str], own_terms: Mapping[str, str]
-    ) -> None:
-        self.question, self.selector, self.facts = question, question.selector, question.facts
-        self.rules, self.terms, self.own_terms = rules, terms, own_terms
-        text = question.text
-        self.wants_percent = says("{share}", text)
-        self.points, text = take("{points}", text)
-        self.selector.wants_actual = says("{acting}|{move}|{share}|{aggregate}|{more}|{less}|per", text)
-        # A growth rate is over the size of the older value, whether or not the question says so.
-        text = without(r", (?:measured |taken )?(?:against|relative to|using) the (?:size|absolute|magnitude).*", text)
-        defined = (
-            r"(?:\(|, (?:i e|defined as|meaning|that is)) (@[^()]*?(?:{minus}|{per}"
-            r"|plus|over|as a {share} of) [^()]*@)(?: \)| ,|$)"
-        )
-        if found := cue(defined).search(text):  # A term gives way to the definition that comes with it.
-            before = text[: found.start()].split()
-            marks = [mark for mark, mention in question.mentions_in(text).items() if mention.dimension == TERM]
-            while (
-                before
-                and (question.unknown(before[-1]) or before[-1] in ("rate", "margin"))
-                and not cue("{move}|{aggregate}").fullmatch(before[-1])
-            ):
-                before.pop()
-            text = " ".join([*(word for word in before if word not in marks[:1]), found[1], text[found.end() :]])
-        for found in cue("(@) (@)").finditer(text):  # In `dividend payout ratio`, the first word is part of the term.
-            first, second = (question.mention(mark) for mark in found.groups())
-            if second.dimension == TERM and first.said <= set(stems(self.terms[second.labels[0]])):
-                text = text.replace(found[0], found[2])
-        self.text = " ".join(re.sub("[()]", " ", text).split())
+    question: Question
+    operations: Mapping[str, Callable[["Reading", Parse], Calculation]]  # For each form.
+    figure: Callable[["Reading", Phrase], Calculation]  # For a phrase that has no form.
+    terms: Mapping[str, str]
+    own_terms: Mapping[str, str]
+    forms_used: set[str] = field(default_factory=set)
 
-    def value(self, text: str) -> Calculation:
-        text = " ".join(text.split())
-        return next(result for rule in self.rules if (result := rule(self, text)))
+    @property
+    def selector(self) -> Selector:
+        return self.question.selector
 
-    def during(self, text: str, period: Period) -> Calculation:
-        return self.value(f"{without('{time}', text)} {self.question.mark(period)}")
+    @property
+    def facts(self) -> Facts:
+        return self.question.facts
 
-    def check(self, text: str) -> None:
-        if unknown := self.question.unknown(text):
-            raise UnknownWords(f"Nothing in the table or the glossary explains {listed(unknown)}.")
+    def value(self, phrase: Phrase) -> Calculation:
+        """Return a phrase's calculation. It is refused if two parses give different values."""
+        results = []
+        mismatches = []
+        for parse in parses(phrase):
+            try:
+                results.append(self._computed(parse))
+            except Mismatch as mismatch:
+                mismatches.append(mismatch)
+        if not results:
+            if mismatches and phrase.has("OPERATOR"):
+                raise mismatches[0]
+            return self.figure(self, phrase)
+        first, *others = results
+        for other in others:
+            if not math.isclose(first.value, other.value):
+                one, another = (each.written(self.selector.name) for each in (first, other))
+                raise NotPlain(f"The question can be read as {one} or as {another}.")
+        return first
 
-    def periods(self, text: str) -> list[Period]:
-        """The periods that the table has for what a stretch names."""
-        text = self.question.alternatives(text)[0]
-        return self.selector.periods_of(self.question.selection(text))
+    def _computed(self, parse: Parse) -> Calculation:
+        """Return a parse's calculation. One that does not fit leaves no note behind."""
+        selector = self.selector
+        before = dict(selector.notes), dict(selector.certainties), set(self.forms_used)
+        try:
+            self.forms_used.add(parse.form)
+            return self.operations[parse.form](self, parse)
+        except Mismatch:
+            selector.notes, selector.certainties, self.forms_used = before
+            raise
 
-    def in_one_period(self, *sides: str) -> list[str]:
-        """If the question names no period, and one side has only one, such as a budget's year, both are for that."""
-        only = [found[0] for side in sides if len(found := self.periods(side)) == 1]
-        is_open = len(set(only)) == 1 and len(self.facts.periods) > 1 and not says("#", " ".join(sides))
-        return [f"{side} {self.question.mark(only[0])}" if is_open else side for side in sides]
+    def during(self, phrase: Phrase, period: Period) -> Calculation:
+        """Return a phrase's calculation in one period, whichever it names itself."""
+        return self.value(Phrase.of(phrase.without("TIME"), period))
+
+    def periods(self, phrase: Phrase) -> list[Period]:
+        """Return the periods that the table has for what a phrase names."""
+        return self.selector.periods_of(self.question.selection(items_of(phrase)[0]))
+
+    def pair(self, first: Phrase, second: Phrase) -> tuple[Calculation, Calculation]:
+        """Return the calculations of two operands. With no period named, both are for a budget's only year."""
+        only = {found[0] for side in (first, second) if len(found := self.periods(side)) == 1}
+        if len(only) == 1 and len(self.facts.periods) > 1 and not first.periods and not second.periods:
+            return self.during(first, min(only)), self.during(second, min(only))
+        return self.value(first), self.value(second)
+
+    def named_dimensions(self, phrase: Phrase) -> list[int]:
+        """Return the dimensions that a phrase calls by their heading, as in `any region`, and names no label of."""
+        asked = set(stems(" ".join(phrase.words)))
+        fixed = {mention.dimension for mention in phrase.mentions}
+        in_notes = set(stems(" ".join(self.facts.table.notes)))
+        named = []
+        for number, dimension in enumerate(self.facts.dimensions):
+            heading = dimension.heading_stems - (in_notes - set(stems(dimension.heading)))
+            if number not in fixed and len(dimension.places) > 1 and asked & heading:
+                named.append(number)
+        return named
 
 
-def named_dimensions(question: Question, text: str) -> list[int]:
-    """The dimensions that a stretch calls by their heading, as in `any region`, and names no label of."""
-    asked, fixed = set(stems(without("@|#", text))), {m.dimension for m in question.mentions_in(text).values()}
-    units = set(stems(" ".join(question.facts.table.notes)))
-    return [
-        number
-        for number, dimension in enumerate(question.facts.dimensions)
-        if number not in fixed
-        and len(dimension.places) > 1
-        and asked & dimension.heading_stems - (units - set(stems(dimension.heading)))
-    ][:1]
+def check_periods_are_shared(phrase: Phrase) -> None:
+    """Raise a Mismatch for `A in 2022 and B in 2023`, where each period goes with a label of its own."""
+    if len(phrase.periods) > 1 and len(items_of(phrase)) > 1 and phrase.has("PERIOD WORD* LABEL ANY* PERIOD"):
+        raise Mismatch("It is not plain which period goes with which name.")

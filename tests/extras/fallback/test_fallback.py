@@ -140,9 +140,13 @@ def proposing(models, monkeypatch, taught):
     return nrpd.Reasoner(model)
 
 
-@pytest.mark.parametrize("taught", [None, ["hatch", "success"]])
-def test_a_learnt_term_is_proposed_and_the_rule_computes_it(models, monkeypatch, taught):
-    answer = proposing(models, monkeypatch, taught).ask(NESTS, "What was the hatching success in 2026?")
+def test_a_folder_with_no_record_of_its_words_only_offers_its_proposal(models, monkeypatch):
+    with pytest.raises(QuestionError, match=r"best readings.*eggs hatched"):
+        proposing(models, monkeypatch, taught=None).ask(NESTS, "What was the goodwill in 2026?")
+
+
+def test_a_learnt_term_is_proposed_and_the_rule_computes_it(models, monkeypatch):
+    answer = proposing(models, monkeypatch, ["hatch", "success"]).ask(NESTS, "What was the hatching success in 2026?")
     assert (answer.value, answer.method) == (0.85, "self_described")
     assert answer.confidence == pytest.approx(Calibration(1.0, 1.0)(0.8))
 

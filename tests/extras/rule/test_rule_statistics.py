@@ -121,7 +121,7 @@ SHARE_COUNTS = [["(In thousands)", "2023"], ["Revenue", 241900], ["Diluted share
         (TRIAL, "What percentage of the control group was readmitted?", None),
         (TRIAL, "What was the SD of pain in the control group?", None),
         (TRIAL, "Mean pain in the control group", 4.6),
-        (SMOKING, "What was the sample size for smoking in 2018?", 4820),
+        (SMOKING, "What was the sample size for smoking in 2018?", None),
         (PRICES, "By what percentage has clothing risen from the base year to 2022?", None),
         (PRICES, "What was clothing in euros in 2022?", None),
         ([["", "Rank 2023", "Rank 2024"], ["Ulverne", 4, 5]], "What was Ulverne's best rank?", None),

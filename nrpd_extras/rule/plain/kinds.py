@@ -1,0 +1,106 @@
+"""Holding a figure to the words that say what kind it is: `spend` is true only of a cost, and `rate` of a rate."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from nrpd_extras.rule.forms import NotPlain
+from nrpd_extras.rule.phrase import Phrase
+from nrpd_extras.rule.plain.reading import Reading
+from nrpd_utils.tables.facts import Fact, Facts
+from nrpd_utils.tables.roles import role_of
+from nrpd_utils.tables.words import has, stems
+
+
+def _names(facts: Facts, fact: Fact) -> str:
+    """Return all that the table says of a fact: its labels, the title and the headings."""
+    return " ".join((*fact.labels, *facts.title, *(dimension.heading for dimension in facts.dimensions)))
+
+
+def _is_count(fact: Fact) -> bool:
+    return fact.unit.kind == "count" or (not fact.unit.kind and has(" ".join(fact.labels), "counts"))
+
+
+def _may_be_money(facts: Facts, fact: Fact) -> bool:
+    return fact.unit.is_money or not (fact.unit.kind or _is_count(fact))
+
+
+def _may_be_cost(facts: Facts, fact: Fact) -> bool:
+    if any(has(_names(facts, fact), name) for name in ("costs", "plans")):
+        return True
+    return _may_be_money(facts, fact) and not has(" ".join(fact.labels), "incomes")
+
+
+def _is_income(facts: Facts, fact: Fact) -> bool:
+    return has(_names(facts, fact), "incomes") or has(_names(facts, fact), "profits")
+
+
+def _is_sale(facts: Facts, fact: Fact) -> bool:
+    return not {"sale", "sell", "revenu", "turnov"}.isdisjoint(stems(_names(facts, fact)))
+
+
+def _is_spent_budget(facts: Facts, fact: Fact) -> bool:
+    return has(" ".join(fact.labels), "actuals")
+
+
+def _is_time(facts: Facts, fact: Fact) -> bool:
+    return fact.unit.kind == "time"
+
+
+def _is_rate(facts: Facts, fact: Fact) -> bool:
+    return facts.nature(fact) == "rate"
+
+
+def _is_headcount(facts: Facts, fact: Fact) -> bool:
+    return _is_count(fact) or "popul" in stems(_names(facts, fact))
+
+
+def _is_no_count(facts: Facts, fact: Fact) -> bool:
+    return not _is_count(fact)
+
+
+# For each class of words, what it asks for, and the test of whether a fact is that.
+_KINDS: dict[str, tuple[str, Callable[[Facts, Fact], bool]]] = {
+    "SPENDING": ("a cost", _may_be_cost),
+    "EARNING": ("an income", _is_income),
+    "SELLING": ("sales", _is_sale),
+    "USING": ("what was used of a budget", _is_spent_budget),
+    "TAKING": ("a length of time", _is_time),
+    "MONEY": ("an amount of money", _may_be_money),
+    "value": ("a value", _is_no_count),
+    "RATE": ("a rate", _is_rate),
+    "PEOPLE": ("a number of people", _is_headcount),
+}
+
+
+def check_kind(reading: Reading, phrase: Phrase, read: Sequence[Fact]) -> None:
+    """Refuse figures that are not what the words round their name say they are. The first stands for the others."""
+    for fact in read[:1]:
+        name = reading.selector.name(fact)
+        own = set(stems(_names(reading.facts, fact)))
+        for pattern, (wanted, test) in _KINDS.items():
+            found = phrase.find(pattern)
+            if found and not set(stems(str(found.phrase))) <= own and not test(reading.facts, fact):
+                raise NotPlain(f"The word {str(found.phrase)!r} asks for {wanted}, and {name!r} may be none.")
+        is_plain_money = fact.unit.is_money and fact.unit.scale == 1
+        if phrase.has("how many", "number of") and is_plain_money and not phrase.has("MONEY"):
+            raise NotPlain(f"The question asks how many, and {name!r} is money.")
+        _check_whole_name(reading, fact)
+        _check_no_rate_for_whole(phrase, fact, name)
+    signs = {fact.value > 0 for fact in read if fact.value}
+    if len(signs) > 1 and phrase.has("SPENDING") and reading.facts.is_ledger:
+        raise NotPlain("The entries have both signs, so it is not plain which of them were spent.")
+
+
+def _check_whole_name(reading: Reading, fact: Fact) -> None:
+    """Refuse `Total liabilities and equity` for a question that says `total liabilities`."""
+    for label in fact.labels:
+        is_said = [not reading.selector.said.isdisjoint(set(stems(side)) - {"total"}) for side in label.split(" and ")]
+        if role_of(label) == "total" and any(is_said) and not all(is_said):
+            raise NotPlain(f"The question names only a part of {label!r}.")
+
+
+def _check_no_rate_for_whole(phrase: Phrase, fact: Fact, name: str) -> None:
+    """Refuse `Cost per room` for a question that says `total cost`."""
+    is_rate = re.search(r"\b(?:monthly|weekly|daily|per \w+)", " ".join(fact.labels).lower())
+    if is_rate and fact.role != "total" and phrase.has("total SPENDING|value"):
+        raise NotPlain(f"The question asks for a whole, and {name!r} is a rate.")
