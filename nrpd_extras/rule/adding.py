@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import isclose
 
 from nrpd_extras.rule.selection import Selection, Selector, labels_of
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS, Dimension
@@ -108,12 +109,21 @@ def check_parts(selector: Selector, facts: Sequence[Fact]) -> None:
         labels = labels_of(facts, number)
         if cause := counted_twice(table, number, frozenset(labels)):
             selector.doubt(cause)
+        if "" in labels and dimension.is_of_records and _blanks_are_totals(facts, number):
+            selector.doubt(f"A row with no {dimension.heading!r} is the sum of the others. Call it `Total`.")
         if (included := list(filter(_is_of_which, labels))) and len(included) < len(labels):
             selector.doubt(f"{included[0]!r} is a part of another row. Say which to use.")
         if has(dimension.heading, "denominations") and dimension.axis == ROWS:
             selector.doubt(f"The rows differ in {dimension.heading!r}: {listed(labels)}. Say which to use.")
         if not has_signs and (sides := opposite_sides(labels, dimension.places)):
             selector.doubt(f"{listed(sides)} are opposite sides, and the figures have no signs. Say which to use.")
+
+
+def _blanks_are_totals(facts: Sequence[Fact], number: int) -> bool:
+    """Return whether the facts that have no label in a dimension come to the same as the several that have one."""
+    blank = sum(fact.value for fact in facts if not fact.labels[number])
+    named = [fact.value for fact in facts if fact.labels[number]]
+    return len(named) > 1 and isclose(blank, sum(named), rel_tol=1e-3)
 
 
 def may_add(selector: Selector, facts: list[Fact], selection: Selection) -> bool:

@@ -16,7 +16,7 @@ from nrpd_utils.tables.entries import is_plain_total, own_stems
 from nrpd_utils.tables.facts import Fact, Facts
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.sums import is_borne_out, is_result
-from nrpd_utils.tables.words import has, stems, word_list
+from nrpd_utils.tables.words import has, has_word, stems, word_list
 
 
 def check_complete(selector: Selector, selection: Selection, read: Iterable[Fact]) -> None:
@@ -77,6 +77,16 @@ def _is_grand_total(table: Facts, fact: Fact) -> bool:
         if not _is_entry(table, fact) and not own_stems(label, table.dimensions, table.title):
             return True
     return False
+
+
+def _repeats(fact: Fact, same_item: list[Fact]) -> bool:
+    """Return whether a dated fact only says again what others of its item do, over a longer or a shorter time."""
+    if any(other.labels == fact.labels for other in same_item):
+        return fact.period not in {other.period for other in same_item}
+    # Such as a thirteenth month, which may be the year's average or more of the year.
+    whole = fact.period
+    inside = [other.number or "" for other in same_item if whole and other.period and whole.holds(other.period)]
+    return any(is_result(fact.number or "0", inside, statistic) for statistic in (sum, fmean))
 
 
 def _overlap(a: Period, b: Period) -> bool:
@@ -167,18 +177,31 @@ class _Aggregate:
 
     def _is_in_read_total(self, fact: Fact) -> bool:
         """Return whether a total was read in place of the fact's row."""
-        return fact.role != "derived" and fact.column in self._columns_with_totals
+        if fact.role == "derived":
+            return False
+        for kept, totals in self._grand_totals.items():
+            if (fact.column, *(fact.labels[number] for number in kept)) in totals:
+                return True
+        return fact.column in self._columns_that_add_up
 
     @cached_property
-    def _columns_with_totals(self) -> set[int]:
-        """Return the columns in which the rows that were read stand for all the others."""
-        return {column for column in columns_of(self.read) if self._has_total_in(column)}
+    def _grand_totals(self) -> dict[tuple[int, ...], set[tuple[int | str, ...]]]:
+        """Return the column and the other keys of each such total that was read, under those keys' dimensions."""
+        keys = [(at, its) for at, its in enumerate(self.table.dimensions) if its.axis == ROWS and not its.is_section]
+        totals: dict[tuple[int, ...], set[tuple[int | str, ...]]] = defaultdict(set)
+        for fact in self.read:
+            if _is_grand_total(self.table, fact):
+                kept = tuple(at for at, its in keys if fact.labels[at] and its.role(fact.labels[at]) == "part")
+                totals[kept].add((fact.column, *(fact.labels[at] for at in kept)))
+        return totals
 
-    def _has_total_in(self, column: int) -> bool:
-        """Return whether a total of everything was read in a column, or totals that the other rows add up to."""
+    @cached_property
+    def _columns_that_add_up(self) -> set[int]:
+        return set(filter(self._adds_up, columns_of(self.read)))
+
+    def _adds_up(self, column: int) -> bool:
+        """Return whether totals were read in a column, and the rows that were left out add up to them."""
         read = [fact for fact in self.read if fact.column == column]
-        if any(_is_grand_total(self.table, fact) for fact in read):
-            return True
         if all(fact.role == "part" for fact in read):
             return False
         inside = [fact for fact in self.left_out if fact.column == column and not self._is_outside(fact.period)]
@@ -191,7 +214,8 @@ class _Aggregate:
         if not same_item:
             return False
         if self.table.nature(fact) == "balance" and fact.period:
-            return True  # Only the last is read.
+            # Only the last is read. Beside `Cash`, a ledger's `Amount` may be a balance or a payment.
+            return not (self.table.is_ledger and has_word(fact.labels[-1], "entries"))
         if self.table.is_ledger:
             return False
         asked = self.selection.period
@@ -199,11 +223,7 @@ class _Aggregate:
             return asked is not None
         if asked and not asked.holds(fact.period):
             return True
-        if any(other.labels == fact.labels for other in same_item):
-            return fact.period not in {other.period for other in same_item}
-        # Such as a thirteenth month, which may be the year's average or more of the year.
-        inside = [other.number or "" for other in same_item if other.period and fact.period.holds(other.period)]
-        return any(is_result(fact.number or "0", inside, statistic) for statistic in (sum, fmean))
+        return _repeats(fact, same_item)
 
     def _item(self, fact: Fact) -> tuple[str, ...]:
         """Return a fact's labels other than what is left of those that held its period."""

@@ -26,6 +26,7 @@ TIME_HEADING = re.compile(r"(?<![a-z])(?:year|yr|fy|date|period|time|month|quart
 MONTHS_IN_PART = {"quarter": 3, "qtr": 3, "month": 1}  # Headings under which a bare number is a part of a year.
 _NUMBERED_PART = re.compile(r"(?P<letter>[MQ]?)(?P<number>\d\d?)")
 _MONTHS_BY_LETTER = {"M": 1, "Q": 3}
+_NUMERIC_DATE = re.compile(rf"(?<![\d/.-]){NUMERIC_DATE.pattern}(?!\d)")
 _CODE = re.compile(r"\b(?!FY|CY|[QH]\d)[A-Z]+[-#/]\d{4}\b")
 _FOUR_DIGITS = re.compile(r"(?<![\d.,$])\d{4}\b")
 _REVISION = re.compile(rf"\W*(?:as )?(?P<word>{'|'.join(LISTS['revisions'].split())})\W*")
@@ -71,7 +72,7 @@ def date_style(dimensions: Sequence[Dimension]) -> DateStyle:
     order_matters = any(date.first != date.second for date in dates)
     return DateStyle(
         day_first=day_first,
-        is_unclear=order_matters and not day_first and not month_first,
+        is_unclear=order_matters and day_first == month_first,
         span_lengths=span_lengths(first_labels(dimensions, 500)),
     )
 
@@ -81,7 +82,8 @@ def _numeric_dates(dimensions: Sequence[Dimension]) -> list[_NumericDate]:
     dates = []
     for dimension in dimensions:
         for label in dimension.places:
-            if label[-1:].isdigit() and (date := NUMERIC_DATE.search(label)):
+            may_be_date = label[:1].isdigit() or label[-1:].isdigit()
+            if may_be_date and (date := _NUMERIC_DATE.search(label)):
                 dates.append(_NumericDate(first=int(date[1]), separator=date[2], second=int(date[3])))
     return dates
 

@@ -88,7 +88,7 @@ class Facts:
         self.dimensions = [*row_dimensions(table.rows, self.rows, shape.key_columns), headers]
 
         style = date_style(self.dimensions)
-        self.day_first = style.day_first
+        self.day_first = style.day_first or (table.source is not None and table.source.dates == "dmy")
         self.dates_are_unclear = style.is_unclear
         self.span_lengths = style.span_lengths
         dating = take_periods(self.dimensions, self.title, style)

@@ -168,15 +168,21 @@ def _with_keys_repeated(rows: list[list[str]]) -> list[list[str]]:
     period = period_of(first_key)
     if not period and not all(period_of(row[1]) for row in body[:19]):
         return rows
-    blank = [at for at, row in enumerate(body) if not row[0] and row[1] and not is_amount(row[1])]
-    if period and period.day:  # In a ledger, a total has no day, and one blank is likelier a gap than a ditto.
-        blank = [at for at in blank if role_of(body[at][1]) != "total"]
-        if len(blank) == 1:
-            return rows
-    if not _has_missing_keys([row[0] for row in body]):
-        for at in blank:
-            body[at][0] = body[at - 1][0]
+    for at in _ditto_rows(body, are_days=bool(period and period.day)):
+        body[at][0] = body[at - 1][0]
     return rows
+
+
+def _ditto_rows(body: list[list[str]], are_days: bool) -> list[int]:
+    """Return the rows whose blank first cell stands for the key above it."""
+    if _has_missing_keys([row[0] for row in body]):
+        return []
+    blank = [at for at, row in enumerate(body) if not row[0] and row[1] and not is_amount(row[1])]
+    if not are_days:
+        return blank
+    # In a ledger, a total has no day, and a single blank is likelier a gap than a ditto.
+    entries = [at for at in blank if role_of(body[at][1]) != "total"]
+    return entries if len(entries) > 1 else []
 
 
 def _with_names_unwrapped(rows: list[list[str]]) -> list[list[str]]:

@@ -15,6 +15,7 @@ from nrpd_utils.tables.facts import Facts
 from nrpd_utils.tables.words import stems, word_list
 
 FEW = 4  # So many figures can add up by chance.
+MOST_IN_OUTLINE = 100  # Among more rows, some are the sum of their neighbours by chance.
 Line = dict[str, float]  # The sum of each label's figures, in one period and one column or row.
 
 
@@ -92,13 +93,20 @@ def _subtotal(facts: Facts, number: int, labels: Sequence[str]) -> str | None:
     columns = _parts(facts, COLUMNS, facts.columns)[:FEW]
     for ordered in (rows, rows[::-1]):
         lines = [[fact.value for fact in facts.at(ordered, [column])] for column in columns]
-        lines = [line for line in lines if len(set(line)) > 2]
-        if lines and all(map(_is_all_groups, lines)):
-            return dimension.label_at[ordered[0]]
-        runs = Counter(run for line in lines for run in _heads_of_runs(line).items() if _is_no_chance(line, *run))
-        if heads := [at for (at, _), count in runs.items() if count == len(lines) > 1]:
-            return dimension.label_at[ordered[heads[0]]]
+        if (head := _first_head(lines)) is not None:
+            return dimension.label_at[ordered[head]]
     return None
+
+
+def _first_head(lines: list[list[float]]) -> int | None:
+    """Return the first place that holds the sum of the next ones in every line, if that is no chance."""
+    lines = [line for line in lines if len(set(line)) > 2]
+    if lines and all(map(_is_all_groups, lines)):
+        return 0
+    if len(lines) < 2:
+        return None
+    runs = Counter(run for line in lines for run in _heads_of_runs(line).items() if _is_no_chance(line, *run))
+    return next((head for (head, _), count in runs.items() if count == len(lines)), None)
 
 
 def _is_no_chance(values: list[float], head: int, stop: int) -> bool:
@@ -150,7 +158,8 @@ def counted_twice(facts: Facts, number: int, taken: frozenset[str]) -> str:
         return f"{version!r} is one of several versions of a figure. Name one, or pin the cells."
     if (total := _total(labels, lines)) is not None:
         return f"{total!r} is the sum of the others. If it is their total, start its name with `Total`."
-    if not facts.is_ledger and (subtotal := _subtotal(facts, number, labels)) is not None:
+    may_be_outline = not facts.is_ledger and len(labels) <= MOST_IN_OUTLINE
+    if may_be_outline and (subtotal := _subtotal(facts, number, labels)) is not None:
         return f"{subtotal!r} is the sum of the rows beside it. If it is their total, start its name with `Total`."
     if _are_equal(labels, lines) and _have_own_members(facts, number, labels):
         return f"{labels[0]!r} and {labels[1]!r} add up to the same, as breakdowns of one whole do. Name one."

@@ -40,9 +40,7 @@ def _changed(reading: Reading, phrase: Phrase, new: Calculation, old: Calculatio
         return calc.difference(new, old)
     if is_percentage and not phrase.has("relative"):
         if phrase.has("percent|growth"):
-            raise NotPlain(
-                "The figures are percentages, so say whether the change is `in points` or `relative`."
-            )
+            raise NotPlain("The figures are percentages, so say whether the change is `in points` or `relative`.")
         return calc.difference(new, old)
     says_which_way = phrase.has("IMPROVE") or (new.value >= 0 and phrase.has("UP|GROW"))
     if old.value < 0 and not says_which_way:

@@ -227,3 +227,27 @@ def test_the_index_that_pandas_writes_changes_nothing(read):
     table = read(f",{header}", *(f"{number},{row}" for number, row in enumerate(rows)))
     check(table, MAY, "sum of Amount", 78)
     check(table, "What was it for Ash?", "sum of Amount", 57)
+
+
+def test_a_groups_total_does_not_stand_for_other_groups(read):
+    table = read("Region,Product,Sales,Units", "North,Ash,13,1", "North,Elm,21,2", "North,Total,34,3", "South,Ash,47,4")
+    check(table, ALL, "Total Sales", "would be left out")
+    check(table, ALL, "sum of Sales", 81)
+
+
+def test_a_row_with_a_blank_key_that_sums_up_its_group_is_not_counted_twice(read):
+    rows = ["UK,,34,3", "UK,North,13,1", "UK,South,21,2", "FR,,52,5", "FR,East,47,4", "FR,West,5,1"]
+    check(read("Country,Region,Sales,Units", *rows), "What was it for UK?", "Sales", "the sum of the others")
+
+
+def test_an_accounts_name_does_not_make_its_entries_balances(read):
+    table = read("Date,Account,Amount", "2024-05-01,Cash,100", "2024-05-09,Cash,47", "2024-05-19,Sales,21")
+    check(table, MAY, "Cash", "would be left out")
+    check(table, MAY, "sum of Cash", 147)
+
+
+def test_dates_with_times_show_their_order(read):
+    table = read(
+        "Date,Payee,Amount", "02/05/2024 9:15 AM,Ash,13", "23/05/2024 9:00 AM,Elm,21", "05/06/2024 1:00 PM,Oak,47"
+    )
+    check(table, MAY, "sum of Amount", 34)
