@@ -5,7 +5,7 @@ or be a summary or another version of those that were. Otherwise the question is
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
@@ -14,20 +14,35 @@ from nrpd_extras.rule.selection import Selection, Selector, columns_of, labels_o
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
 from nrpd_utils.tables.entries import is_plain_total, own_stems
 from nrpd_utils.tables.facts import Fact, Facts
+from nrpd_utils.tables.names import Mention
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.sums import is_borne_out, is_result
 from nrpd_utils.tables.words import has, has_word, stems, word_list
 
 
-def check_complete(selector: Selector, selection: Selection, read: Iterable[Fact]) -> None:
-    """Refuse an aggregate of the facts that were `read` if it leaves out others that the selection holds."""
-    aggregate = _Aggregate(selector, selection, list(read))
+def check_complete(
+    selector: Selector, selection: Selection, read: Iterable[Fact], excluded: Set[str] = frozenset()
+) -> None:
+    """Refuse an aggregate of the facts that were `read` if it leaves out others that the selection holds.
+
+    `excluded` are the labels that the question itself leaves out.
+    """
+    mentions = tuple(mention for mention in selection.mentions if not _names_all_records(selector.facts, mention))
+    aggregate = _Aggregate(selector, replace(selection, mentions=mentions), list(read))
     for fact in aggregate.left_out:
-        if not aggregate.may_leave_out(fact):
+        if excluded.isdisjoint(fact.labels) and not aggregate.may_leave_out(fact):
             selector.doubt(_cause(selector, fact))
             return
     if selector.as_amounts and aggregate.mixes_signs():
         selector.doubt("Some of the figures are costs that are printed as negative, and some are not. Say which.")
+
+
+def _names_all_records(table: Facts, mention: Mention) -> bool:
+    """Return whether a mention is of a bare `Total` among records, which asks for all of them and not for one row."""
+    dimension = table.dimensions[mention.dimension]
+    if not dimension.is_of_records:
+        return False
+    return all(dimension.role(label) == "total" and not own_stems(label, table.dimensions) for label in mention.labels)
 
 
 def _cause(selector: Selector, fact: Fact) -> str:

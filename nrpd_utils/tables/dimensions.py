@@ -13,7 +13,9 @@ from nrpd_utils.tables.roles import Role, role_of
 from nrpd_utils.tables.words import stems
 
 ROWS, COLUMNS = 0, 1
+MOST_LEVELS = 6
 Labels = dict[int, str]  # The label of each row, or of each column.
+_ACCOUNT_PATH = re.compile(r"(?:assets|liabilities|equity|income|revenues?|expenses?):\S", re.I)
 _ZERO = re.compile(r"[-$ 0.]*")
 _INDEX_HEADING = re.compile(r"|index|#|unnamed.*", re.I)
 
@@ -156,7 +158,10 @@ def _name_dimensions(heading: str, names: Labels) -> list[Dimension]:
     """Return a dimension for each key in the names. `North: Rent` holds two keys, and Eurostat's `A,PC,DE` three."""
     separator = "," if "\\" in heading else ": "
     headings = heading.partition("\\")[0].split(separator)
-    if len(headings) == 1:
+    if depth := _depth_of_paths(names):
+        separator = ":"
+        headings = [""] * depth
+    elif len(headings) == 1:
         names_by_count = Counter(name.count(separator) for name in names.values())
         if names_by_count[0] > 0.25 * len(names):
             return [Dimension(heading, ROWS, names)]
@@ -166,8 +171,20 @@ def _name_dimensions(heading: str, names: Labels) -> list[Dimension]:
     dimensions = []
     for level, own_heading in enumerate(headings):
         labels = {row: keys[level] for row, keys in keys_at.items()}
-        dimensions.append(Dimension(own_heading, ROWS, labels))
+        dimensions.append(Dimension(own_heading, ROWS, labels, is_of_records=bool(depth and level)))
     return dimensions
+
+
+def _depth_of_paths(names: Labels) -> int:
+    """Return the levels of accounts such as `expenses:food:dining`, or 0 unless most names are such paths.
+
+    It is 0 too if an account has a row beside those below it, since that row may or may not include them.
+    """
+    paths = [name.split(":") for name in names.values() if _ACCOUNT_PATH.match(name)]
+    parents = {":".join(path[:level]) for path in paths for level in range(1, len(path))}
+    if len(paths) <= len(names) / 2 or not parents.isdisjoint(names.values()):
+        return 0
+    return min(max(map(len, paths)), MOST_LEVELS)
 
 
 def column_dimension(headers: Labels) -> Dimension:

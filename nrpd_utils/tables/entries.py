@@ -24,6 +24,7 @@ _CARRIED_BALANCE = re.compile(
     re.I,
 )
 _ENDS_AS_SUMMARY = re.compile(r"\b(?:average|avg|mean|median|sd|std|deviation)$|\w\W+(?:sub-?)?totals?$", re.I)
+_SUBTOTAL = frozenset(stems("sub subtotal"))
 PeriodAt = tuple[dict[int, Period], dict[int, Period]]
 
 
@@ -67,14 +68,15 @@ def is_carried_balance(label: str) -> bool:
 
 def own_stems(total: str, dimensions: Sequence[Dimension], title: Sequence[str] = ()) -> set[str]:
     """Return the stems that say what a total is of, other than those of the table's headings and title."""
-    own = set(stems(re.sub(r"\(.*?\)", "", total))) - word_list("totals") - word_list("fillers")
+    own = set(stems(re.sub(r"\(.*?\)", "", total)))
+    own -= (word_list("totals") | word_list("fillers")) - _SUBTOTAL
     headings = [dimension.heading for dimension in dimensions]
     return own - set(stems(" ".join([*title, *headings, *dimensions[-1].places])))
 
 
 def is_plain_total(label: str, dimensions: Sequence[Dimension], title: Sequence[str] = ()) -> bool:
     """Return whether a label is a total of nothing but a period or what the table names elsewhere."""
-    own = own_stems(without_periods(label.lower()), dimensions, title) - {"sub"}
+    own = own_stems(without_periods(label.lower()), dimensions, title) - _SUBTOTAL
     if not own:
         return True
     others = (other for dimension in dimensions for other in dimension.places if role_of(other) != "total")

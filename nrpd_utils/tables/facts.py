@@ -97,7 +97,7 @@ class Facts:
         self.year_end = dating.year_end
         headers.relabel({column: _without_money(label) for column, label in headers.label_at.items()})
         for dimension in self.dimensions:
-            dimension.is_of_records = names_records(dimension, headers, self.period_at)
+            dimension.is_of_records |= names_records(dimension, headers, self.period_at)
             if dimension.is_of_records:
                 settle_roles(dimension, self.dimensions, table.rows, self.period_at)
         self._has_settled_roles = any(dimension.roles for dimension in self.dimensions)
@@ -264,12 +264,12 @@ class Facts:
     @cached_property
     def _key_count(self) -> int:
         """Return how many different sets of labels the first rows have."""
-        of_rows = [dimension for dimension in self.dimensions if dimension.axis == ROWS]
+        of_rows = [dimension for dimension in self.dimensions if dimension.axis == ROWS and not dimension.is_time]
         return len({tuple(dimension.label_at[row] for dimension in of_rows) for row in self.rows[:5000]})
 
     def _is_sparse(self, period_count: int) -> bool:
         """Return whether periods recur down the rows, and yet many pairs of a key and a period have no row."""
-        of_rows = [dimension for dimension in self.dimensions if dimension.axis == ROWS]
+        of_rows = [dimension for dimension in self.dimensions if dimension.axis == ROWS and not dimension.is_time]
         possible_keys = prod(len(dimension.places) for dimension in of_rows if not dimension.is_section)
         if possible_keys <= 1 or period_count >= len(self.rows):
             return False

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 500  # Of a column, no more than these are looked at.
 _NO_RESULT = re.compile(r"income tax|net (?=interest|capex)|, net", re.I)  # Here `income` and `net` name no profit.
-_INCOME_ACCOUNT = re.compile(r"(?:income|revenues?):\S", re.I)  # Double-entry programs print it as negative.
+_INCOME_ACCOUNT = re.compile(r"(?:income|revenues?):\S", re.I)
 
 
 class NegativeCosts:
@@ -38,7 +38,7 @@ class NegativeCosts:
         # The entries of a ledger are added with their signs, whoever is paid.
         is_entry = self._facts.is_ledger
         names = " ".join(self._facts.measure_labels(fact) if is_entry else self._facts.names_of(fact))
-        if _INCOME_ACCOUNT.match(names):
+        if self._is_income_account(fact):
             return all(value < 0 for value in self._values_over_time(fact)) and fact.value < 0
         if has_word(_NO_RESULT.sub("", names), "results"):
             return False
@@ -55,6 +55,10 @@ class NegativeCosts:
         if is_called_cost:  # A tax is a cost in most years, and a credit in some.
             return is_printed_negative or len(negatives) > len(values) / 2
         return is_printed_negative and self._is_in_negative_line(fact)
+
+    def _is_income_account(self, fact: "Fact") -> bool:
+        """Return whether a fact's row is one such as `income:salary`, which double-entry programs print as negative."""
+        return bool(_INCOME_ACCOUNT.match(self._facts.table.rows[fact.row][0]))
 
     def _values_over_time(self, fact: "Fact") -> list[float]:
         """Return the values, other than zero, of the facts that have this one's labels."""

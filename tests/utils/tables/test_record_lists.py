@@ -251,3 +251,15 @@ def test_dates_with_times_show_their_order(read):
         "Date,Payee,Amount", "02/05/2024 9:15 AM,Ash,13", "23/05/2024 9:00 AM,Elm,21", "05/06/2024 1:00 PM,Oak,47"
     )
     check(table, MAY, "sum of Amount", 34)
+
+
+def test_each_level_of_an_accounts_path_is_a_label(read):
+    rows = ["expenses:food:dining,12,13", "expenses:food:shops,20,21", "expenses:rent,40,47", "income:pay,-90,-99"]
+    table = read("account,2023,2024", *rows, "total,-18,-18")
+    check(table, "What was it in 2024?", "sum of expenses", 81)
+    check(table, "What was it in 2024?", "sum of food", 34)
+
+
+def test_a_subtotal_is_not_the_total_of_the_rows_below_it(read):
+    table = read("Item,Qty,Amount", "Desk,2,200", "Lamp,3,45", "Subtotal,5,245", "Delivery,1,30")
+    check(table, "What is the total amount?", None, "would be left out")
