@@ -23,11 +23,9 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
-# nbval takes no parameters, so the profile and throw-away folders go by the environment.
+# Compares the committed outputs with new ones. notebooks/conftest.py says how.
 test-notebooks: $(INSTALLED)
-	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
-	OMP_NUM_THREADS=1 NRPD_DEVICE=cpu NRPD_PROFILE=smoke NRPD_WORK="$$scratch/work" NRPD_FIGURES="$$scratch/figures" \
-	$(BIN)/pytest --nbval --nbval-current-env notebooks
+	OMP_NUM_THREADS=1 $(BIN)/pytest --nbval notebooks
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks

@@ -5,20 +5,24 @@ import importlib
 import inspect
 import os
 import re
+import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
 import nbformat
 import pytest
 from conftest import ROOT
+from nbclient import NotebookClient
 from papermill import inspect_notebook
 
 import nrpd_utils
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.strict_yaml import read_yaml
 from nrpd_utils.study import colab
+from nrpd_utils.study.notebooks import own_kernel
 from nrpd_utils.study.settings import load_settings
 
 NOTEBOOKS = {path.stem: nbformat.read(path, 4) for path in sorted((ROOT / "notebooks").glob("*.ipynb"))}
@@ -43,6 +47,60 @@ def test_a_notebook_is_committed_executed_and_clean(name):
     assert notebook.metadata.kernelspec.name == "python3"
     assert tagged(notebook, "set-up") == [SET_UP]
     assert [source[:13] for source in tagged(notebook, "parameters")] == ["# Parameters."]
+
+
+# The tags that excuse a cell from nbval, each with the call that such a cell must make. The smoke study runs them all.
+REASONS = {
+    "trains": r"\b(train|train_on_own)\(|\.load\(folder\)",  # Weights trained here differ between processors.
+    "long": r"\bcarry_out_all\(",  # It makes a study's runs, and is committed without output.
+}
+
+
+def with_its_functions(cell, notebook):
+    """Return a cell's source, and that of each cell which defines a function that it calls."""
+    called = set(re.findall(r"(\w+)\(", cell.source))
+    defining = [other for other in notebook.cells if called & set(re.findall(r"def (\w+)", other.source))]
+    return "\n".join(each.source for each in (cell, *defining))
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_nbval_compares_every_cell_that_has_no_stated_reason(name):
+    for cell in NOTEBOOKS[name].cells:
+        assert not re.search("NBVAL_|PYTEST_VALIDATE", cell.source)
+        tags = cell.metadata.get("tags", [])
+        if any(tag.startswith("nbval-") for tag in tags):
+            code = with_its_functions(cell, NOTEBOOKS[name])
+            assert any(reason in tags and re.search(call, code) for reason, call in REASONS.items()), cell.source
+
+
+def test_nbval_fails_on_a_changed_line_table_or_picture_and_on_nothing_else(tmp_path):
+    sources = [
+        "import sys\nimport matplotlib.pyplot as plt\nfrom IPython.display import HTML\n%matplotlib inline",
+        "print('an unchanged result', 61.5)",
+        "print('a progress line', 69.6, file=sys.stderr)",
+        "print('a-run  to do  976  573  69.6')",
+        "title = plt.title(61.5)",
+        "print(69.6)",
+        "HTML('<td>69.6</td>')",
+        "title = plt.title(69.6)",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    with own_kernel():
+        NotebookClient(notebook).execute()
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("69.6", "69.8")
+    nbformat.write(notebook, tmp_path / "changed.ipynb")
+    shutil.copy(ROOT / "notebooks" / "conftest.py", tmp_path)
+    done = subprocess.run([sys.executable, "-m", "pytest", "--nbval"], cwd=tmp_path, capture_output=True, text=True)
+    assert re.findall(r"FAILED changed.ipynb::Cell (\d)", done.stdout) == ["5", "6", "7"], done.stdout
+    assert "mismatch 'image/png'" in done.stdout
+
+
+@pytest.mark.parametrize(("name", "following"), list(pairwise(NOTEBOOKS)))
+def test_a_notebook_ends_with_a_link_to_the_next_and_the_overview_lists_it(name, following):
+    link = f"[{following}]({following}.ipynb)"
+    assert NOTEBOOKS[name].cells[-1].source.splitlines()[-1].startswith(f"**Next:** {link}")
+    assert any(f"| {link} |" in cell.source for cell in NOTEBOOKS["00_overview"].cells)
 
 
 def papermill(folder, notebook, *options):
@@ -96,7 +154,7 @@ def test_an_error_in_a_notebook_is_one_message_on_the_command_line(cli, tmp_path
 
 def test_copy_gives_the_notebooks_and_profiles_and_overwrites_nothing(cli, tmp_path):
     assert cli("copy", tmp_path)[0] == 0
-    assert sorted(path.stem for path in tmp_path.glob("notebooks/*")) == list(NOTEBOOKS)
+    assert sorted(path.stem for path in tmp_path.glob("notebooks/*.ipynb")) == list(NOTEBOOKS)
     assert (tmp_path / "params" / "laptop.yaml").exists()
     assert cli("copy", tmp_path)[0] == 2
 

@@ -3,6 +3,7 @@
 from .decoder import allowed
 from .encoding import training_batch
 from .generator import ProgramGenerator
+from .hardware import choose_hardware
 from .options import INDEX, RESERVED, RESERVED_KINDS
 from .prediction import evaluate, predict
 from .recipe import Recipe
@@ -15,6 +16,7 @@ __all__ = [
     "ProgramGenerator",
     "Recipe",
     "allowed",
+    "choose_hardware",
     "evaluate",
     "predict",
     "train",

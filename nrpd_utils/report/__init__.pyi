@@ -5,6 +5,7 @@ from .blind import save_blind_tables
 from .claims import claims_frame, claims_of_kind, shown_claims
 from .names import with_printed_names
 from .results import by_cause, by_program_length, by_seed, open_report, read_report, shows_reference
+from .show import show_table
 from .tables import save_exhibit, save_results, save_table
 from .teaching import LiveLoss, choices_figure, diagram, source
 from .training import convergence, training_budget
@@ -27,6 +28,7 @@ __all__ = [
     "save_exhibit",
     "save_results",
     "save_table",
+    "show_table",
     "shown_claims",
     "shows_reference",
     "source",

@@ -268,6 +268,7 @@ def coverage(statements: pd.DataFrame, caption: str) -> Figure:
     figure, (years, sectors) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
     dated = statements.assign(year=[int(ends[0][:4]) for ends in statements.ends])
     sns.histplot(dated, x="year", hue="statement", multiple="stack", discrete=True, palette="colorblind", ax=years)
+    sns.move_legend(years, "lower center", bbox_to_anchor=(0.5, 1), ncols=4, title=None, frameon=False, fontsize=9)
     years.set(xlabel="Year of the newest period", ylabel="Tables")
     years.xaxis.get_major_locator().set_params(integer=True)
     statements.groupby("sector").cik.nunique().sort_values().plot.barh(ax=sectors, color=BLUE)

@@ -58,6 +58,13 @@ def scores(report: Report, columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(list(lines), names=ROW_KEYS), list(columns))
 
 
+def headline(report: Report) -> pd.DataFrame:
+    """Return the scores of the whole-page model with no description, with and without its pretraining."""
+    columns = {name: column for name, column in (WHOLE_FINQA | SHIFTED).items() if name.endswith("no description")}
+    frame = scores(report, columns).droplevel("train_set")
+    return frame.query("method in ('whole_page', 'whole_page_no_ssl')").sort_index()
+
+
 def pretraining_gaps(report: Report, sizes: tuple[str, ...] = ("10%", "100%")) -> pd.DataFrame:
     """Return what pretraining and its anonymization add, in points, with paired 95% intervals."""
     columns = {name: column for name, column in (FINQA | SHIFTED).items() if "reworded" not in name}

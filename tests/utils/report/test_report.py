@@ -3,6 +3,7 @@
 import itertools
 import re
 from dataclasses import replace
+from html import escape
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from nrpd_utils.report.blind import save_blind_tables
 from nrpd_utils.report.claims import CLAIMS, claims_frame, shown_claims, verdict
 from nrpd_utils.report.comparison import compare
 from nrpd_utils.report.results import FIRST_HELD_OUT, by_seed, check_results_file, read_report, results_frame
+from nrpd_utils.report.show import show_table
 from nrpd_utils.report.tables import TITLES, save_exhibit, save_results, save_table, table
 from nrpd_utils.report.training import convergence, training_budget
 from nrpd_utils.report.uncertainty import gap, interval, p_value
@@ -284,6 +286,7 @@ def test_every_exhibit_is_made_for_each_edition_whole_or_in_part(study, edition,
     report = study(runs, edition)
     tables = {name: save_exhibit(report, name) for name in TITLES}
     tables |= {name: beyond.save_beyond_table(report, name) for name in beyond.TABLES}
+    assert list(beyond.headline(report)) == ["finqa", "finqa_reworded", "tatqa"]
     normalized = tables["descriptions"].get("finqa_reworded_normalized")
     assert (normalized is not None) == (edition > 2)
     if edition > 2:
@@ -432,3 +435,13 @@ def test_only_real_data_is_plotted_against_the_paper(study, source):
     assert (
         ("larger" in verdicts) == ("the paper's" in forest.axes[0].get_legend_handles_labels()[1]) == (source == "real")
     )
+
+
+def test_a_shown_table_keeps_each_figure_whole_and_each_text_as_it_is():
+    words = "a claim of <b>more</b> than the fifty letters at which pandas cuts a text short"
+    frame = pd.DataFrame({"finqa": ["16.8 ± 1.2 (36.7)", "-1.4 (-4.3 to 1.5)", words]})
+    html = show_table(frame).data
+    assert "<th>FinQA</th>" in html
+    assert "<td>16.8&nbsp;±&nbsp;1.2<br>(36.7)</td>" in html
+    assert "<td>-1.4<br>(-4.3&nbsp;to&nbsp;1.5)</td>" in html
+    assert f"<td>{escape(words)}</td>" in html
