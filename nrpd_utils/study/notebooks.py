@@ -180,9 +180,9 @@ def _execute(path: Path, executed: Path, parameters: dict[str, Any]) -> None:
 
 
 def _copy_visible(source: Path, destination: Path) -> None:
-    """Copy a folder without its hidden files, and without its modes: an installed package may be read-only."""
+    """Copy a folder without its hidden files, its caches or its modes: an installed package may be read-only."""
     destination.mkdir()
-    for path in source.glob("[!.]*"):
+    for path in source.glob("[!._]*"):
         if path.is_dir():
             _copy_visible(path, destination / path.name)
         else:
