@@ -25,16 +25,31 @@ DecimalMark = Annotated[str | None, typer.Option(help="The decimal mark, . or , 
 DateOrder = Annotated[str | None, typer.Option(help="dmy or mdy, where the table leaves it unclear.")]
 Encoding = Annotated[str | None, typer.Option(help="Such as cp1250, where the guess is wrong.")]
 Hidden = Annotated[str | None, typer.Option(help="include or skip, where hidden rows or columns change the answer.")]
+Proposer = Annotated[
+    str | None,
+    typer.Option(help="A language model to write formulas: an OpenAI-compatible API's URL, or a Hugging Face model."),
+]
+ProposerModel = Annotated[str | None, typer.Option(help="The name of the model at that URL.")]
+ProposerCache = Annotated[Path | None, typer.Option(help="A file that keeps the proposer's replies for reruns.")]
+
+
+def _check_apart(out: Path | None, cache: Path | None) -> None:
+    if out and cache and out.resolve() == cache.resolve():
+        raise SettingsError(f"--out {out} would overwrite the proposer's cache. Choose another name.")
 
 
 @add_command
 def ask(
     table: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx, Markdown or HTML file.")],
     question: Annotated[str | None, typer.Argument(help="Leave it out if you give --questions.")] = None,
-    description: Annotated[str | None, typer.Option(help='The calculation, such as "(rent - rent) / rent".')] = None,
+    description: Annotated[
+        str | None, typer.Option(help='The calculation, such as "(rent - rent) / rent" or "=(C4-B4)/B4".')
+    ] = None,
     model: Annotated[Path | None, typer.Option(help="A trained folder or shipped model, if not the rule.")] = None,
     glossary: GlossaryFile = None,
-    proposer: Annotated[str | None, typer.Option(help="A Hugging Face chat model, to propose descriptions.")] = None,
+    proposer: Proposer = None,
+    proposer_model: ProposerModel = None,
+    proposer_cache: ProposerCache = None,
     questions: Annotated[Path | None, typer.Option(help="A file with the columns question and description.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write the answers to --questions here, as CSV or JSON.")] = None,
     sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
@@ -50,22 +65,23 @@ def ask(
     """Answer a question about a table, or a file of questions."""
     from nrpd_extras.ask.batch import ANSWERS_FILE, answer_file
     from nrpd_extras.ask.reasoner import Reasoner
+    from nrpd_extras.ask.subject import Subject
     from nrpd_utils.core.outputs import Output
-    from nrpd_utils.tables.tables import read_table
     from nrpd_utils.tables.text import decoded
 
     asks_one = question is not None and not questions and not out
     asks_file = question is None and questions is not None and not description
     if not asks_one and not asks_file:
         raise SettingsError("Give a question, with --description if need be, or else --questions FILE and --out FILE.")
+    _check_apart(out, proposer_cache)
     output = Output(out, ANSWERS_FILE, data_folder(), (table, questions, glossary, text)) if out else None
-    read = read_table(table, sheet, decimal=decimal, dates=dates, encoding=encoding, hidden=hidden)
+    subject = Subject(table, sheet=sheet, decimal=decimal, dates=dates, encoding=encoding, hidden=hidden)
     prose = decoded(text, encoding) if text else ""
-    reasoner = Reasoner.load(model, glossary, proposer)
+    reasoner = Reasoner.load(model, glossary, proposer, proposer_model, proposer_cache)
     if questions:
-        answer_file(reasoner, read, questions, output, as_json, prose)
+        answer_file(reasoner, subject, questions, output, as_json, prose)
     else:
-        answer = reasoner.ask(read, question or "", description, text=prose)
+        answer = reasoner.ask(subject, question or "", description, text=prose)
         print(json.dumps(answer.to_dict(), indent=2) if as_json else answer)
 
 
@@ -107,18 +123,24 @@ def evaluate(
     ] = "lexical",
     out: Annotated[Path | None, typer.Option(help="Write the predictions here, in FinQA's format.")] = None,
     as_json: AsJson = False,
+    proposer: Proposer = None,
+    proposer_model: ProposerModel = None,
+    proposer_cache: ProposerCache = None,
 ) -> None:
     """Run a model on a file in FinQA's format, and score it. With --out, the file needs no labels."""
     from nrpd_extras.ask.evaluation import predict_records
+    from nrpd_extras.proposers.choosing import chat_of
     from nrpd_utils.core.outputs import Output
     from nrpd_utils.core.score import PREDICTIONS_FILE, write_predictions
 
+    _check_apart(out, proposer_cache)
     output = Output(out, PREDICTIONS_FILE, data_folder(), (file,)) if out else None
     records, _, bad = gold_records(file, table_only, needs_questions=True)
     unlabelled = len([r for r in records if r.example.program is None or r.example.answer is None])
     if unlabelled and not out:
         raise DataError(f"{unlabelled} records of {file} have no labels to score by. Give --out for the predictions.")
-    predicted = predict_records(model, records, descriptions, retrieval)
+    chat = chat_of(proposer, proposer_model, proposer_cache)
+    predicted = predict_records(model, records, descriptions, retrieval, chat)
     if output:
         write_predictions(output.checked(), predicted.programs)
     if unlabelled:

@@ -74,7 +74,7 @@ def make_self_described(study: Study, run: Run, start: Start) -> Trained:
 
     def train(dev: list[Example]) -> Solver:
         if chat_model:
-            from nrpd_extras.chat import ChatProposer
+            from nrpd_extras.proposers.descriptions import ChatProposer
 
             proposer = ChatProposer(chat_model, device)
             calibration = calibrated(without_description(start.model, proposer), dev)

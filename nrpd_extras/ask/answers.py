@@ -4,39 +4,37 @@ from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import Any, NamedTuple
 
+from nrpd_extras.ask.sentences import is_look_up
 from nrpd_extras.interface import Place
 from nrpd_utils.core.markup import table_html
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.table import Table
 
 MOST_CELLS = 12  # That a printed answer lists.
+LONGEST_FORMULA = 400  # That it prints. A part of one would be pasted, and be wrong.
 
 
 class Cell(NamedTuple):
-    """`place` is (row, column) in the answer's `table.rows`, whose row 0 and column 0 are headers."""
+    """`place` is (row, column) in the answer's `table.rows`, which for a formula is the raw grid."""
 
     row: str
     column: str
-    value: float
+    value: float | str  # Text only where a formula reads a label or a date.
     place: Place
 
-
-def _is_look_up(program: Program) -> bool:
-    """Return whether a program only reads a cell, which the language writes as the cell times 1."""
-    if len(program.steps) != 1:
-        return False
-    (step,) = program.steps
-    return step.op == "multiply" and step.b == "const_1"
+    def __str__(self) -> str:
+        value = self.value if isinstance(self.value, str) else f"{self.value:.15g}"
+        return f"{self.row}[{self.column}] = {value}"
 
 
 @dataclass(frozen=True)
 class Answer:
-    """docs/extras/asking.md says what `confidence` means for each method. `notes` tell where a name was read loosely."""
+    """docs/extras/asking.md says what `confidence` means for each method. `notes` tell what was assumed."""
 
     value: float | str
-    program: Program
+    program: Program | None  # None where a formula gives a label, a date or a comparison that no program can.
     cells: tuple[Cell, ...]
-    confidence: float
+    confidence: float | None  # A proposer gives none.
     description: str
     method: str
     notes: tuple[str, ...]
@@ -44,39 +42,47 @@ class Answer:
     table: Table = field(repr=False)
     text: str = ""  # The value as a person writes it, with its unit.
     working: str = ""
+    formula: str = ""  # Over the addresses of the table's own file.
+    sentence: str = ""  # The answer, then its working with the figures.
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "value": self.value,
-            "program": str(self.program),
+            "program": str(self.program) if self.program else None,
             "cells": [{"row": cell.row, "column": cell.column, "value": cell.value} for cell in self.cells],
-            "confidence": round(self.confidence, 4),
+            "confidence": None if self.confidence is None else round(self.confidence, 4),
             "description": self.description,
             "method": self.method,
             "notes": list(self.notes),
             "answer": self.text,
             "working": self.working,
+            "formula": self.formula,
+            "sentence": self.sentence,
         }
 
     def lines(self) -> dict[str, str]:
         """Return the text of each printed line, by its label. A line with no text is not printed."""
-        cells = "; ".join(f"{cell.row}[{cell.column}] = {cell.value:.15g}" for cell in self.cells[:MOST_CELLS])
+        cells = "; ".join(map(str, self.cells[:MOST_CELLS]))
         if len(self.cells) > MOST_CELLS:
             cells += f"; and {len(self.cells) - MOST_CELLS:,} more"
+        confidence = "unknown" if self.confidence is None else f"{self.confidence:.2f}"
         return {
             "value": self.value if isinstance(self.value, str) else f"{self.value:.12g}",
-            "program": "" if _is_look_up(self.program) else shorten(str(self.program), 400),
+            "program": shorten(str(self.program), 400) if self.program and not is_look_up(self.program) else "",
             "cells": cells,
-            "confidence": f"{self.confidence:.2f} ({self.method})",
+            "confidence": f"{confidence} ({self.method})",
             "description": self.description,
             "answer": self.text,
             "working": self.working,
+            "formula": self.formula if len(self.formula) <= LONGEST_FORMULA else "too long to print; give --json",
             "note": " ".join(self.notes),
         }
 
     def __str__(self) -> str:
-        return "\n".join(f"{label}: {text}" for label, text in self.lines().items() if text)
+        labelled = [f"{label}: {text}" for label, text in self.lines().items() if text]
+        return "\n".join([self.sentence, *labelled]).lstrip()
 
     def _repr_html_(self) -> str:
-        lines = {label.capitalize(): text for label, text in {"question": self.question, **self.lines()}.items()}
-        return table_html(self.table, {cell.place for cell in self.cells}, lines | {"Cells": ""})
+        lines = {"question": self.question, "in short": self.sentence, **self.lines(), "cells": ""}
+        capitalized = {label.capitalize(): text for label, text in lines.items()}
+        return table_html(self.table, {cell.place for cell in self.cells}, capitalized)

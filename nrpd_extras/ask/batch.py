@@ -7,20 +7,23 @@ import json
 from pathlib import Path
 from typing import Any
 
-from nrpd_extras.ask.reasoner import Reasoner
+from nrpd_extras.ask.reasoner import Reasoner, is_formula
+from nrpd_extras.ask.subject import Subject
+from nrpd_extras.proposers.chat import ProposerError
 from nrpd_utils.core.delimited import Line
 from nrpd_utils.core.errors import DataError, NrpdError, QuestionError, SettingsError
 from nrpd_utils.core.files import read_bytes, read_json, write_bytes
 from nrpd_utils.core.markup import csv_text
 from nrpd_utils.core.outputs import FileKind, Output
-from nrpd_utils.core.table import Table
 from nrpd_utils.tables.grid import cell_at
 from nrpd_utils.tables.records import FAULT, as_records, read_rows
 from nrpd_utils.tables.sheet import cleaned
 from nrpd_utils.tables.text import decoded
 
 COLUMNS = ("line", "question", "value", "program", "cells", "confidence", "description", "method", "notes", "refused")
-ADDED_COLUMNS = ("answer", "working")
+ADDED_COLUMNS = ("answer", "working", "formula", "sentence")
+FAILED = "Not answered, since the proposer failed: "  # How `refused` starts where it is no refusal.
+MOST_FAILURES = 3  # In a row, after which the proposer is asked no more.
 
 
 def _holds_answers(path: Path) -> bool:
@@ -60,15 +63,39 @@ def _is_filled(column: int, lines: list[Line]) -> bool:
     return any(cell_at(fields, column) for _, fields in lines)
 
 
-def _answer_or_refusal(reasoner: Reasoner, table: Table, record: dict[str, str], text: str) -> dict[str, Any]:
-    """Return the columns of the answer to one record, or those that say why it is refused."""
-    description = record.get("description")
-    if FAULT in record:
-        return {"description": description, "refused": record[FAULT]}
-    try:
-        return reasoner.ask(table, record["question"], description, text=text).to_dict()
-    except NrpdError as error:
-        return {"description": description, "refused": str(error)}
+class _Asker:
+    """Answers the records of one file, and gives up on a proposer that keeps failing."""
+
+    def __init__(self, reasoner: Reasoner, subject: Subject, text: str) -> None:
+        self.reasoner = reasoner
+        self.subject = subject
+        self.text = text
+        self.failures: list[str] = []  # Since the proposer last replied.
+
+    def columns(self, record: dict[str, str]) -> dict[str, Any]:
+        """Return the columns of the answer to one record, or those that say why it has none."""
+        description = record.get("description")
+        if FAULT in record:
+            return {"description": description, "refused": record[FAULT]}
+        needs_proposer = bool(self.reasoner.proposer) and not description
+        if needs_proposer and len(self.failures) >= MOST_FAILURES:
+            return {"description": description, "refused": FAILED + self.failures[-1]}
+        try:
+            columns = self.reasoner.ask(self.subject, record["question"], description, text=self.text).to_dict()
+        except ProposerError as error:
+            self.failures.append(str(error))
+            return {"description": description, "refused": FAILED + str(error)}
+        except NrpdError as error:
+            columns = {"description": description, "refused": str(error)}
+        if needs_proposer:
+            self.failures.clear()
+        return columns
+
+
+def _check_readable(reasoner: Reasoner, subject: Subject, records: list[dict[str, str]]) -> None:
+    """Raise the table's own error if no question could be answered from it."""
+    has_formulas = any(is_formula(record.get("description") or "") for record in records)
+    _ = subject.cells if reasoner.proposer or has_formulas else subject.table
 
 
 def _in_columns(answer: dict[str, Any], own: dict[str, str]) -> dict[str, Any]:
@@ -80,16 +107,19 @@ def _in_columns(answer: dict[str, Any], own: dict[str, str]) -> dict[str, Any]:
     return entry
 
 
-def answer_all(reasoner: Reasoner, table: Table, questions: Path, text: str = "") -> list[dict[str, Any]]:
+def answer_all(reasoner: Reasoner, subject: Subject, questions: Path, text: str = "") -> list[dict[str, Any]]:
     """Return an entry for each question, in order. One that is refused has the reason, and does not stop the rest."""
     reasoner.check_text(text)
     header, lines, delimiter = _questions(questions)
     if not lines:
         raise DataError(f"{questions} has no questions.")
     own_columns = _own_columns(header, lines)
+    records = list(as_records(header, lines, delimiter))
+    _check_readable(reasoner, subject, [record for _, record in records])
+    asker = _Asker(reasoner, subject, text)
     entries = []
-    for (line, record), (_, fields) in zip(as_records(header, lines, delimiter), lines, strict=True):
-        answer = {"line": line, "question": record["question"]} | _answer_or_refusal(reasoner, table, record, text)
+    for (line, record), (_, fields) in zip(records, lines, strict=True):
+        answer = {"line": line, "question": record["question"]} | asker.columns(record)
         own = {name: cell_at(fields, column) for column, name in own_columns.items()}
         entries.append(_in_columns(answer, own))
     return entries
@@ -108,20 +138,36 @@ def as_csv(entries: list[dict[str, Any]]) -> str:
 
 
 def answer_file(
-    reasoner: Reasoner, table: Table, questions: Path, out: Output | None, as_json: bool = False, text: str = ""
+    reasoner: Reasoner, subject: Subject, questions: Path, out: Output | None, as_json: bool = False, text: str = ""
 ) -> None:
-    """Write or print every answer, and only then raise if any question was refused."""
+    """Write or print every answer, and only then raise if any question was refused or the proposer failed."""
     if out and out.suffix not in (".csv", ".json"):
         raise SettingsError(f"Answers are written as CSV or JSON, so {out.path} should end in .csv or .json.")
-    entries = answer_all(reasoner, table, questions, text)
+    entries = answer_all(reasoner, subject, questions, text)
     as_json = out.suffix == ".json" if out else as_json
     written = json.dumps(entries, indent=2) + "\n" if as_json else as_csv(entries)
     if out:
         write_bytes(out.checked(), written.encode())
     else:
         print(written, end="")
-    if refused := [str(entry["line"]) for entry in entries if entry["refused"]]:
-        lines = ", ".join(refused[:20]) + (" and more" if len(refused) > 20 else "")
-        raise QuestionError(
-            f"{len(refused)} of {len(entries)} questions were refused (line {lines}). `refused` says why."
-        )
+    _raise_if_unanswered(entries)
+
+
+def _lines_of(entries: list[dict[str, Any]]) -> str:
+    return ", ".join(str(entry["line"]) for entry in entries[:20]) + (" and more" if len(entries) > 20 else "")
+
+
+def _raise_if_unanswered(entries: list[dict[str, Any]]) -> None:
+    unanswered = [entry for entry in entries if entry["refused"]]
+    failed = [entry for entry in unanswered if entry["refused"].startswith(FAILED)]
+    refused = [entry for entry in unanswered if not entry["refused"].startswith(FAILED)]
+    refusals = (
+        f"{len(refused)} of {len(entries)} questions were refused (line {_lines_of(refused)}). `refused` says why."
+    )
+    if failed:
+        cause = failed[-1]["refused"].removeprefix(FAILED)
+        count = f"{len(failed)} of {len(entries)} questions (line {_lines_of(failed)})"
+        failure = f"The proposer failed on {count}, and the other answers are kept. {cause}"
+        raise ProposerError(f"{failure} {refusals}" if refused else failure)
+    if refused:
+        raise QuestionError(refusals)

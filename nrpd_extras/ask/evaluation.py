@@ -6,12 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from nrpd_extras.ask.reasoner import Reasoner
+from nrpd_extras.ask.reasoner import Reasoner, is_formula
 from nrpd_extras.guided.solver import GuidedSolver
 from nrpd_extras.interface import NO_ANSWER, best_answer
+from nrpd_extras.proposers.chat import Chat, ProposerError
 from nrpd_extras.whole_page.model import WholePage
 from nrpd_extras.whole_page.page import page_of
-from nrpd_utils.core.errors import DataError, SettingsError
+from nrpd_utils.core.errors import DataError, NrpdError, SettingsError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Program
 from nrpd_utils.core.progress import notice, progress
@@ -111,22 +112,41 @@ def _check_descriptions(model: str | Path, network: ProgramGenerator, descriptio
         notice(f"{model} was trained with descriptions, and does far worse without --descriptions.")
 
 
+def _by_formula(reasoner: Reasoner, example: Example) -> Program:
+    """Return the program of an example's formula, or of the proposer's. A proposer that fails leaves no fair score."""
+    try:
+        return reasoner.ask(example.table, example.question, example.description).program or NO_ANSWER[0]
+    except ProposerError as error:
+        raise ProposerError(f"{error} Nothing is scored. With --proposer-cache, a rerun asks only the rest.") from error
+    except NrpdError:
+        return NO_ANSWER[0]
+
+
 def _solved(reasoner: Reasoner, examples: Sequence[Example]) -> list[Program]:
-    """Return the programs of the rule, or of a `guided` model with no rule before it. Neither sees any label."""
+    """Return the programs of the rule, a proposer, or a `guided` model with no rule before it. None sees any label."""
     solver = GuidedSolver(reasoner.guided) if reasoner.guided else reasoner.solver
     programs = []
     for example in progress(examples, "predicting"):
         blind = Example("", example.question, example.table, description=example.description)
-        programs.append(best_answer(solver, blind, bool(blind.description))[0])
+        if is_formula(blind.description) or (reasoner.proposer and not blind.description):
+            programs.append(_by_formula(reasoner, blind))
+        else:
+            programs.append(best_answer(solver, blind, bool(blind.description))[0])
     return programs
 
 
 def predict_records(
-    model: str | Path, records: Sequence[Record], descriptions: bool = False, retrieval: Retrieval = "lexical"
+    model: str | Path,
+    records: Sequence[Record],
+    descriptions: bool = False,
+    retrieval: Retrieval = "lexical",
+    proposer: Chat | None = None,
 ) -> Predictions:
     """Return a model's predictions. Labels are read only to make `descriptions` for a file that has none of its own."""
     source = _description_source(records) if descriptions else None
-    reasoner = Reasoner.load(None if str(model) == "rule" else model)
+    if proposer and str(model) != "rule":
+        raise SettingsError("A proposer takes the place of a model, so evaluate it with the model `rule`.")
+    reasoner = Reasoner(proposer=proposer) if str(model) == "rule" else Reasoner.load(model)
     examples = _examples(records, reasoner, retrieval, source)
 
     if network := reasoner.whole_page or reasoner.generator:

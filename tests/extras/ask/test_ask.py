@@ -188,15 +188,6 @@ def test_a_glossary_of_ones_own(tmp_path, name, text):
     assert ask(BOOKS, "The quick ratio in 2023?", glossary={"quick ratio": "inventories / 2"}).value == 150
 
 
-def test_a_proposer_is_asked_only_where_the_question_is_not_plain():
-    def proposer(question, table):
-        return {"no such row": 0.6, "(": 0.2, "rent / wages": 0.1}
-
-    assert ask(COSTS, "What was rent in 2022?", proposer=proposer).method == "rule"
-    answer = ask(COSTS, "What was the squeeze in 2022?", proposer=proposer)
-    assert (answer.value, answer.confidence, answer.method) == (125 / 800, 0.1, "proposer and rule")
-
-
 def test_a_notebook_highlights_the_cells_and_keeps_text_as_text():
     html = ask([["", 2023, 2022], ["<b>$x$</b> rent", 7, 5]], "<script> in 2023?", "rent")._repr_html_()
     assert re.findall("<mark>(.*?)</mark>", html) == ["7"]
@@ -213,7 +204,8 @@ def test_a_long_table():
 
 def test_the_command_prints_the_answer(cli):
     arguments = ("ask", XLSX, "How much did rent grow from 2022 to 2023?", "--description", "(rent - rent) / rent")
-    assert cli(*arguments)[1].splitlines()[:4] == [
+    assert cli(*arguments)[1].splitlines()[:5] == [
+        "Rent rose by 60.8%, from 12,500 to 20,100.",
         "value: 0.608",
         "program: subtract(20100, 12500), divide(#0, 12500)",
         "cells: Rent[2023] = 20100; Rent[2022] = 12500",
@@ -238,7 +230,7 @@ def test_asking_imports_no_heavy_library():
     code = (
         "import sys, nrpd_utils as nrpd, nrpd_utils.cli, nrpd_extras.ask.batch;"
         f"nrpd.Reasoner.load(None).ask({str(XLSX)!r}, 'rent in 2023');"
-        "print(*{'torch', 'transformers', 'pandas', 'scipy'} & sys.modules.keys())"
+        "print(*{'torch', 'transformers', 'pandas', 'scipy', 'openai'} & sys.modules.keys())"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 

@@ -14,7 +14,6 @@ from conftest import MINILM
 
 import nrpd_utils as nrpd
 from nrpd_extras.calibration import Calibration
-from nrpd_extras.chat import ChatProposer
 from nrpd_extras.generator import named_rows, whole_table
 from nrpd_extras.guided.frozen.parser import parse_description
 from nrpd_extras.guided.frozen.rule import best_guess
@@ -31,6 +30,8 @@ from nrpd_extras.guided.training import (
 )
 from nrpd_extras.guided.vectors import WordVectors
 from nrpd_extras.interface import best_answer
+from nrpd_extras.proposers.descriptions import ChatProposer
+from nrpd_extras.proposers.local import LocalModel
 from nrpd_extras.rule.solver import RuleSolver
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.core.numbers import spellings
@@ -203,5 +204,8 @@ def test_any_chat_model_can_propose(tmp_path):
     proposals = ChatProposer(str(tmp_path))("what is the squeeze?", STAFF)
     assert len(proposals) == 3
     assert all(0 <= chance < 1 for chance in proposals.values())
+    with pytest.raises(nrpd.NrpdError, match="has room for 1,024"):
+        nrpd.Reasoner.load(None, proposer=str(tmp_path)).ask(STAFF, "what is the squeeze?")
+    assert isinstance(LocalModel(str(tmp_path))([{"role": "user", "content": "hello"}]), str)
     with pytest.raises(nrpd.NrpdError, match="no chat template"):
         nrpd.Reasoner.load(None, proposer=MINILM)

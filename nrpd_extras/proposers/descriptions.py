@@ -1,15 +1,10 @@
-"""Any Hugging Face chat model as the proposer of descriptions."""
+"""A Hugging Face chat model that proposes descriptions for `guided`, as the setting `guided_proposer` asks."""
 
 from collections import defaultdict
 
-import torch
-from transformers import AutoModelForCausalLM
-
 from nrpd_extras.guided.frozen.axes import Axis, axes_of
-from nrpd_utils.core.errors import SettingsError
+from nrpd_extras.proposers.local import LocalModel
 from nrpd_utils.core.table import Table
-from nrpd_utils.model.encoder import from_hub, load_tokenizer
-from nrpd_utils.model.hardware import choose_device
 
 MAX_HEADERS, BEAMS = 60, 3
 _TASK = (
@@ -48,19 +43,13 @@ class ChatProposer:
     """A chat model that writes descriptions. It sees the headers and the question, and never a cell."""
 
     def __init__(self, name: str, device: str = "auto") -> None:
-        self.tokenizer = load_tokenizer(name, "proposer")
-        if not self.tokenizer.chat_template:
-            raise SettingsError(f"{name} has no chat template. Choose a chat model, often named -Instruct.")
-        self.model = from_hub(AutoModelForCausalLM, name, "proposer", use_safetensors=True, dtype=torch.float32)
-        self.model.to(choose_device(device)).eval()
+        self.local = LocalModel(name, device)
 
     def __call__(self, question: str, table: Table) -> dict[str, float]:
         """Return the descriptions that a beam search finds, each with its probability."""
-        given = self.tokenizer.apply_chat_template(
-            _messages(question, table), add_generation_prompt=True, return_tensors="pt", return_dict=True
-        )
-        written = self.model.generate(
-            **given.to(self.model.device),
+        given = self.local.encoded(_messages(question, table))
+        written = self.local.model.generate(
+            **given,
             max_new_tokens=60,
             do_sample=False,
             num_beams=BEAMS,
@@ -68,10 +57,10 @@ class ChatProposer:
             length_penalty=0.0,
             output_scores=True,
             return_dict_in_generate=True,
-            pad_token_id=self.tokenizer.eos_token_id,
+            pad_token_id=self.local.tokenizer.eos_token_id,
         )
         prompt_length = given["input_ids"].shape[1]
-        texts = self.tokenizer.batch_decode(written.sequences[:, prompt_length:], skip_special_tokens=True)
+        texts = self.local.tokenizer.batch_decode(written.sequences[:, prompt_length:], skip_special_tokens=True)
         proposed: dict[str, float] = defaultdict(float)
         for text, chance in zip(texts, written.sequences_scores.exp().tolist(), strict=True):
             first_line = text.strip().split("\n")[0]
