@@ -79,6 +79,8 @@ def outline_of(text: str, table: Table, is_in_text: Callable[[str], bool] | None
             return constant(part.text)
         if part.op == "name":
             return slot(part, is_whole=False)
+        if part.is_whole and part.parts[0].op != "name":
+            raise DescriptionError(f"A model's programs have no {part.op} of a calculation in each line.")
         if part.is_whole:
             return Node(f"table_{part.op}", slot(part.parts[0], is_whole=True), "none")
         parts = [convert(each) for each in part.parts]

@@ -1,7 +1,5 @@
 """What a person would call a cell, by the text beside it and above it. No value depends on these."""
 
-from bisect import bisect_left
-
 from nrpd_utils.core.layout import BLANK
 from nrpd_utils.core.source import Position
 from nrpd_utils.tables.cells import Cell, Cells, address
@@ -18,7 +16,7 @@ class Labels:
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
-        self._header_rows: dict[int, list[int]] = {}
+        self._above: dict[Position, str] = {}
 
     def of_row(self, position: Position) -> str:
         """Return the first labels to the left of a cell."""
@@ -30,16 +28,23 @@ class Labels:
     def of_column(self, position: Position) -> str:
         """Return the nearest label above a figure, or the first above any other cell."""
         row, column = position
-        if column not in self._header_rows:
-            rows = range(self.cells.first_row, self.cells.height)
-            self._header_rows[column] = [each for each in rows if _is_label(self.cells[each, column])]
-        headers = self._header_rows[column]
-        above = bisect_left(headers, row)
-        if not above:
-            return ""
-        if not self.cells[position].is_figure:
-            return self.cells.text(headers[0], column) if headers[0] == self.cells.first_row else ""
-        return self.cells.text(headers[above - 1], column)
+        if self.cells[position].is_figure:
+            return self._nearest_above(row, column)
+        header = self.cells[self.cells.first_row, column]
+        return header.text if row > self.cells.first_row and _is_label(header) else ""
+
+    def _nearest_above(self, row: int, column: int) -> str:
+        """Return the nearest label above a cell. The search stops at a cell whose own search has been made."""
+        label = ""
+        for above in reversed(range(self.cells.first_row, row)):
+            if (above, column) in self._above:
+                label = self._above[above, column]
+                break
+            if _is_label(self.cells[above, column]):
+                label = self.cells.text(above, column)
+                break
+        self._above[row, column] = label
+        return label
 
     def name(self, position: Position) -> str:
         """Return a cell's name, such as `Rent 2023`, or its address if it has no label."""

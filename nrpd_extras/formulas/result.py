@@ -1,5 +1,6 @@
 """`compute`: from a formula and a grid to a value, with the cells and the working behind it."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from nrpd_utils.core.source import Position
 from nrpd_utils.core.table import Table
 from nrpd_utils.tables.cells import Cells, address
 from nrpd_utils.tables.units import NO_UNIT, Unit
+
+MOST_NOTES = 5
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?\b", re.I)
 
 
 class CellRead(NamedTuple):
@@ -61,16 +65,16 @@ def compute(formula: str, cells: Cells, table: Table | None = None) -> Result:
     labels = Labels(cells)
     unit = unit_of(calculation, cell_units(table)) if value.is_number and not value.is_date else NO_UNIT
     answer = _answer(value)
-    is_year = value.op == "year" or (value.cell and value.cell.kind == "year")
+    read = _cells_read(calculation, labels)
     return Result(
         value=answer,
-        text=answer if isinstance(answer, str) else shown(value) if is_year else unit.show(answer),
+        text=shown(value) if _is_year(value) else _in_words(answer, unit),
         unit=None if unit == NO_UNIT else unit,
-        cells=_cells_read(calculation, labels),
-        program=program_of(calculation),
+        cells=read,
+        program=program_of(calculation if calculation.is_number else value),
         in_labels=written(calculation, lambda part: labels.name(part.position) if part.position else ""),
         in_figures=written(calculation, shown),
-        notes=_notes(value, calculation),
+        notes=(*_notes(value, calculation), *_notes_on_totals(calculation, read)),
     )
 
 
@@ -82,12 +86,21 @@ def _answer(value: Value) -> float | str:
     return shown(value)
 
 
+def _is_year(value: Value) -> bool:
+    return value.op == "year" or (value.cell is not None and value.cell.kind == "year")
+
+
+def _in_words(answer: float | str, unit: Unit) -> str:
+    return answer if isinstance(answer, str) else unit.show(answer)
+
+
 def _cells_read(calculation: Value, labels: Labels) -> tuple[CellRead, ...]:
     """Return the cells that went into a value. For a text or a constant, they are also the cells that chose it."""
     with_reasons = not calculation.is_number or not any(part.cell for part in walk(calculation))
     read = {part.position: part for part in walk(calculation, with_reasons) if part.position}
+    headers = {position: labels.of_column(position) for position in sorted(read)}  # Quickest from the top down.
     return tuple(
-        CellRead(position, labels.of_row(position), labels.of_column(position), _content(part))
+        CellRead(position, labels.of_row(position), headers[position], _content(part))
         for position, part in read.items()
     )
 
@@ -100,4 +113,14 @@ def _notes(value: Value, calculation: Value) -> tuple[str, ...]:
     notes = dict.fromkeys(part.note for part in walk(value, with_reasons=True) if part.note)
     if dash := next((part for part in walk(calculation) if part.is_dash), None):
         notes[f"The dash in {dash.name} was taken as 0."] = None
-    return tuple(notes)[:5]
+    return tuple(notes)[:MOST_NOTES]
+
+
+def _notes_on_totals(calculation: Value, read: tuple[CellRead, ...]) -> list[str]:
+    """Return a note if a range takes in a total together with other cells, as a whole column may."""
+    totals = {cell.position for cell in read if _TOTAL.match(cell.row) or _TOTAL.match(cell.column)}
+    for part in walk(calculation) if totals else ():
+        included = [each for each in part.parts if each.position in totals]
+        if part.op in ("sum", "average", "median", "max") and 0 < len(included) < len(part.parts):
+            return [f"{included[0].name} is labelled as a total, and the formula takes it with the other cells."]
+    return []

@@ -17,17 +17,17 @@ _ROUNDINGS = ("round", "roundup", "rounddown")
 
 def cell_units(table: Table | None) -> Callable[[Value], Unit]:
     """Return a function that gives a cell's unit. Without a table's headers and title, only a `%` is certain."""
+    facts = facts_of(table) if table else None
     places: dict[Position | None, tuple[int, int]] = {}
-    if table:
-        facts = facts_of(table)
-        places = {position_in_grid(table, (r, c)): (r, c) for r in facts.rows for c in facts.columns}
+    if facts is not None:
+        places = {position_in_grid(facts.table, (r, c)): (r, c) for r in facts.rows for c in facts.columns}
 
     def unit(value: Value) -> Unit:
         if value.cell and value.cell.mark == "%":
             return FRACTION
-        if not table or value.position not in places:
+        if facts is None or value.position not in places:
             return NO_UNIT
-        fact = facts_of(table).fact(*places[value.position])
+        fact = facts.fact(*places[value.position])
         # A number format may show a figure in thousands, and a formula reads what is stored.
         return fact.unit if value.is_number and math.isclose(fact.value, value.number()) else NO_UNIT
 

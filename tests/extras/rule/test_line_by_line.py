@@ -2,6 +2,7 @@
 
 import pytest
 
+from nrpd_extras.fallback.outline import outline_of
 from nrpd_extras.formulas import formula_of
 from nrpd_extras.rule.solver import RuleSolver
 from nrpd_utils.core.errors import NrpdError
@@ -49,3 +50,8 @@ def test_what_could_be_meant_for_the_totals_or_has_no_lines_is_refused(descripti
 def test_the_formula_tells_equal_cells_apart():
     solution = RuleSolver().solve("What is the total value?", STOCK, "sum of (Qty * Cost)")
     assert formula_of(solution, STOCK) == "=B2*C2+B3*C3+B4*C4"
+
+
+def test_no_model_is_left_to_pick_the_cells():
+    with pytest.raises(NrpdError, match="in each line"):
+        outline_of("sum of (Qty * Cost)", STOCK)
