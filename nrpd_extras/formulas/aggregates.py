@@ -19,6 +19,8 @@ from nrpd_extras.formulas.values import (
     single,
 )
 from nrpd_utils.core.errors import DescriptionError, QuestionError
+from nrpd_utils.core.layout import BLANK
+from nrpd_utils.core.periods import without_periods
 
 _CALCULATIONS: dict[str, Callable[[list[float]], float]] = {
     "sum": math.fsum,
@@ -45,10 +47,17 @@ def _numbers(values: Sequence[Value]) -> list[Value]:
     return numbers
 
 
+def _may_be_figure(value: Value) -> bool:
+    """Return whether a text has digits that are no period, or is a placeholder such as `n/a`."""
+    text = value.text()
+    return bool(BLANK.fullmatch(text)) or any(map(str.isdigit, without_periods(text.lower())))
+
+
 def _note_on_text(values: Sequence[Value]) -> str:
-    """Return a note on the text that stands among numbers. Text before them all is their header."""
+    """Return a note on the text that stands among numbers. Text before them is a header, unless it may be a figure."""
     start = next((at for at, value in enumerate(values) if value.is_number), len(values))
-    texts = [value.name for value in values[start:] if value.cell and value.cell.kind == "text"]
+    doubtful = [value for value in values[:start] if _may_be_figure(value)]
+    texts = [value.name for value in (*doubtful, *values[start:]) if value.cell and value.cell.kind == "text"]
     if not texts:
         return ""
     more = f" and {len(texts) - 3:,} more" if len(texts) > 3 else ""
@@ -210,11 +219,11 @@ class _Conditional:
                 raise QuestionError(f"No cell of {tested.name} has the text that the formula looks for there.")
 
     def _check_has_numbers(self, values: Sequence[Value]) -> None:
-        """Refuse to take a column of names for one of amounts."""
-        if any(value.is_number for value in values):
+        """Refuse to give 0 for rows that meet the criteria and have only text, such as names or `n/a`."""
+        if any(value.checked().is_number or value.is_dash for value in values):
             return
-        if not any(value.is_number or value.is_dash for value in self.taken.values):
-            raise QuestionError(f"There is no number in {self.taken.name} to take the {self.op} of.")
+        if any(value.text() for value in values):
+            raise QuestionError(f"There is no number in {self.taken.name} in the rows that meet the criteria.")
 
 
 def with_criteria(op: str, taken: Operand, *pairs: Operand) -> Operand:

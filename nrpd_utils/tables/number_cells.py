@@ -100,6 +100,9 @@ def decimal_mark_of(lines: Sequence[Line], delimiter: str, what: object) -> str:
     """Return the decimal mark that the amounts show, or raise a DataError if they leave it open."""
     scanner = _Scanner(lines, decimal=None)
     deque(scanner.amounts(), maxlen=0)
+    if set(scanner.samples) <= {_WHOLE}:  # With no layout, the first column may be the one with the amounts.
+        scanner.name_column = -1
+        deque(scanner.amounts(), maxlen=0)
     return scanner.mark(delimiter, what)
 
 

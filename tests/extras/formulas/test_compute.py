@@ -99,6 +99,7 @@ def test_only_the_rows_that_meet_a_condition_are_read():
         ('=COUNTIF(B2:B5,">5")', "holds neither"),
         ('=SUMIF(B2:B5,"Ashbey",C2:C5)', "No cell of B2:B5"),
         ('=SUMIF(B2:B5,"Ashby",E2:E5)', "no number in E2:E5"),
+        ('=SUMIF(A2:A5,"2024-03-05",C2:C5)', "no number in C2:C5"),
         ("=SUM(B2:B5)", "no number in B2:B5"),
         ("=SUM(A2:C2)", "A2 is a year or a date"),
         ("=C2-C9", "C9 is empty"),
@@ -127,6 +128,11 @@ def test_a_refusal_names_its_cause_and_no_figure(formula, cause):
     with pytest.raises((DescriptionError, QuestionError), match=cause) as refusal:
         compute(formula, LEDGER)
     assert not re.search("654|765|876", str(refusal.value))
+
+
+def test_a_first_row_that_may_be_no_header_is_noted():
+    cells = cells_of(Table.from_rows([["pen", "about 5"], ["ink", 2]]))
+    assert compute("=SUM(B1:B2)", cells).notes == ("Cells with no number were left out: B1.",)
 
 
 def test_the_deepest_formula_is_computed():

@@ -172,3 +172,7 @@ def test_an_unclear_decimal_mark_and_an_empty_file_are_refused(saved):
     assert read_cells(saved("a;1.200\nb;3\n"), decimal=",")[0, 1].value == 1200
     with pytest.raises(DataError, match="nothing in"):
         read_cells(saved("\n\n"))
+
+
+def test_amounts_in_the_first_column_show_the_decimal_mark(saved):
+    assert [row[0].value for row in read_cells(saved("1.200;pen\n2,5;ink\n"))] == [1200, 2.5]
