@@ -68,9 +68,8 @@ def cases(name: str) -> list[Case]:
 def _agrees(value: float, case: Case) -> bool:
     if case.expected is None:
         return False
-    return any(
-        math.isclose(value * scale, case.expected, rel_tol=1e-4, abs_tol=case.tolerance) for scale in case.scales
-    )
+    scaled = (value * scale for scale in case.scales)
+    return any(math.isclose(each, case.expected, rel_tol=1e-4, abs_tol=case.tolerance) for each in scaled)
 
 
 def verdict(reasoner: nrpd.Reasoner, case: Case) -> tuple[str, object]:

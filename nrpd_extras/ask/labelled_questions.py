@@ -86,6 +86,8 @@ def _gold_of_program(table: Table, question: str, program: Program) -> _Gold:
 def _gold_of_names(table: Table, question: str, formula: str) -> _Gold:
     """Return the program that the rule makes of a formula in names, with the rows of its numbers."""
     answer = Reasoner.load().ask(table, question, formula)
+    if answer.method == "formula" or answer.program is None:
+        raise DataError("A model cannot be trained on a spreadsheet formula. Write it in names, or as a program.")
     places = [cell.place for cell in answer.cells]
     if parse_description(formula, table).axes.is_flipped:
         table = table.transposed()

@@ -25,13 +25,12 @@ LEAST_PROPOSAL = 0.3  # A learned proposer that is less sure than this has not u
 @dataclass(frozen=True)
 class GuidedReader:
     model: Guided
-    proposes: bool = True  # Not if the user gives a proposer of their own.
 
     def candidates(self, asked: Example, refusal: NrpdError) -> list[Candidate]:
         with suppress(QuestionError, DescriptionError):
             if asked.description:
                 return self._completed(asked)
-            if self.proposes and isinstance(refusal, UnknownWords):
+            if isinstance(refusal, UnknownWords):
                 return self._proposed(asked)
         return []
 
