@@ -25,8 +25,10 @@ def _may_be_money(facts: Facts, fact: Fact) -> bool:
 
 
 def _may_be_cost(facts: Facts, fact: Fact) -> bool:
-    if any(has(_names(facts, fact), name) for name in ("costs", "plans")):
+    if any(has(_names(facts, fact), name) for name in ("costs", "plans", "actuals")):
         return True
+    if fact.role == "total" and facts.has_income:
+        return False  # It may be what is left of the income.
     return _may_be_money(facts, fact) and not has(" ".join(fact.labels), "incomes")
 
 
