@@ -8,8 +8,9 @@ from functools import partial
 
 from nrpd_extras.fallback.candidate import Candidate, Reader
 from nrpd_extras.interface import Solution
+from nrpd_extras.rule.offers import pinned_name
 from nrpd_extras.rule.selection import Selector
-from nrpd_extras.rule.solver import MAX_QUESTION, RuleSolver, pinned_name, solution_of
+from nrpd_extras.rule.solver import MAX_QUESTION, RuleSolver, solution_of
 from nrpd_utils.core.errors import DescriptionError, ProgramError, QuestionError
 from nrpd_utils.core.example import Example
 from nrpd_utils.core.program import Answer

@@ -9,6 +9,7 @@ from nrpd_extras.rule.phrase import Phrase, words_in
 from nrpd_utils.core.errors import QuestionError
 
 FORMS: dict[str, list[str]] = tomllib.loads(Path(__file__).with_name("forms.toml").read_text(encoding="utf-8"))
+NO_PAIR = "It is not plain which two figures the question sets against each other."
 MOST_TOKENS = 60  # The ways to parse a phrase multiply with its length.
 
 

@@ -86,8 +86,8 @@ class Question:
     def inheriting(self, phrase: Phrase, other: Phrase) -> Phrase:
         """Return a phrase with what it leaves unsaid taken from another: `kettles` in `North kettles than South`."""
         mentions = [mention for mention in other.mentions if self._adds_to(phrase.mentions, mention)]
-        times = [] if phrase.periods else [found.phrase for found in other.find_all("TIME")]
-        return Phrase.of(*mentions, *times, phrase)
+        times = [found.phrase for found in other.find_all("TIME")] if len(other.periods) > 1 else other.periods
+        return Phrase.of(*mentions, *([] if phrase.periods else times), phrase)
 
     def _adds_to(self, own: list[Mention], mention: Mention) -> bool:
         """Return whether a mention is of a dimension that `own` leave open, or is the other half of their label."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nrpd_extras.rule.adding import has_whole
-from nrpd_extras.rule.forms import Mismatch, Parse
+from nrpd_extras.rule.forms import NO_PAIR, Mismatch, Parse
 from nrpd_extras.rule.phrase import Phrase
 from nrpd_extras.rule.question import TERM, Question, conflict
 from nrpd_extras.rule.selection import are_rivals
@@ -13,7 +13,6 @@ from nrpd_utils.tables.words import has, stems
 COMPARISONS = ("more", "less", "over_plan", "under_plan", "difference", "step")
 DOWNWARDS = ("less", "under_plan")  # The comparisons that ask how far the first operand falls short.
 RATIOS = ("share", "share_in", "ratio")
-_NO_PAIR = "It is not plain which two figures the question sets against each other."
 
 
 def compared(question: Question, parse: Parse) -> tuple[Phrase, Phrase]:
@@ -24,7 +23,7 @@ def compared(question: Question, parse: Parse) -> tuple[Phrase, Phrase]:
     differ_in_aggregates = all(aggregates) and len({str(found.phrase) for found in aggregates if found}) > 1
     may_be_periods = parse.form in ("more", "less")  # The other forms leave two periods to the form `change`.
     if not (conflict(first, base) or differ_in_aggregates or (may_be_periods and differ_in_periods(first, base))):
-        raise Mismatch(_NO_PAIR)
+        raise Mismatch(NO_PAIR)
     if first.has("OPERATOR") and not base.mentions and not base.has("OPERATOR"):
         base = Phrase.of(first.without("TIME"), base)  # The same calculation, in another period.
     whole_first = question.inheriting(first, base)
@@ -41,7 +40,7 @@ def _with_plan(question: Question, parse: Parse) -> tuple[Phrase, Phrase]:
     """Return the operands of `over budget`. A word such as `overspend` compares with the table's plan by itself."""
     if parse.b:
         if not _plans_in(parse.b):
-            raise Mismatch(_NO_PAIR)
+            raise Mismatch(NO_PAIR)
         return parse.a, parse.b
     plans = _plans_in(parse.a) or _scenario(question, is_plan=True)
     if not plans or parse.a.has("vs") or len(parse.a.periods) > 1:
@@ -89,11 +88,11 @@ def divided(question: Question, parse: Parse) -> tuple[Phrase, Phrase]:
     top = parse.a
     bottom = parse.b
     if not _is_numerator(parse) or not bottom or bottom.has("AUXILIARY|MAKE_UP", "come|comes|came|go|goes|went"):
-        raise Mismatch(_NO_PAIR)
+        raise Mismatch(NO_PAIR)
     if parse.form == "share_in" and (top.has("VERB|IS_PART") or not bottom.has("LABEL|TOTAL")):
-        raise Mismatch(_NO_PAIR)
+        raise Mismatch(NO_PAIR)
     if parse.form == "ratio" and not conflict(top, bottom) and not differ_in_periods(top, bottom):
-        raise Mismatch(_NO_PAIR)
+        raise Mismatch(NO_PAIR)
     top = _with_shared(top, parse.both)
     return part_and_whole(question, top, Phrase.of(bottom, *parse.both.mentions), is_share=parse.form != "ratio")
 

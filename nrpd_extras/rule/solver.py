@@ -3,21 +3,20 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import islice
 
 from nrpd_extras.interface import Glossary, Proposer, Solution
 from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.described.answer import calculation_of
 from nrpd_extras.rule.described.reading import read_described
 from nrpd_extras.rule.forms import NotPlain
+from nrpd_extras.rule.offers import offers_for
 from nrpd_extras.rule.phrase import LISTS, Phrase
 from nrpd_extras.rule.plain.answer import answer, reading_of
 from nrpd_extras.rule.question import Question
 from nrpd_extras.rule.scanning import scan
 from nrpd_extras.rule.selection import Selector, columns_of
 from nrpd_extras.rule.suggestions import suggestions
-from nrpd_utils.core.errors import DescriptionError, NrpdError, ProgramError, QuestionError
+from nrpd_utils.core.errors import DescriptionError, ProgramError, QuestionError
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
@@ -27,9 +26,6 @@ from nrpd_utils.tables.hidden import check_readings
 MAX_QUESTION = 1000
 PROPOSED = "The description was proposed by a model: check it."
 OTHER_WAYS = 'For any other calculation, give a spreadsheet formula, as in --description "=B2-C2", or use --proposer.'
-MOST_OFFERS = 3
-MOST_TRIES = 12
-MOST_CELLS_OFFERED = 16
 
 
 @dataclass(frozen=True)
@@ -108,15 +104,8 @@ class RuleSolver:
 
     def _advice(self, question: str, facts: Facts) -> str:
         """Return what to try for a refused question: descriptions that fit the table, each with its value."""
-        offers: dict[str, str] = {}  # The first description for each value.
-        for suggestion in islice(suggestions(question, facts, self.terms, self.glossary), MOST_TRIES):
-            if len(offers) < MOST_OFFERS and len(list(suggestion.facts())) <= MOST_CELLS_OFFERED:
-                description = suggestion.written(partial(pinned_name, facts), most=MOST_CELLS_OFFERED)
-                with suppress(NrpdError):
-                    result = described_calculation(question, description, Selector(facts))
-                    offers.setdefault(result.unit.show(result.value), description)
-        shown = "; ".join(f"`{description}` = {value}" for value, description in offers.items())
-        return f" Descriptions to try: {shown}. {OTHER_WAYS}" if offers else f" {OTHER_WAYS}"
+        offers = offers_for(suggestions(question, facts, self.terms, self.glossary), facts)
+        return f" Descriptions to try: {'; '.join(offers)}. {OTHER_WAYS}" if offers else f" {OTHER_WAYS}"
 
 
 def described_calculation(question: str, description: str, selector: Selector) -> Calculation:
@@ -139,19 +128,6 @@ def _check_kind(question: Question) -> None:
         raise QuestionError(f"The question needs a count ({str(found.phrase)!r}), and programs only do arithmetic.")
     if question.phrase.starts_with("in|for|during|at? SEARCHING"):
         raise QuestionError("The question needs a search for a name, and programs only do arithmetic.")
-
-
-def pinned_name(facts: Facts, fact: Fact) -> str:
-    """Return the name by which a description picks this cell and no other: `rent[2023]`."""
-    table = facts.table
-    row, column = fact.place
-    name = table.name(row)
-    if not name.replace(" ", "").isalnum():
-        name = f'"{name}"'
-    key_columns = [other for other in range(1, len(table.rows[0])) if other not in facts.columns]
-    pins = [table.rows[row][key] for key in key_columns]
-    pins.append(table.rows[0][column])
-    return name + "".join(f"[{pin}]" for pin in pins if pin)
 
 
 def solution_of(result: Calculation, selector: Selector) -> Solution:

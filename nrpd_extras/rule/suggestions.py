@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from nrpd_extras.rule import calculation as calc
@@ -11,12 +12,14 @@ from nrpd_extras.rule.plain.answer import answer, reading_of
 from nrpd_extras.rule.plain.reading import Reading
 from nrpd_extras.rule.question import Question, items_of
 from nrpd_extras.rule.scanning import scan
-from nrpd_extras.rule.selection import Selector
+from nrpd_extras.rule.selection import Selector, exactly
 from nrpd_utils.core.errors import NrpdError
 from nrpd_utils.tables.covering import within
 from nrpd_utils.tables.facts import Fact, Facts
+from nrpd_utils.tables.units import FRACTION
 
 _MOST_FACTS = 2000
+_MOST_HEADERS = 3
 
 
 def _sum(a: Calculation, b: Calculation) -> Calculation:
@@ -29,7 +32,7 @@ def _average(a: Calculation, b: Calculation) -> Calculation:
 
 def _share(a: Calculation, b: Calculation) -> Calculation:
     """Return the smaller figure divided by the larger."""
-    return calc.quotient(*sorted((a, b), key=lambda figure: abs(figure.value)))
+    return replace(calc.quotient(*sorted((a, b), key=lambda figure: abs(figure.value))), unit=FRACTION)
 
 
 def _gap(a: Calculation, b: Calculation) -> Calculation:
@@ -51,7 +54,7 @@ def suggestions(asked: str, facts: Facts, terms: Mapping[str, str], own: Mapping
     """Yield calculations over the labels and periods that a question names, the likeliest first."""
     with suppress(NrpdError):
         question = scan(asked, Selector(facts, guess=True, as_amounts=True), terms, own)
-        question.phrase = question.phrase.omitting(question.unknown(question.phrase))
+        question.phrase = question.phrase.omitting(question.unknown(question.phrase.without("ALL_PERIODS")))
         reading = reading_of(question, terms, own)
         for make in _makers(reading):
             with suppress(NrpdError):
@@ -61,9 +64,17 @@ def suggestions(asked: str, facts: Facts, terms: Mapping[str, str], own: Mapping
 def _makers(reading: Reading) -> Iterator[Callable[[], Calculation]]:
     """Yield a function for each suggestion, since any of them may fail."""
     phrase = reading.question.phrase
+    if phrase.has("COUNTING"):
+        return
+    headers = list(reading.facts.dimensions[-1].places)
+    last = len(reading.facts.dimensions) - 1
+    if len(headers) > 1 and not any(mention.dimension == last for mention in phrase.mentions):
+        for header in reversed(headers[-_MOST_HEADERS:]):  # The question does not say which column it means.
+            yield partial(_answer_with, reading, Phrase.of(phrase, exactly(last, header)))
     if not phrase.mentions:
         return
-    yield partial(answer, reading)  # The question without its unknown words.
+    yield partial(_answer_with, reading, phrase)
+    yield partial(_answer_with, reading, phrase.without("KIND|VERB|AMOUNT"))
     named = Phrase.of(*phrase.mentions)
     if not phrase.has("OPERATOR|percent|vs"):
         yield from _cells(reading, named)
@@ -72,6 +83,10 @@ def _makers(reading: Reading) -> Iterator[Callable[[], Calculation]]:
         for operation in operations:
             yield partial(_of_pair, reading, operation, first, second)
     yield from _cells(reading, named)
+
+
+def _answer_with(reading: Reading, phrase: Phrase) -> Calculation:
+    return answer(replace(reading, question=replace(reading.question, phrase=phrase)))
 
 
 def _of_pair(

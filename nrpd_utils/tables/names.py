@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
-from nrpd_utils.tables.slips import is_slip
+from nrpd_utils.tables.slips import is_slip, without_accents
 from nrpd_utils.tables.units import PHYSICAL, unit_in
 from nrpd_utils.tables.words import LISTS, Word, normal, stem, stems, word_list, words
 
@@ -39,6 +39,7 @@ class Mention:
     start: int = 0
     stop: int = 0
     is_loose: bool = False
+    is_slip: bool = False  # Whether a word was taken for a typo or a short form.
     rivals: tuple["Mention", ...] = ()  # Other dimensions that the words fit as well.
 
     @property
@@ -83,6 +84,7 @@ class _Reading(NamedTuple):
     stop: int  # The number of the word after them.
     options: list[frozenset[str]]  # Each is the stems of one thing that they may stand for.
     is_loose: bool
+    is_slip: bool = False
 
 
 class _Run(NamedTuple):
@@ -185,7 +187,8 @@ class Names:
         readings += self._phrase_readings(asked, at)
         has_meaning = is_known or word.is_minor or word.stem in self.entries
         if not has_meaning and word.text.isascii() and word.text.isalpha():
-            readings.append(_Reading(stop=at + 1, options=self._guesses(text, word, eager), is_loose=True))
+            readings.append(_Reading(stop=at + 1, options=self._other_forms(text, word, eager), is_loose=True))
+            readings.append(_Reading(stop=at + 1, options=self._slips(text, word, eager), is_loose=True, is_slip=True))
         return readings
 
     def _phrase_readings(self, asked: Sequence[Word], at: int) -> Iterator[_Reading]:
@@ -209,22 +212,27 @@ class Names:
         printed = letters.upper() if len(letters) > 2 else "&".join(letters.upper())
         return any(printed in label for _, label in self.entries.get(letters, ()))
 
-    def _guesses(self, text: str, word: Word, eager: bool) -> list[frozenset[str]]:
-        """Return what a word that no label has may be: a slip, two words run together, or a label's initials."""
+    def _slips(self, text: str, word: Word, eager: bool) -> list[frozenset[str]]:
+        """Return the words of labels that a word which no label has may be a typo or a short form of."""
         may_be_clipped = eager or text.startswith(". ", word.stop)
         forms = {word.text, word.text.removesuffix("s")} if len(word.text) > 4 else {word.text}
-        slips = {
+        roots = {
             root
             for spelling, root in self.spellings.items()
-            if any(is_slip(form, spelling, may_be_clipped) for form in forms)
+            if spelling.isascii() and any(is_slip(form, spelling, may_be_clipped) for form in forms)
         }
-        guesses = [frozenset({root}) for root in slips]
+        return [frozenset({root}) for root in roots]
+
+    def _other_forms(self, text: str, word: Word, eager: bool) -> list[frozenset[str]]:
+        """Return what else such a word may be: one without its accents, two run together, or a label's initials."""
+        accented = ((spelling, root) for spelling, root in self.spellings.items() if not spelling.isascii())
+        forms = [frozenset({root}) for spelling, root in accented if without_accents(spelling) == word.text]
         for cut in range(3, len(word.text) - 2):
-            guesses.append(frozenset({stem(word.text[:cut]), stem(word.text[cut:])}))
+            forms.append(frozenset({stem(word.text[:cut]), stem(word.text[cut:])}))
         letters = _as_initials(text, word, eager)
         if len(letters) > 1:
-            guesses += self.initials.get(letters, [])
-        return guesses
+            forms += self.initials.get(letters, [])
+        return forms
 
     def _holding(self, options: list[frozenset[str]], among: set[Entry]) -> set[Entry]:
         """Return the labels that have all the stems of some option. Unless `among` is empty, they are of those."""
@@ -267,7 +275,8 @@ class Names:
         for number, label, fit, covered in self._fits(entries, run, text):
             fits[number][label] = fit
             said[number] |= covered
-        mentions = [Mention(number, fits[number], text, said[number], is_loose=run.is_loose) for number in fits]
+        slipped = any(reading.is_slip for reading in run.readings)
+        mentions = [Mention(at, fits[at], text, said[at], is_loose=run.is_loose, is_slip=slipped) for at in fits]
         if not mentions:
             return Mention(dimension=0, fits={})
         best, *others = sorted(mentions, key=lambda mention: -mention.fit)

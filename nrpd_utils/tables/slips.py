@@ -5,10 +5,12 @@ import unicodedata
 from rapidfuzz.distance import OSA
 
 
+def without_accents(word: str) -> str:
+    return unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
+
+
 def is_slip(typed: str, word: str, may_be_clipped: bool) -> bool:
     """Return whether `typed` may stand for `word`. With `may_be_clipped`, there is reason to expect a short form."""
-    if not word.isascii():
-        return typed == unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
     if typed[0] != word[0] or len(typed) < 3:
         return False
     if _is_short_form(typed, word, may_be_clipped):
@@ -22,7 +24,7 @@ def _is_short_form(typed: str, word: str, may_be_clipped: bool) -> bool:
     """Return whether `typed` is the start of a word, as `rev` is, or some of its consonants, as `mgmt` is."""
     if len(typed) >= len(word):
         return False
-    if word.startswith(typed) and (may_be_clipped or len(typed) > 7):
+    if word.startswith(typed) and may_be_clipped:
         return True
     has_vowels = not set("aeiou").isdisjoint(typed[1:])
     if has_vowels or len(typed) <= 3:

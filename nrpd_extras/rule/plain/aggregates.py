@@ -56,7 +56,7 @@ def _check_extreme(reading: Reading, parse: Parse) -> None:
     following = parse.a.without("EACH")
     first_word = Phrase(following.tokens[:1])
     picks_a_row = reading.named_dimensions(first_word) and not following.starts_with("WORD LABEL|PERIOD")
-    if picks_a_row or (parse.both.mentions and parse.phrase.has(f"LINK {parse.word}")):
+    if picks_a_row or (parse.both.mentions and parse.phrase.has(f"LINK|with {parse.word}")):
         raise NotPlain(f"The question picks a row by {parse.word!r}, and the rule only gives such a figure itself.")
 
 

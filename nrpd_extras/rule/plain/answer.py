@@ -42,12 +42,15 @@ def answer(reading: Reading) -> Calculation:
     phrase = _without_defined_term(phrase)
     phrase = phrase.replaced("LABEL TERM", lambda found: _whole_term(reading, found))
     phrase = phrase.without("IDLE")
-    if unknown := question.unknown(phrase.without("ALL_PERIODS", "COUNT year cagr", "through PERIOD")):
+    if unknown := question.unknown(phrase.without("ALL_PERIODS", "COUNT year LABEL* cagr", "through PERIOD")):
         raise UnknownWords(f"Nothing in the table or the glossary explains {listed(unknown)}.")
+    slips = [mention for mention in phrase.mentions if mention.is_slip]
+    if slips and not reading.selector.guess:
+        raise UnknownWords(f"The table has no {slips[0].text!r}, and the nearest is {slips[0].labels[0]!r}.")
     if len(phrase) > MOST_TOKENS:
         raise NotPlain(f"The question has more than {MOST_TOKENS} words and names.")
     reading.selector.wants_unit = question.unit or (Unit("time") if phrase.has("how long") else None)
-    reading.selector.wants_actual = phrase.has("OPERATOR|SPENDING|EARNING|SELLING|USING")
+    reading.selector.wants_actual = phrase.has("OPERATOR|SPENDING|EARNING|MAKING|SELLING|USING")
     result = reading.value(phrase)
     if result.unit.kind == "%" and reading.selector.wants_count and not phrase.has("percent|points|share"):
         raise NotPlain("The question asks how many, and the table gives a percentage.")
@@ -100,5 +103,6 @@ def _check_conversion(question: Question, result: Calculation, wanted: Unit) -> 
     if may_be_money and "index" in question.context:
         raise QuestionError("The figure is an index, and no amount of money.")
     may_be_scaled = min(wanted.scale, question.facts.title_unit.scale) > 1 or abs(result.value) < wanted.scale / 100
-    if unit == Unit() and may_be_scaled:
+    is_tiny_money = unit.is_money and unit.scale == 1 and abs(result.value) < wanted.scale / 1000
+    if is_tiny_money or (unit == Unit() and may_be_scaled):
         raise QuestionError("The table does not say whether its figures are in units, thousands or millions.")

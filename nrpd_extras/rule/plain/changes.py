@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.forms import Mismatch, NotPlain, Parse
+from nrpd_extras.rule.forms import NO_PAIR, Mismatch, NotPlain, Parse
 from nrpd_extras.rule.period_choice import change_periods
 from nrpd_extras.rule.phrase import Phrase
 from nrpd_extras.rule.plain.reading import GRAINS, Reading, check_periods_are_shared
@@ -37,6 +37,9 @@ def _changed(reading: Reading, phrase: Phrase, new: Calculation, old: Calculatio
     if phrase.has("points") and not is_percentage and any(fact.unit.kind for fact in new.facts()):
         raise NotPlain("The question asks for points, and the figures are no percentages.")
     if not _is_relative(reading, phrase):
+        is_negative_cost = new.op == "multiply" and any(map(reading.facts.is_negative_cost, new.facts()))
+        if is_negative_cost and not phrase.has("UP|DOWN|GROW|MORE|LESS|ABOVE|BELOW|SPENDING"):
+            raise NotPlain("The figures are printed as negative, so it is not plain which sign a change should have.")
         return calc.difference(new, old)
     if is_percentage and not phrase.has("relative"):
         if phrase.has("percent|growth"):
@@ -79,6 +82,8 @@ def _operand_of_change(parse: Parse) -> Phrase:
         raise Mismatch("The question has two words for a change, and it is not plain what each is of.")
     if parse.phrase.has("ONLY_AS_VERB") and not parse.phrase.has("did|does|has|have ANY* ONLY_AS_VERB"):
         raise Mismatch("It is not plain whether the question asks for a change, or for a figure that the table lacks.")
+    if parse.phrase.has("how many") and not parse.phrase.has("did|does|has|have|points|percent|MORE"):
+        raise NotPlain("The question may ask for a count of rows, and programs only do arithmetic.")
     return parse.phrase.without("CHANGE|DIFFERENCE|MORE")
 
 
@@ -92,7 +97,7 @@ def _check_one_thing(parse: Parse, operand: Phrase) -> None:
     has_two_aggregates = len(list(operand.find_all("AGGREGATE"))) > 1
     lacks_a_side = parse.phrase.has("DIFFERENCE") and not has_two_periods and (is_list or rest.has("from|to"))
     if sets_labels_apart or has_two_aggregates or lacks_a_side or operand.has("than"):
-        raise Mismatch("It is not plain which two figures the question sets against each other.")
+        raise Mismatch(NO_PAIR)
     if parse.phrase.has("DIFFERENCE") and len(operand.periods) == 1 and not parse.phrase.has("LAG"):
         raise Mismatch("A difference needs two figures, and the question names one.")
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import permutations
 
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.calculation import Calculation
@@ -64,10 +65,9 @@ def _names_rows(reading: Reading, noun: str) -> bool:
 def check_count(phrase: Phrase, periods: list[Period]) -> None:
     """Refuse `the three years` of a table that has four."""
     found = phrase.find("ALL_PERIODS")
-    word = found.phrase.words[0] if found else ""
-    word = "two" if word == "both" else word
-    is_count = word.isalnum() and is_word_of("COUNT", word)
-    if found and is_count and not phrase.periods and count_of(word) != len(periods):
+    count = found and found.phrase.reworded("both", "two").find("COUNT")
+    word = str(count.phrase) if count else ""
+    if found and word and not phrase.periods and not (word.isalnum() and count_of(word) == len(periods)):
         raise QuestionError(f"The question says {str(found.phrase)!r}, and the table has {listed(map(str, periods))}.")
 
 
@@ -109,6 +109,7 @@ def _of_item(reading: Reading, phrase: Phrase, wants_percent: bool = False) -> C
         raise UnknownWords(f"The question names none of {listed(labels)}, and no known term.")
     result = _looked_up(reading, selection, wants_percent)
     check_kind(reading, phrase, list(result.facts()))
+    _check_no_variants(phrase, result)
     if not phrase.periods:
         _check_sum_over_time(reading, phrase, result)
     return result
@@ -122,6 +123,15 @@ def _looked_up(reading: Reading, selection: Selection, wants_percent: bool) -> C
     if result.unit.kind != "%":
         raise Mismatch("It is not plain what the percentage is a share of.")
     return result
+
+
+def _check_no_variants(phrase: Phrase, result: Calculation) -> None:
+    """Refuse to add up labels that one name fits if they are versions of a figure, as `Shares, diluted` is."""
+    for mention in phrase.mentions:
+        labels = {fact.labels[mention.dimension] for fact in result.facts() if mention.dimension >= 0}
+        for short, long in permutations(sorted(labels)[:20], 2):
+            if set(stems(short)) < set(stems(long)):
+                raise NotPlain(f"{mention.text!r} could be {short!r} or {long!r}.")
 
 
 def _names_the_table(reading: Reading, phrase: Phrase) -> bool:

@@ -36,6 +36,19 @@ def _is_income(facts: Facts, fact: Fact) -> bool:
     return has(_names(facts, fact), "incomes") or has(_names(facts, fact), "profits")
 
 
+def _is_income_or_output(facts: Facts, fact: Fact) -> bool:
+    is_output = not {"product", "output", "generat"}.isdisjoint(stems(_names(facts, fact)))
+    return is_output or (_is_income(facts, fact) and not facts.is_negative_cost(fact))
+
+
+def _is_balance(facts: Facts, fact: Fact) -> bool:
+    return facts.nature(fact) == "balance"
+
+
+def _is_debt(facts: Facts, fact: Fact) -> bool:
+    return not {"debt", "payabl", "liabil", "loan", "borrow"}.isdisjoint(stems(" ".join(fact.labels)))
+
+
 def _is_sale(facts: Facts, fact: Fact) -> bool:
     return not {"sale", "sell", "revenu", "turnov"}.isdisjoint(stems(_names(facts, fact)))
 
@@ -64,6 +77,9 @@ def _is_no_count(facts: Facts, fact: Fact) -> bool:
 _KINDS: dict[str, tuple[str, Callable[[Facts, Fact], bool]]] = {
     "SPENDING": ("a cost", _may_be_cost),
     "EARNING": ("an income", _is_income),
+    "MAKING": ("an income or an output", _is_income_or_output),
+    "BALANCE": ("a balance", _is_balance),
+    "OWING": ("a debt", _is_debt),
     "SELLING": ("sales", _is_sale),
     "USING": ("what was used of a budget", _is_spent_budget),
     "TAKING": ("a length of time", _is_time),

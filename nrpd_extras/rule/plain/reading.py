@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from nrpd_extras.rule.calculation import Calculation
-from nrpd_extras.rule.forms import Mismatch, NotPlain, Parse, parses
+from nrpd_extras.rule.forms import NO_PAIR, Mismatch, NotPlain, Parse, parses
 from nrpd_extras.rule.phrase import Phrase
 from nrpd_extras.rule.question import Question, items_of
 from nrpd_extras.rule.selection import Selector
@@ -47,7 +47,7 @@ class Reading:
                 mismatches.append(mismatch)
         if not results:
             if mismatches and phrase.has("OPERATOR"):
-                raise mismatches[0]
+                raise min(mismatches, key=lambda mismatch: str(mismatch) == NO_PAIR)
             return self.figure(self, phrase)
         first, *others = results
         for other in others:
