@@ -73,8 +73,7 @@ class _Parser:
         if self.position < len(self.tokens):
             where = f"from {self.tokens.text_from(self.position)[:40]!r} on"
         return DescriptionError(
-            f"Cannot read the description {where}: an operand, a sign or a bracket is missing. "
-            "A description looks like (rent - rent) / rent."
+            f"Cannot read the description {where}: an operand, a sign or a bracket is missing."
         )
 
     def _skip(self, *expected: str) -> bool:

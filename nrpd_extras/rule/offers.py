@@ -53,7 +53,8 @@ def pinned_name(facts: Facts, fact: Fact) -> str:
     table = facts.table
     row, column = fact.place
     key_columns = [other for other in range(1, len(table.rows[0])) if other not in facts.columns]
-    pins = [table.rows[row][key] for key in key_columns]
+    is_shared = sum(other[0] == table.rows[row][0] for other in table.rows) > 1
+    pins = [table.rows[row][key] for key in key_columns if is_shared]
     return _with_pins(table.name(row), [*pins, table.rows[0][column]])
 
 

@@ -28,7 +28,7 @@ _LEFT_OUT = "excluding in|for? LABEL and|LABEL*"
 def aggregate(reading: Reading, parse: Parse) -> Calculation:
     op = next((op for op in ("average", "max", "min") if is_word_of(op.upper(), parse.word)), parse.word)
     phrase = parse.operand
-    if phrase.has("AGGREGATE|than") or (parse.a.has("ratio of") and parse.both.has("LABEL")):
+    if phrase.has("AGGREGATE|than"):
         raise Mismatch(f"It is not plain what {parse.word!r} holds for.")
     if op != "average":
         _check_extreme(reading, parse)
@@ -95,6 +95,7 @@ def _parts(reading: Reading, op: str, phrase: Phrase, periods: list[Period]) -> 
     # The `average month across all regions` is that of their sum.
     is_pooled = has_grain and bare.has("across|all|both") and not phrase.has("EACH")
     dimensions = [] if is_pooled else reading.named_dimensions(bare)[:1]
+    dimensions = [number for number in dimensions if has_grain or not _names_each_row(reading, number)]
     items = _items(bare, periods)
     if not dimensions and not has_grain and len(items) == 1:
         has_lengths = len(periods) > 1 and any(period.months for period in periods)
@@ -105,9 +106,17 @@ def _parts(reading: Reading, op: str, phrase: Phrase, periods: list[Period]) -> 
         periods = _periods_of_members(op, phrase, periods)
     elif left_out:
         raise NotPlain(f"It is not plain what {listed(sorted(left_out))} is to be left out of.")
+    if len(items) * len(periods) > len(reading.facts.rows) * len(reading.facts.columns):
+        raise NotPlain("The table does not have a figure for each of those in each period.")
     if len(periods) > 1:
         return [reading.during(item, period) for item in items for period in periods]
     return [reading.value(item) for item in items]
+
+
+def _names_each_row(reading: Reading, number: int) -> bool:
+    """Return whether a dimension of a ledger has a label for each entry, as `Invoice` has."""
+    facts = reading.facts
+    return facts.is_ledger and len(facts.dimensions[number].places) == len(facts.rows)
 
 
 def _items(phrase: Phrase, periods: list[Period]) -> list[Phrase]:
