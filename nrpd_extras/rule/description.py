@@ -72,9 +72,7 @@ class _Parser:
         where = "to its end"
         if self.position < len(self.tokens):
             where = f"from {self.tokens.text_from(self.position)[:40]!r} on"
-        return DescriptionError(
-            f"Cannot read the description {where}: an operand, a sign or a bracket is missing."
-        )
+        return DescriptionError(f"Cannot read the description {where}: an operand, a sign or a bracket is missing.")
 
     def _skip(self, *expected: str) -> bool:
         """Return whether these tokens come next, and move past them if they do."""

@@ -19,9 +19,7 @@ from nrpd_utils.tables.words import MINOR, Word, has, stem, stems, word_list, wo
 # So that `revenue` is the row `Total revenue` and not the heading above it, and a row wins over a term of its name.
 SECTION_WEIGHT = 0.9
 TERM_WEIGHT = 0.8
-_OPERATION = (
-    "OPERATOR|MOVE|TOTAL|GRAIN|AGAINST|vs|annual|percent|percentage|%|proportion|points|over|under"
-)
+_OPERATION = "OPERATOR|MOVE|TOTAL|GRAIN|AGAINST|vs|annual|percent|percentage|%|proportion|points|over|under"
 _MEASURES = frozenset("cost costs expense expenses value score yield volume quantity output unit units".split())
 
 

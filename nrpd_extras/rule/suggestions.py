@@ -64,7 +64,7 @@ def suggestions(asked: str, facts: Facts, terms: Mapping[str, str], own: Mapping
 def _makers(reading: Reading) -> Iterator[Callable[[], Calculation]]:
     """Yield a function for each suggestion, since any of them may fail."""
     phrase = reading.question.phrase
-    if phrase.has("COUNTING"):
+    if phrase.has("COUNTING") or not phrase.has("LABEL|AGGREGATE|TOTAL"):
         return
     headers = list(reading.facts.dimensions[-1].places)
     last = len(reading.facts.dimensions) - 1
@@ -76,7 +76,7 @@ def _makers(reading: Reading) -> Iterator[Callable[[], Calculation]]:
     yield partial(_answer_with, reading, phrase)
     yield partial(_answer_with, reading, phrase.without("KIND|VERB|AMOUNT"))
     named = Phrase.of(*phrase.mentions)
-    if not phrase.has("OPERATOR|percent|vs"):
+    if not phrase.has("OPERATOR|percent|vs") and len(items_of(named)) == 1:
         yield from _cells(reading, named)
     operations = next(operations for pattern, operations in _OFFERS.items() if phrase.has(pattern))
     for first, second in _pairs(reading, named):

@@ -44,7 +44,13 @@ def test_a_pattern_matches_classes_options_and_slots():
 COSTS = [["", 2023, 2022], ["Rent*", 200, 125], ["Wages", 60, 80], ["Revenue", 1000, 800]]
 MODELS = [["model", "accuracy", "loss"], ["Ash", 84, 0.4], ["Elm", 88, 0.3]]
 COUNTRIES = [["", 2023], ["Iceland", 5], ["Communications", 7]]
-SIGNED = [["", 2023, 2022], ["Revenue", 90, 80], ["Rent", "(30)", "(20)"], ["Net income", -6, -4], ["Tax rate", "12%", "10%"]]
+SIGNED = [
+    ["", 2023, 2022],
+    ["Revenue", 90, 80],
+    ["Rent", "(30)", "(20)"],
+    ["Net income", -6, -4],
+    ["Tax rate", "12%", "10%"],
+]
 
 
 @pytest.mark.parametrize(
@@ -97,9 +103,8 @@ def test_wording_that_leaves_the_sign_or_the_calculation_open_is_refused(rows, q
 
 
 def test_two_parses_that_disagree_are_refused():
-    rows = [["", 2023, 2022], ["Rent", 10, 30], ["Wages", 20, 120]]
     with pytest.raises(nrpd.NrpdError, match="can be read as"):
-        ask(rows, "The ratio of average rent per wages to wages in 2022 and 2023")
+        ask(COSTS, "In 2023, what was the difference between the sum of revenue and rent and the total wages?")
 
 
 SALES = [["region", "year", "sales"], *(["North", year, 10] for year in range(2010, 2020)), ["South", 2019, 5]]
