@@ -87,8 +87,7 @@ class Reasoner:
         return self._solver(())
 
     def _solver(self, prose: tuple[str, ...]) -> Solver:
-        may_be_term = self.guided.may_know if self.guided else None
-        rule = RuleSolver(self.glossary, may_be_term=may_be_term)
+        rule = RuleSolver(self.glossary)
         reader = self._reader()
         return RuleFirst(reader, rule, prose) if reader else rule
 

@@ -10,6 +10,7 @@ from nrpd_extras.rule.question import Question
 from nrpd_extras.whole_page.text import keys, words
 from nrpd_utils.core.example import Example
 from nrpd_utils.tables.facts import Fact
+from nrpd_utils.tables.names import Mention
 from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.totals import counted_twice
 from nrpd_utils.tables.words import normal
@@ -23,17 +24,32 @@ def name_doubts(asked: Example, question: Question, used: list[Fact]) -> Iterato
     described = names_of(facts).find(normal(asked.description), eager=True)
     for number, dimension in enumerate(facts.dimensions):
         read = {fact.labels[number] for fact in used} - {""}
-        in_description = [mention.labels for mention in described if mention.dimension == number]
-        in_question = [mention.labels for mention in question.phrase.mentions if mention.dimension == number]
+        in_description = _names_in(described, number)
+        in_question = _names_in(question.phrase.mentions, number)
         if not asked.description and counted_twice(facts, number, frozenset(read)):
             yield "it takes a total with its parts"
-        for labels in [] if in_description or dimension.is_section else in_question:
-            if used and read.isdisjoint(labels):
-                yield f"the question names {labels[0]!r}, which it does not read"
-        has_no_choice = len(dimension.places) == 1 or (dimension.is_section and not any(map(facts.is_repeated, used)))
-        for label in sorted(read):
-            if not has_no_choice and role_of(label) != "total" and [label] not in in_description + in_question:
-                yield f"the question does not single out {label!r}"
+        if used and not in_description and not dimension.is_section:
+            yield from _unread(in_question, read)
+        is_spare = dimension.is_section and not any(map(facts.is_repeated, used))
+        if len(dimension.places) > 1 and not is_spare:
+            yield from _unnamed(read, in_description + in_question)
+
+
+def _names_in(mentions: list[Mention], dimension: int) -> list[list[str]]:
+    """Return the labels that each mention of a dimension fits."""
+    return [mention.labels for mention in mentions if mention.dimension == dimension]
+
+
+def _unread(names: list[list[str]], read: set[str]) -> Iterator[str]:
+    for labels in names:
+        if read.isdisjoint(labels):
+            yield f"the question names {labels[0]!r}, which it does not read"
+
+
+def _unnamed(read: set[str], names: list[list[str]]) -> Iterator[str]:
+    for label in sorted(read):
+        if role_of(label) != "total" and [label] not in names:
+            yield f"the question does not single out {label!r}"
 
 
 def unknown_qualifiers(asked: Example, labels_read: Sequence[str]) -> Iterator[str]:

@@ -123,10 +123,8 @@ class Selector:
     wants_closing: bool = False
     wants_count: bool = False
     wants_amount: bool = False  # Rather than the percentage beside it.
-    verb: str = ""  # One that was passed over. A flow can be `baked`, and a balance that is `hired` is a change.
     pools: bool = False  # Whether rows that nothing tells apart are added up, as they are on each side of a ratio.
     trusted: frozenset[str] = frozenset()  # Mentions that only choose among what a description leaves open.
-    may_be_term: Callable[[str], bool] | None = None  # True of a noun that a model may know, which is not passed over.
     notes: dict[str, None] = field(default_factory=dict)
     certainties: dict[str, float] = field(default_factory=dict)
     defaulted: set[int] = field(default_factory=set)  # Dimensions in which a total or all the labels were taken.

@@ -1,10 +1,9 @@
 """The rule as a solver: from a question to a solution, or to a refusal that says why."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from nrpd_extras.interface import Glossary, Proposer, Solution
+from nrpd_extras.interface import Glossary, Solution
 from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.described.answer import calculation_of
 from nrpd_extras.rule.described.reading import read_described
@@ -16,7 +15,7 @@ from nrpd_extras.rule.question import Question
 from nrpd_extras.rule.scanning import scan
 from nrpd_extras.rule.selection import Selector, columns_of
 from nrpd_extras.rule.suggestions import suggestions
-from nrpd_utils.core.errors import DescriptionError, ProgramError, QuestionError
+from nrpd_utils.core.errors import ProgramError, QuestionError
 from nrpd_utils.core.table import Table
 from nrpd_utils.paper.generation.glossary import GLOSSARY
 from nrpd_utils.tables.dimensions import COLUMNS, ROWS
@@ -30,11 +29,9 @@ OTHER_WAYS = 'For any other calculation, give a spreadsheet formula, as in --des
 
 @dataclass(frozen=True)
 class RuleSolver:
-    """Answers from a table's facts. A `proposer` is asked for a description where the question is not plain."""
+    """Answers from a table's facts, by a description or else by the forms of plain questions."""
 
     glossary: Glossary = field(default_factory=dict)
-    proposer: Proposer | None = None
-    may_be_term: object = None
 
     @property
     def terms(self) -> Mapping[str, str]:
@@ -59,8 +56,6 @@ class RuleSolver:
         except ProgramError as error:
             raise QuestionError(f"The calculation has no answer: {error}") from error
         except QuestionError as error:
-            if isinstance(error, NotPlain) and (proposed := self._proposed(question, facts)):
-                return proposed
             advice = "" if guess else self._advice(question, facts)
             raise type(error)(f"{error}{advice}") from error
 
@@ -89,18 +84,6 @@ class RuleSolver:
         if is_literal and is_printed_rate and not Phrase.of_text(asked).has("percent|GROW|share|rate"):
             raise NotPlain("It is not plain whether the printed percentage is meant.")
         return solution_of(result, selector)
-
-    def _proposed(self, question: str, facts: Facts) -> Solution | None:
-        """Return the solution for the likeliest proposed description that is answered, if there is any."""
-        if not self.proposer:
-            return None
-        chances = self.proposer(question, with_names_as_rows(facts))
-        for description in sorted(chances, key=lambda description: -chances[description]):
-            with suppress(QuestionError, DescriptionError):
-                found = self._described(question, facts, description, guess=False)
-                confidence = chances[description] * found.confidence
-                return replace(found, confidence=confidence, method="proposer and rule", notes=(*found.notes, PROPOSED))
-        return None
 
     def _advice(self, question: str, facts: Facts) -> str:
         """Return what to try for a refused question: descriptions that fit the table, each with its value."""

@@ -88,35 +88,46 @@ def _by_shorter_period(reading: Reading, phrase: Phrase, count: int) -> Calculat
 
 def _parts(reading: Reading, op: str, phrase: Phrase, periods: list[Period]) -> list[Calculation]:
     """Return the figures that an aggregate runs over: one for each item, label and period that it leaves open."""
-    excluded = phrase.find(_LEFT_OUT)
-    left_out = {label for mention in (excluded.phrase.mentions if excluded else []) for label in mention.labels}
-    has_grain = phrase.has("GRAIN")
+    left_out = _left_out(phrase)
     bare = _bare(phrase)
-    # The `average month across all regions` is that of their sum.
-    is_pooled = has_grain and bare.has("across|all|both") and not phrase.has("EACH")
-    dimensions = [] if is_pooled else reading.named_dimensions(bare)[:1]
-    dimensions = [number for number in dimensions if has_grain or not _names_each_row(reading, number)]
     items = _items(bare, periods)
-    if not dimensions and not has_grain and len(items) == 1:
-        has_lengths = len(periods) > 1 and any(period.months for period in periods)
-        if not has_lengths and not bare.has("OPERATOR|TERM"):
-            return _cells(reading, bare, left_out)
-    if dimensions:
-        items = [each for item in items for each in _members(reading, item, dimensions[0], left_out)]
-        periods = _periods_of_members(op, phrase, periods)
-    elif left_out:
+    dimension = _dimension_run_over(reading, phrase)
+    if dimension is not None:
+        items = [each for item in items for each in _members(reading, item, dimension, left_out)]
+        return _in_periods(reading, items, _periods_of_members(op, phrase, periods))
+    has_lengths = len(periods) > 1 and any(period.months for period in periods)
+    if len(items) == 1 and not has_lengths and not phrase.has("GRAIN") and not bare.has("OPERATOR|TERM"):
+        return _cells(reading, bare, left_out)
+    if left_out:
         raise NotPlain(f"It is not plain what {listed(sorted(left_out))} is to be left out of.")
+    return _in_periods(reading, items, periods)
+
+
+def _left_out(phrase: Phrase) -> set[str]:
+    """Return the labels after `excluding`."""
+    found = phrase.find(_LEFT_OUT)
+    return {label for mention in found.phrase.mentions for label in mention.labels} if found else set()
+
+
+def _dimension_run_over(reading: Reading, phrase: Phrase) -> int | None:
+    """Return the dimension that a phrase such as `of any region` runs over, if it names one."""
+    facts = reading.facts
+    named = reading.named_dimensions(_bare(phrase))
+    if not named:
+        return None
+    if phrase.has("GRAIN"):
+        is_pooled = phrase.has("across|all|both") and not phrase.has("EACH")  # The `average month across all regions`.
+        return None if is_pooled else named[0]
+    names_each_entry = facts.is_ledger and len(facts.dimensions[named[0]].places) == len(facts.rows)
+    return None if names_each_entry else named[0]
+
+
+def _in_periods(reading: Reading, items: list[Phrase], periods: list[Period]) -> list[Calculation]:
+    if len(periods) < 2:
+        return [reading.value(item) for item in items]
     if len(items) * len(periods) > len(reading.facts.rows) * len(reading.facts.columns):
         raise NotPlain("The table does not have a figure for each of those in each period.")
-    if len(periods) > 1:
-        return [reading.during(item, period) for item in items for period in periods]
-    return [reading.value(item) for item in items]
-
-
-def _names_each_row(reading: Reading, number: int) -> bool:
-    """Return whether a dimension of a ledger has a label for each entry, as `Invoice` has."""
-    facts = reading.facts
-    return facts.is_ledger and len(facts.dimensions[number].places) == len(facts.rows)
+    return [reading.during(item, period) for item in items for period in periods]
 
 
 def _items(phrase: Phrase, periods: list[Period]) -> list[Phrase]:

@@ -12,7 +12,7 @@ from nrpd_extras.rule.figure import figure_of
 from nrpd_extras.rule.forms import Mismatch, NotPlain, UnknownWords
 from nrpd_extras.rule.formula import Formula
 from nrpd_extras.rule.period_choice import aggregate_periods, period_before
-from nrpd_extras.rule.phrase import LISTS, Phrase, Term, is_word_of
+from nrpd_extras.rule.phrase import LISTS, Phrase, is_word_of
 from nrpd_extras.rule.plain.arithmetic import as_factor
 from nrpd_extras.rule.plain.kinds import check_kind
 from nrpd_extras.rule.plain.ratios import prints_percentage
@@ -97,16 +97,13 @@ def _of_item(reading: Reading, phrase: Phrase, wants_percent: bool = False) -> C
             raise Mismatch(f"It is not plain what to do with {listed(map(str, phrase.periods))}.")
         timeless = phrase.without("TIME", "plus")
         return calc.aggregate("sum", [reading.during(timeless, period) for period in phrase.periods])
-    is_over_time = phrase.has("ALL_PERIODS")
-    if is_over_time and not phrase.periods:
-        check_count(phrase, aggregate_periods(question, phrase, reading.periods(phrase), None, must_be_plain=False))
     if not phrase.periods:  # A `total` that is only part of a name asks for no sum.
-        selection = replace(selection, is_total=is_over_time or phrase.has("TOTAL"))
-    if terms := [mention for mention in phrase.mentions if isinstance(mention, Term)]:
-        return _term(reading, terms[0].labels[0], selection, wants_percent)
-    if not phrase.mentions and not _names_the_table(reading, phrase):
-        labels = (label for dimension in reading.facts.dimensions for label in list(dimension.places)[:12] if label)
-        raise UnknownWords(f"The question names none of {listed(labels)}, and no known term.")
+        selection = replace(selection, is_total=phrase.has("TOTAL|ALL_PERIODS"))
+    if not phrase.periods and phrase.has("ALL_PERIODS"):
+        check_count(phrase, aggregate_periods(question, phrase, reading.periods(phrase), None, must_be_plain=False))
+    if term := phrase.find("TERM"):
+        return _term(reading, term.phrase.mentions[0].labels[0], selection, wants_percent)
+    _check_names_something(reading, phrase)
     result = _looked_up(reading, selection, wants_percent)
     check_kind(reading, phrase, list(result.facts()))
     _check_no_variants(phrase, result)
@@ -134,11 +131,15 @@ def _check_no_variants(phrase: Phrase, result: Calculation) -> None:
                 raise NotPlain(f"{mention.text!r} could be {short!r} or {long!r}.")
 
 
-def _names_the_table(reading: Reading, phrase: Phrase) -> bool:
-    """Return whether a phrase that names no label is about what the whole table measures."""
-    has_one_measure = all(len(dimension.places) == 1 for dimension in reading.facts.dimensions)
+def _check_names_something(reading: Reading, phrase: Phrase) -> None:
+    """Refuse a phrase that names no label, unless it is about what the whole table measures."""
+    dimensions = reading.facts.dimensions
+    has_one_measure = all(len(dimension.places) == 1 for dimension in dimensions)
     is_named = any(map(reading.question.is_context, phrase.without("LINK|AUXILIARY").words))
-    return has_one_measure or is_named or phrase.has("TOTAL|SPENDING|SELLING") or bool(reading.selector.wants_unit)
+    if has_one_measure or is_named or phrase.has("LABEL|TOTAL|SPENDING|SELLING") or reading.selector.wants_unit:
+        return
+    labels = (label for dimension in dimensions for label in list(dimension.places)[:12] if label)
+    raise UnknownWords(f"The question names none of {listed(labels)}, and no known term.")
 
 
 def _check_sum_over_time(reading: Reading, phrase: Phrase, result: Calculation) -> None:

@@ -186,7 +186,7 @@ def test_selections_and_periods_that_are_worked_out(rows, question, value):
         (HALVES, "Employee costs in 2023", "asks for a cost"),
         (HALVES, "How many employees did we hire in 2023?", "'hire'"),
         (HALVES, "Revenue in 2024", "does not make up the whole"),
-        (RUNS, "What was the dose of the run with the highest yield?", "'with'"),
+        (RUNS, "What was the dose of the run with the highest yield?", "picks a row by 'highest'"),
     ],
 )
 def test_a_word_that_would_change_the_answer_is_not_passed_over(rows, question, cause):
