@@ -7,6 +7,7 @@ from statistics import median_high, median_low
 from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.adding import check_alike, check_parts
 from nrpd_extras.rule.calculation import Calculation
+from nrpd_extras.rule.completeness import check_complete
 from nrpd_extras.rule.figure import figure_for_period
 from nrpd_extras.rule.forms import Mismatch, NotPlain, Parse
 from nrpd_extras.rule.narrowing import candidates
@@ -19,7 +20,6 @@ from nrpd_extras.rule.question import items_of
 from nrpd_extras.rule.selection import exactly, grouped_by_labels
 from nrpd_utils.tables.covering import within
 from nrpd_utils.tables.periods import Period, overlap
-from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.words import listed, stems
 
 _LEFT_OUT = "excluding in|for? LABEL and|LABEL*"
@@ -40,7 +40,21 @@ def aggregate(reading: Reading, parse: Parse) -> Calculation:
     check_count(phrase, periods)
     if op == "average" and grain and len(periods) == 1 and periods[0].months > grain:
         return _by_shorter_period(reading, _bare(phrase), periods[0].months // grain)
-    return _combined(reading, op, _parts(reading, op, phrase, periods))
+    parts = _parts(reading, op, phrase, periods)
+    _check_nothing_is_missed(reading, phrase, parts)
+    return _combined(reading, op, parts)
+
+
+def _check_nothing_is_missed(reading: Reading, phrase: Phrase, parts: list[Calculation]) -> None:
+    """Refuse an aggregate whose parts miss a figure of its operand. A list or a calculation names its own figures."""
+    bare = _bare(phrase)
+    if not parts or bare.has("OPERATOR|TERM") or len(items_of(bare)) > 1:
+        return
+    selection = reading.question.scope(bare)
+    read = [fact for part in parts for fact in part.facts()]
+    periods = bare.periods if bare.periods and not selection.period else [selection.period]
+    for period in periods:
+        check_complete(reading.selector, selection.during(period), read, excluded=_left_out(phrase))
 
 
 def _bare(phrase: Phrase) -> Phrase:
@@ -159,7 +173,8 @@ def _members(reading: Reading, phrase: Phrase, dimension: int, left_out: Collect
     selection = reading.question.scope(phrase)
     facts = within(reading.facts, reading.selector.matching(selection), selection.period)
     labels = dict.fromkeys(fact.labels[dimension] for fact in facts)
-    parts = [label for label in labels if role_of(label) == "part" and label not in left_out]
+    role = reading.facts.dimensions[dimension].role
+    parts = [label for label in labels if role(label) == "part" and label not in left_out]
     return [Phrase.of(exactly(dimension, label), phrase) for label in parts]
 
 

@@ -87,6 +87,7 @@ def test_an_entry_with_no_full_date_is_not_dropped(read, day):
 def test_a_record_that_is_named_like_a_summary_is_not_dropped(read, name):
     table = read("Product,Units,Revenue", "Ash,1,10", f"{name},2,21", "Elm,4,47")
     check(table, ALL, "sum of Revenue", "is named like a total or a summary")
+    check(table, "What is the average revenue?", None, "is named like a total or a summary")
 
 
 @pytest.mark.parametrize("missed", [1, 2, 3, 4])
