@@ -41,7 +41,7 @@ def test_a_notebook_is_committed_executed_and_clean(name):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     executed = [cell for cell in code if "long" not in cell.metadata.get("tags", [])]
     assert [cell.execution_count for cell in executed] == list(range(1, len(executed) + 1))
-    assert len(code) - len(executed) == (name[:2] in ("06", "07"))
+    assert len(code) - len(executed) == (name[:2] in ("06", "07", "11"))
     assert not [output for cell in code for output in cell.outputs if output.output_type == "error"]
     assert notebook.metadata.keys() == {"kernelspec", "language_info"}
     assert notebook.metadata.kernelspec.name == "python3"
