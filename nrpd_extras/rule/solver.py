@@ -64,9 +64,12 @@ class RuleSolver:
         return solution_of(described_calculation(question, description, selector), selector)
 
     def _plain(self, question: str, facts: Facts) -> Solution:
-        """Return a plain question's solution. A label that is literally named wins, even `Change in cash`."""
+        """Return a plain question's solution.
+
+        A label that is literally named wins, even `Change in cash`. A printed growth rate does not, as it is rounded.
+        """
         try:
-            return self._read(question, facts, is_literal=True)
+            literal = self._read(question, facts, is_literal=True)
         except QuestionError as as_label:
             try:
                 return self._read(question, facts, is_literal=False)
@@ -74,16 +77,21 @@ class RuleSolver:
                 if isinstance(as_label, NotPlain):
                     raise
                 raise as_label from None
+        cells = [facts.fact(*place) for place in literal.places[:2]]
+        if not any(cell.role == "derived" and cell.unit.kind == "%" for cell in cells):
+            return literal
+        try:
+            return self._read(question, facts, is_literal=False)
+        except QuestionError:
+            if Phrase.of_text(question).has("percent|GROW|share|rate"):
+                return literal
+            raise
 
     def _read(self, asked: str, facts: Facts, is_literal: bool) -> Solution:
         selector = Selector(facts, as_amounts=True)
         question = scan(asked, selector, self.terms, self.glossary, is_literal)
         _check_kind(question)
-        result = answer(reading_of(question, self.terms, self.glossary))
-        is_printed_rate = any(fact.role == "derived" and fact.unit.kind == "%" for fact in result.facts())
-        if is_literal and is_printed_rate and not Phrase.of_text(asked).has("percent|GROW|share|rate"):
-            raise NotPlain("It is not plain whether the printed percentage is meant.")
-        return solution_of(result, selector)
+        return solution_of(answer(reading_of(question, self.terms, self.glossary)), selector)
 
     def _advice(self, question: str, facts: Facts) -> str:
         """Return what to try for a refused question: descriptions that fit the table, each with its value."""

@@ -8,6 +8,7 @@ from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.forms import MOST_TOKENS, NotPlain, UnknownWords
 from nrpd_extras.rule.phrase import Match, Phrase
 from nrpd_extras.rule.plain import aggregates, arithmetic, changes, figures, ratios
+from nrpd_extras.rule.plain.kinds import check_sign_of_average
 from nrpd_extras.rule.plain.reading import Reading
 from nrpd_extras.rule.question import Question
 from nrpd_extras.rule.sides import COMPARISONS, RATIOS
@@ -54,6 +55,7 @@ def answer(reading: Reading) -> Calculation:
     result = reading.value(phrase)
     if result.unit.kind == "%" and reading.selector.wants_count and not phrase.has("percent|points|share"):
         raise NotPlain("The question asks how many, and the table gives a percentage.")
+    check_sign_of_average(reading, phrase, result)
     return _in_wanted_unit(question, result)
 
 

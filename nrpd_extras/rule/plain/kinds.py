@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 
+from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.forms import NotPlain
 from nrpd_extras.rule.phrase import Phrase
 from nrpd_extras.rule.plain.reading import Reading
 from nrpd_utils.tables.facts import Fact, Facts
+from nrpd_utils.tables.names import needed_stems
 from nrpd_utils.tables.roles import role_of
-from nrpd_utils.tables.words import has, stems
+from nrpd_utils.tables.words import has, stems, word_list
 
 
 def _names(facts: Facts, fact: Fact) -> str:
@@ -103,6 +105,7 @@ def check_kind(reading: Reading, phrase: Phrase, read: Sequence[Fact]) -> None:
         if phrase.has("how many", "number of") and is_plain_money and not phrase.has("MONEY"):
             raise NotPlain(f"The question asks how many, and {name!r} is money.")
         _check_whole_name(reading, fact)
+        _check_half_names(reading, phrase, fact)
         _check_no_rate_for_whole(phrase, fact, name)
     signs = {fact.value > 0 for fact in read if fact.value}
     if len(signs) > 1 and phrase.has("SPENDING") and reading.facts.is_ledger:
@@ -117,8 +120,29 @@ def _check_whole_name(reading: Reading, fact: Fact) -> None:
             raise NotPlain(f"The question names only a part of {label!r}.")
 
 
+def _check_half_names(reading: Reading, phrase: Phrase, fact: Fact) -> None:
+    """Refuse a label of which the question has less than half of the words, since they may mean something else."""
+    said = reading.selector.said.union(*(mention.said for mention in phrase.mentions))
+    for mention in (each for each in phrase.mentions if each.dimension >= 0 and len(each.labels) == 1):
+        label = fact.labels[mention.dimension]
+        needed = needed_stems(label) - word_list("fillers")
+        if 2 * len(needed & said) < len(needed) and not reading.selector.guess:
+            raise NotPlain(f"The table has no {mention.text!r}. The nearest is {label!r}, which may be another thing.")
+
+
 def _check_no_rate_for_whole(phrase: Phrase, fact: Fact, name: str) -> None:
     """Refuse `Cost per room` for a question that says `total cost`."""
     is_rate = re.search(r"\b(?:monthly|weekly|daily|per \w+)", " ".join(fact.labels).lower())
     if is_rate and fact.role != "total" and phrase.has("total SPENDING|value"):
         raise NotPlain(f"The question asks for a whole, and {name!r} is a rate.")
+
+
+def check_sign_of_average(reading: Reading, phrase: Phrase, result: Calculation) -> None:
+    """Refuse the average of outflows that are printed as negative, which people quote with either sign."""
+    is_plain_average = result.op == "average" and not phrase.without("AVERAGE").has("OPERATOR|TERM|SPENDING")
+    if is_plain_average and all(_is_outflow(reading.facts, fact) for fact in result.facts()):
+        raise NotPlain("The figures are printed as negative, so it is not plain which sign their average should have.")
+
+
+def _is_outflow(facts: Facts, fact: Fact) -> bool:
+    return facts.is_negative_cost(fact) or (fact.value < 0 and "used in" in " ".join(fact.labels).lower())

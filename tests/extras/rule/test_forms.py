@@ -44,6 +44,7 @@ def test_a_pattern_matches_classes_options_and_slots():
 COSTS = [["", 2023, 2022], ["Rent*", 200, 125], ["Wages", 60, 80], ["Revenue", 1000, 800]]
 MODELS = [["model", "accuracy", "loss"], ["Ash", 84, 0.4], ["Elm", 88, 0.3]]
 COUNTRIES = [["", 2023], ["Iceland", 5], ["Communications", 7]]
+PRINTED = [["", 2023, 2022, "% change"], ["Sales", 40, 30, "33%"], ["Gift shop staff", 6, 5, "20%"]]
 SIGNED = [
     ["", 2023, 2022],
     ["Revenue", 90, 80],
@@ -92,6 +93,11 @@ def test_a_word_that_is_not_accounted_for_is_refused_by_name(rows, question, wor
         (COSTS, "What was the change in wages from 2023 to 2022?", None),
         (SIGNED, "How much did rent increase in 2023?", 10),
         (SIGNED, "What was the change in rent in 2023?", None),
+        (SIGNED, "What was the average rent?", None),
+        (SIGNED, "How much did we spend on rent on average?", 25),
+        (SIGNED, "What was the average net income?", -5),
+        (PRINTED, "What was the percent change in sales?", 1 / 3),
+        (PRINTED, "What was the gift in 2023?", None),
         (SIGNED, "What was the percentage change in rent in 2023?", 0.5),
         (SIGNED, "What was the percentage change in net income in 2023?", None),
         (SIGNED, "What was the percentage change in the tax rate in 2023?", None),
