@@ -21,16 +21,16 @@ MOST_CELLS = 6  # In a sum or an average that is written cell by cell.
 
 def offers_for(calculations: Iterable[Calculation], facts: Facts) -> list[str]:
     """Return the first few calculations that differ in value, each as a description with that value."""
-    offers: dict[str, str] = {}
+    offers: dict[float, str] = {}
     for calculation in islice(calculations, MOST_TRIES):
         with suppress(NrpdError):
             description = _shortened(calculation, facts).written(partial(pinned_name, facts), most=MOST_CELLS)
             result = calculation_of(read_described("", description, Selector(facts)))
             if result.value and math.isclose(result.value, calculation.value):
-                offers.setdefault(calculation.unit.show(result.value), description)
+                offers.setdefault(result.value, f"`{description}` = {calculation.unit.show(result.value)}")
         if len(offers) == MOST_OFFERS:
             break
-    return [f"`{description}` = {value}" for value, description in offers.items()]
+    return list(offers.values())
 
 
 def _shortened(part: Calculation, facts: Facts) -> Calculation:
