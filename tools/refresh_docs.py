@@ -71,7 +71,7 @@ def findings(report: Report) -> str:
         f"helps more than descriptions alone ({score('nrpd_no_ssl')}), since our methods without pretraining fall far "
         "short of the paper's.",
         "**What our small encoder explains is not yet measured**, but three of our own settings explain a part: "
-        f"changing them lifts descriptions alone to {score('nrpd_no_ssl', study=tested)} (the paper has "
+        f"at one seed, changing them lifts descriptions alone to {score('nrpd_no_ssl', study=tested)} (the paper has "
         f"{papers('nrpd_no_ssl')}), and the baseline from {score('baseline')} to {score('baseline', study=tested)} "
         f"(the paper has {papers('baseline')}).",
         "**The paper's descriptions are made from the answer:** with model-written ones that are not, NRPD on all of "
