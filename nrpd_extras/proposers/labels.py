@@ -21,6 +21,7 @@ from nrpd_utils.tables.cells import Cell, Cells
 
 SAMPLE = 2000  # The rows in which headers are looked for, and that tell what a column holds.
 LEAST_COUNTED = 5  # Fewer numbers than this may count up by chance.
+_WHOLE_NUMBER = re.compile(r"[0-9]{1,6}")
 _STARTS_WITH_NUMBER = re.compile(r"[\W_]*(?!000)\d")
 _TIME_HEADING = re.compile(
     r"(?:(?!this|last|prior|previous|next|current|per|full|half)\w+[ _])?"
@@ -52,8 +53,9 @@ def _parts_in_year(heading: re.Match[str] | None) -> int:
     return _PARTS_OF_YEAR.get(heading["unit"].lower(), -1) if heading else -1
 
 
-def _rises(values: list[int]) -> bool:
-    return all(earlier < later for earlier, later in pairwise(values))
+def _number_the_rows(values: list[int]) -> bool:
+    rises = all(earlier < later for earlier, later in pairwise(values))
+    return len(values) >= LEAST_COUNTED and rises and counts_up(values)
 
 
 def _figure(cell: Cell) -> Shown:
@@ -192,7 +194,7 @@ class MaskedGrid:
     def _label_test(self, column: int) -> Callable[[str], bool] | None:
         """Return the test of whether a whole number is a label, in a column whose numbers all pass it, or else None."""
         numbers = [cell.text for cell in self._body(column) if cell.kind in ("amount", "year")]
-        if not numbers or not all(text.isascii() and text.isdigit() and len(text) <= 6 for text in numbers):
+        if not numbers or not all(map(_WHOLE_NUMBER.fullmatch, numbers)):
             return None
         heading = _TIME_HEADING.fullmatch(self._headers.lowest.get(column, ""))
         names_rows = column == self._name_column and bool(self._figure_columns - {column})
@@ -200,5 +202,6 @@ class MaskedGrid:
             return is_year
         values = list(map(int, numbers))
         is_part_of_year = max(values) <= _parts_in_year(heading)
-        numbers_rows = names_rows and len(values) >= LEAST_COUNTED and counts_up(values) and _rises(values)
-        return set(numbers).__contains__ if is_part_of_year or numbers_rows else None
+        if is_part_of_year or (names_rows and _number_the_rows(values)):
+            return set(numbers).__contains__
+        return None
