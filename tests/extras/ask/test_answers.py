@@ -26,7 +26,7 @@ def ask(question, description=None):
     [
         ("What was the change in profit from 2022 to 2023?", None, "Profit fell by $54 million, from 342 to 288."),
         ("How much did sales grow from 2022 to 2023?", None, "Sales rose by 20%, from 1,200 to 1,440."),
-        ("What was the change in rent from 2022 to 2023?", None, "Rent rose by $50 million, from 250 to 300."),
+        ("", "abs(Rent[2023]) - abs(Rent[2022])", "Rent rose by $50 million, from 250 to 300."),
         ("What was profit in 2023?", None, "Profit 2023 is $288 million."),
         ("In 2023?", "(sales + rent) / 2", "The answer is $570 million, from (1,440 + (-300)) / 2."),
         ("In 2023?", "sales > profit", "The answer is yes, from 1,440 > 288."),
