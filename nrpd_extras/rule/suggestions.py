@@ -54,6 +54,8 @@ def suggestions(asked: str, facts: Facts, terms: Mapping[str, str], own: Mapping
     """Yield calculations over the labels and periods that a question names, the likeliest first."""
     with suppress(NrpdError):
         question = scan(asked, Selector(facts, guess=True, as_amounts=True), terms, own)
+        if question.phrase.has("COUNTING"):
+            return
         question.phrase = question.phrase.omitting(question.unknown(question.phrase.without("ALL_PERIODS")))
         reading = reading_of(question, terms, own)
         for make in _makers(reading):
@@ -64,7 +66,7 @@ def suggestions(asked: str, facts: Facts, terms: Mapping[str, str], own: Mapping
 def _makers(reading: Reading) -> Iterator[Callable[[], Calculation]]:
     """Yield a function for each suggestion, since any of them may fail."""
     phrase = reading.question.phrase
-    if phrase.has("COUNTING") or not phrase.has("LABEL|AGGREGATE|TOTAL"):
+    if not phrase.has("LABEL|AGGREGATE|TOTAL"):
         return
     headers = list(reading.facts.dimensions[-1].places)
     last = len(reading.facts.dimensions) - 1
