@@ -11,7 +11,7 @@ from conftest import MINILM, ROOT
 import nrpd_utils as nrpd
 from nrpd_extras.ask.reasoner import MAX_TEXT
 from nrpd_extras.bench.whole_page import measure_whole_page
-from nrpd_extras.fallback.doubts import doubts
+from nrpd_extras.fallback.doubts import NOT_ASKED_FOR, doubts
 from nrpd_extras.fallback.whole_page import MOST_ROWS
 from nrpd_extras.rule.calculation import Calculation, cell
 from nrpd_utils.core.errors import DataError, QuestionError, SettingsError
@@ -159,24 +159,17 @@ COUNTY = [["", "People", "Homes"], ["Ash", 52, 21], ["Elm", 18, 8], ["Norvalia",
 
 
 @pytest.mark.parametrize(
-    ("rows", "question", "op", "places", "doubt"),
+    ("rows", "question", "op", "places"),
     [
-        (HALVES, "Highest sales in any half year", "max", [(1, 1), (1, 2), (1, 3)], "a period with its parts"),
-        (
-            EXPORTS,
-            "Change in export revenue from 2023 to 2024",
-            "subtract",
-            [(1, 1), (1, 2)],
-            "'of which export'",
-        ),
-        (EUROS, "Change in timber in EUR from 2023 to 2024", "subtract", [(1, 1), (1, 2)], "currency"),
-        (PAY, "Change in median pay from 2022 to 2023", "subtract", [(2, 2), (2, 1)], "single out 'Median hours'"),
-        (PAY, "Change in mean hours from 2022 to 2023", "subtract", [(2, 2), (2, 1)], "no mean"),
-        (COUNTY, "Total people", "sum", [(1, 1), (2, 1), (3, 1)], "a total with its parts"),
+        (HALVES, "Highest sales in any half year", "max", [(1, 1), (1, 2), (1, 3)]),
+        (EXPORTS, "Change in export revenue from 2023 to 2024", "subtract", [(1, 1), (1, 2)]),
+        (EUROS, "Change in timber in EUR from 2023 to 2024", "subtract", [(1, 1), (1, 2)]),
+        (PAY, "Change in median pay from 2022 to 2023", "subtract", [(2, 2), (2, 1)]),
+        (PAY, "Change in mean hours from 2022 to 2023", "subtract", [(2, 2), (2, 1)]),
+        (COUNTY, "Total people", "sum", [(1, 1), (2, 1), (3, 1)]),
     ],
 )
-def test_a_sure_reading_is_doubted_where_the_table_speaks_against_it(rows, question, op, places, doubt):
+def test_a_sure_reading_is_doubted_where_the_table_speaks_against_it(rows, question, op, places):
     table = nrpd.Table.from_rows(rows)
     result = Calculation(op, tuple(cell(facts_of(table).fact(*place)) for place in places), NO_UNIT)
-    found = doubts(nrpd.Example("", question, table), result)
-    assert any(doubt in each for each in found)
+    assert NOT_ASKED_FOR in doubts(nrpd.Example("", question, table), result)
