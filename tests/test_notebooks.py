@@ -63,7 +63,7 @@ def with_its_functions(cell, notebook):
     return "\n".join(each.source for each in (cell, *defining))
 
 
-@pytest.mark.parametrize("name", sorted(NOTEBOOKS.keys() - {"08_results"}))
+@pytest.mark.parametrize("name", NOTEBOOKS)
 def test_nbval_compares_every_cell_that_has_no_stated_reason(name):
     for cell in NOTEBOOKS[name].cells:
         assert not re.search("NBVAL_|PYTEST_VALIDATE", cell.source)
