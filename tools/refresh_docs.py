@@ -293,6 +293,16 @@ def asking(report: Report) -> str:
     return markdown(frame.sort_index(ascending=[False, False, True, True]).rename(index=words))
 
 
+def proposers(report: Report) -> str:
+    """What tools/score_proposer.py saved."""
+    saved = read_json(REFERENCE / "proposers.json").values()
+    counts = pd.DataFrame([{"model": line["model"], "test_set": line["set"], **line["counts"]} for line in saved])
+    counts = counts.set_index(["model", "test_set"])
+    counts.insert(0, "n", counts.sum(axis=1))
+    notes = {line["model"]: line["note"] for line in saved}
+    return "\n\n".join([markdown(counts), *(_paragraph(f"*{model}.* {note}") for model, note in notes.items())])
+
+
 def asking_headline(report: Report) -> str:
     lines = _asked().xs(("rule", "report", "undescribed"), level=("method", "tables", "description"))
     tatqa, hitab = lines.loc["tatqa"], lines.loc["hitab"]
@@ -332,6 +342,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "whole_page": lambda report: card(report, whole_page.SHIPPED),
     # extras/
     "asking": asking,
+    "proposers": proposers,
     "held": held,
     "descriptions": lambda report: markdown(beyond.beyond_table(report, "descriptions").droplevel("train_set")),
     "notation": notation,

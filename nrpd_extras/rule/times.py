@@ -12,6 +12,8 @@ from nrpd_utils.tables.words import listed
 
 MONTHS_IN_WEEKS = {13: 3, 14: 3, 26: 6, 27: 6, 39: 9, 40: 9, 52: 12, 53: 12}
 _COUNT = rf"\b(\d\d?|{'|'.join(NUMBERS)})"
+_DAY_OR_MONTH = "0?[1-9]|1[0-2]"
+_EITHER_WAY = re.compile(rf"(?<![\d/.-])(?P<first>{_DAY_OR_MONTH})[/.-](?P<second>{_DAY_OR_MONTH})[/.-]\d{{2,4}}\b")
 _ODD_LENGTH = re.compile(
     rf"\b(?:[a-z]{{3,5}}teen|(?:twen|thir|for|fif|six)ty(?:[ -]{_COUNT})?|few|several|and a half|\d\.\d+|\d{{3}})"
     r"[ -](?:week|month|quarter|year)s?\b"
@@ -36,6 +38,7 @@ def named_periods(question: Question, text: str) -> list[PeriodInText]:
     facts = question.facts
     found = _in_tables_months(facts, periods_in_text(text, facts.day_first))
     _check_date_order(question, text, found)
+    _check_own_dates(question, text)
     _check_calendar(question, text, [each.period for each in found])
     named = []
     for index in reversed(range(len(found))):
@@ -80,6 +83,18 @@ def _check_date_order(question: Question, text: str, found: list[PeriodInText]) 
             "The table's dates could be day first or month first. Say which with --dates dmy or --dates mdy, "
             "or write the date as the table does."
         )
+
+
+def _check_own_dates(question: Question, text: str) -> None:
+    """Refuse a question's 01/02/2024 if neither the table's dates nor `--dates` say which number is the month."""
+    facts = question.facts
+    if facts.date_order_is_known or facts.dates_are_unclear:  # `_check_date_order` sees to the second.
+        return
+    for date in _EITHER_WAY.finditer(text):
+        if int(date["first"]) != int(date["second"]):
+            question.selector.doubt(
+                f"{date[0]!r} could be day first or month first. Write the month's name, or give --dates dmy or mdy."
+            )
 
 
 def _check_calendar(question: Question, text: str, named: list[Period]) -> None:

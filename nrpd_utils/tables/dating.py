@@ -37,6 +37,7 @@ class DateStyle(NamedTuple):
 
     day_first: bool
     is_unclear: bool  # Whether nothing says which of 01/02/2024's numbers is the month.
+    shows_order: bool  # Whether some date shows which comes first.
     span_lengths: set[int]  # The years that labels such as `2011-12` run over.
 
 
@@ -73,6 +74,7 @@ def date_style(dimensions: Sequence[Dimension]) -> DateStyle:
     return DateStyle(
         day_first=day_first,
         is_unclear=order_matters and day_first == month_first,
+        shows_order=day_first != month_first,
         span_lengths=span_lengths(first_labels(dimensions, 500)),
     )
 

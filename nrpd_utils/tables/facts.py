@@ -90,6 +90,7 @@ class Facts:
         style = date_style(self.dimensions)
         self.day_first = style.day_first or (table.source is not None and table.source.dates == "dmy")
         self.dates_are_unclear = style.is_unclear
+        self.date_order_is_known = style.shows_order or (table.source is not None and bool(table.source.dates))
         self.span_lengths = style.span_lengths
         dating = take_periods(self.dimensions, self.title, style)
         self.period_at = dating.period_at
@@ -103,6 +104,7 @@ class Facts:
         self._has_settled_roles = any(dimension.roles for dimension in self.dimensions)
 
         self._units: dict[tuple[str, ...], Unit] = {}
+        self._percent_columns: dict[int, bool] = {}
 
     def fact(self, row: int, column: int) -> Fact:
         """Return the fact in a cell."""
@@ -158,14 +160,26 @@ class Facts:
         """Return a cell's unit, which is worked out once for each mark and set of headers."""
         headers = (self.table.rows[0][column], *(labels[at] for at in self._unit_dimensions))
         mark = getattr(cell, "unit", "$" if "$" in cell else "")
-        key = (*headers, mark)
+        is_title_for_others = self.title_unit.kind == "%" and self._prints_percent_signs(column)
+        title_unit = NO_UNIT if is_title_for_others else self.title_unit
+        key = (*headers, mark, title_unit.kind)
         if key not in self._units:
-            unit = unit_of_cell(mark, headers, self.title_unit)
+            unit = unit_of_cell(mark, headers, title_unit)
             # Where cells are marked with several currencies, no header makes them one, and `C$` is not `$`.
             if (currency := currency_of(mark)) and len(self._currencies) > 1:
                 unit = unit._replace(kind=currency)
             self._units[key] = unit
         return self._units[key]
+
+    def _prints_percent_signs(self, column: int) -> bool:
+        """Return whether a column prints the sign on its percentages, so that a bare figure in it is something else.
+
+        A report that prints it on its first and its last line alone does not.
+        """
+        if column not in self._percent_columns:
+            signed = len([row for row in self.rows if "%" in self.table.rows[row][column]])
+            self._percent_columns[column] = signed > max(2, len(self.rows) / 2)
+        return self._percent_columns[column]
 
     @cached_property
     def _currencies(self) -> set[str]:

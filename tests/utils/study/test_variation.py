@@ -134,7 +134,7 @@ def test_stale_data_is_not_read_even_if_nothing_is_made_again(varied, set_side_f
     carry_out(with_sets(varied(source), BASELINE), BASELINE)
     assert finished(varied(source), BASELINE)
     set_side_file(2)
-    with pytest.raises(MissingInputError, match="has not been made .* 04_anonymize"):
+    with pytest.raises(MissingInputError, match=r"has not been made .* 04_anonymize"):
         finished(varied(source), BASELINE)
     assert finished(study := with_sets(varied(source), BASELINE), BASELINE) is None
     assert study.data.load("finance", "test")[0].description == "2"

@@ -1,0 +1,47 @@
+"""A unit or a date that could be read in two ways."""
+
+import pytest
+
+import nrpd_utils as nrpd
+
+SURVEY = """Members - % satisfied,,
+Topic,2023,2024
+Opening hours,71%,74%
+Prices,42%,38%
+Cleanliness,55%,51%
+Responses received,412,455
+"""
+MARGINS = """As a % of sales,,
+,2023,2024
+Materials,41.0%,40.0%
+Labour,20.5,22.5
+Overheads,10.0,9.0
+"""
+TAKINGS = "Date,Takings\n2024-01-02,120\n2024-02-01,340\n2024-03-03,90\n"
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def asked(text, question, **options):
+        (tmp_path / "table.csv").write_text(text)
+        return nrpd.Reasoner.load(None).ask(nrpd.read_table(tmp_path / "table.csv", **options), question)
+
+    return asked
+
+
+def test_a_bare_figure_among_printed_percentages_is_not_one(ask):
+    assert ask(SURVEY, "How many responses were received in 2024?").text == "455"
+    with pytest.raises(nrpd.NrpdError, match="asks for a rate"):
+        ask(SURVEY, "Response rate in 2024?")
+
+
+def test_a_titles_percent_holds_where_only_the_first_line_prints_the_sign(ask):
+    assert ask(MARGINS, "What was labour in 2024?").text == "22.5%"
+
+
+def test_a_questions_date_is_not_guessed_to_be_month_first(ask):
+    with pytest.raises(nrpd.NrpdError, match="day first or month first"):
+        ask(TAKINGS, "What were takings on 01/02/2024?")
+    assert ask(TAKINGS, "What were takings on 01/02/2024?", dates="dmy").value == 340
+    assert ask(TAKINGS, "What were takings on 01/02/2024?", dates="mdy").value == 120
+    assert ask(TAKINGS, "What were takings on 03/03/2024?").value == 90
