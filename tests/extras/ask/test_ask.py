@@ -62,7 +62,7 @@ def ask(rows, question, description=None, **options):
         (COSTS, "What were total costs in 2022?", None, 1000),
         (COSTS, "What was the lowest rent since 2022?", None, 125),
         (COSTS, "What share of total costs was rent in 2022?", None, 0.125),
-        (COSTS, "Rent as a percentage of the total in 2022?", None, 0.125),
+        (COSTS, "Rent as a percentage of total costs in 2022?", None, 0.125),
         (COSTS, "How much more were wages than rent in 2021?", None, 600),
         (COSTS, "What were rent and wages combined in 2021?", None, 800),
         (COSTS, "What was rent in the latest year?", None, 201),
@@ -244,3 +244,8 @@ def test_a_file_of_questions_gives_a_file_of_answers(cli, tmp_path):
     assert (rows[1]["question"], "2019" in rows[1]["refused"]) == ("'=1+1 in 2019", True)
     assert cli("ask", XLSX, "--questions", tmp_path / "q.csv", "--out", tmp_path / "q.csv")[0] == 2
     assert (tmp_path / "q.csv").read_text().startswith("id,")
+
+
+def test_the_total_is_not_guessed_to_be_a_row_that_the_others_do_not_add_up_to():
+    with pytest.raises(nrpd.NrpdError, match=re.escape("`Rent[2022] / Total costs[2022]` = 12.5%")):
+        ask(COSTS, "Rent as a percentage of the total in 2022?")
