@@ -11,7 +11,7 @@ import nbformat
 import pandas as pd
 
 from nrpd_utils.core.files import read_json
-from nrpd_utils.report import beyond, whole_page
+from nrpd_utils.report import beyond, own_domain, whole_page
 from nrpd_utils.report.blind import blind_losses, blind_scores
 from nrpd_utils.report.claims import KINDS, claims_of_kind
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
@@ -19,6 +19,7 @@ from nrpd_utils.report.published import published
 from nrpd_utils.report.results import Report, read_report
 from nrpd_utils.report.tables import TITLES, markdown, table
 from nrpd_utils.report.uncertainty import interval
+from nrpd_utils.study.domain import OWN, WEIGHTS_ALONE
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 
@@ -196,6 +197,33 @@ def side_study(name: str) -> str:
     )
 
 
+def domain(report: Report) -> str:
+    """The study of TAT-QA as a domain: its methods, what generating from its tables adds, and what was not run."""
+    study = _read(report.folder / "domain-tatqa")
+    methods = own_domain.methods_table(study).drop(columns="seeds")
+    gains = own_domain.gains_table(study).loc["generated questions"]
+    labels = study.results[Run("nrpd", OWN)].record["train_examples"]
+    found = own_domain.gain(study, WEIGHTS_ALONE, "100%", OWN)
+    assert found is not None
+    declared = dict.fromkeys(row.run for row in study.rows)
+    missing = [f"`{run.name.removesuffix('-s0')}`" for run in declared if run not in study.results]
+    parts = [
+        _paragraph(
+            f"With {labels} labelled questions to train on, **generating from the domain's own tables changes the "
+            f"shipped pretraining's program accuracy by {found.points:+.1f} points** (95% interval {found.low:+.1f} "
+            f"to {found.high:+.1f}). {own_domain.conclusion(study)}"
+        ),
+        markdown(methods),
+        "NRPD less NRPD w/o generated questions, in points:",
+        markdown(gains),
+        _paragraph(
+            f"Each figure is from one seed, with its 95% interval. {study.caption} The records are in "
+            f"`figures/reference/domain-tatqa`. Not run, for want of time: {', '.join(missing) or 'nothing'}."
+        ),
+    ]
+    return "\n\n".join(parts)
+
+
 def _machine(record: dict[str, Any]) -> str:
     hardware = record["hardware"]
     return f"{hardware['name']}, {hardware['threads']} thread{'s' if hardware['threads'] > 1 else ''}"
@@ -350,6 +378,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "page_finqa": lambda report: page_scores(report, whole_page.FINQA),
     "page_shifted": lambda report: page_scores(report, whole_page.SHIFTED),
     "page_gaps": page_gaps,
+    "domain": domain,
     "page_coverage": lambda report: markdown(whole_page.coverage(report)),
     "costs": lambda report: markdown(beyond.costs(report).droplevel("train_set")),
 }

@@ -86,10 +86,10 @@ def _on_telling_apart(report: Report) -> str:
     if not unclear:
         return "That is enough to tell NRPD from each of the other trained methods that were run."
     margin = min(own.high - own.low for own in unclear.values()) / 2
-    names = "; ".join(map(printed_name, unclear))
+    names = " or from ".join(map(printed_name, unclear))
     return (
-        f"That is too few questions to tell NRPD apart from: {names}. Those gaps are known to no better than "
-        f"{margin:.0f} points either way. Questions about more tables would narrow them."
+        f"That is too few questions to tell NRPD apart from {names}: a difference is known to no better than "
+        f"{margin:.0f} points either way. Questions about more tables would narrow that."
     )
 
 

@@ -226,7 +226,7 @@ def test_the_command_makes_a_report_that_names_the_domain_and_can_be_verified_an
         text = (folder / name).read_text()
         assert "the domain nests" in text
         assert "FinQA" not in text
-    assert "too few questions to tell NRPD apart from: Baseline" in (folder / "conclusion.md").read_text()
+    assert "too few questions to tell NRPD apart from Baseline:" in (folder / "conclusion.md").read_text()
     ids = read_report(folder).per_example(Run("nrpd", "domain"), "domain").index
     assert len(set(map(table_of, ids))) == 2
 
