@@ -1,14 +1,18 @@
 """The exhibit `beyond`: its tables, its comparisons, and what its methods cost."""
 
 from dataclasses import replace
+from itertools import cycle
 from typing import NamedTuple
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
 
 from nrpd_utils.report.claims import Claim, Side, verdict
 from nrpd_utils.report.equal_context import RULE, RULE_ON_RETRIEVED, retrieved, sees_retrieved_rows, with_equal_context
-from nrpd_utils.report.figures import figure3, save_figure
+from nrpd_utils.report.figures import figure3, finish, save_figure
 from nrpd_utils.report.results import Report
 from nrpd_utils.report.tables import (
     ROW_KEYS,
@@ -21,6 +25,7 @@ from nrpd_utils.report.tables import (
     spread,
 )
 from nrpd_utils.report.uncertainty import gap, p_text, p_value
+from nrpd_utils.study.methods import all_methods
 from nrpd_utils.study.runs import DOMAIN_TESTS, YEARS_KEPT, Run
 
 
@@ -155,6 +160,34 @@ def costs(report: Report) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=[*ROW_KEYS, *columns]).set_index(ROW_KEYS)
 
 
+def coverage_figure(report: Report) -> Figure:
+    """Return a figure of accuracy against the share of questions answered, and against confidence."""
+    figure, (coverage, reliability) = plt.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
+    palette = sns.color_palette("colorblind")
+    solvers = [name for name, method in all_methods().items() if not method.is_generator]
+    colours = dict(zip(solvers, cycle([palette[2], *palette[:2], *palette[3:]])))
+    for run, answers in _confident(report).items():
+        if run.train_size == "10%":
+            continue
+        # Answers of equal confidence can only be kept or dropped together.
+        levels = answers.groupby("confidence").program_correct.agg(["sum", "size"])[::-1].cumsum()
+        levels = levels[levels["size"] >= 0.05 * len(answers)]
+        style = {"color": colours[run.method], "label": run.method}
+        coverage.plot(100 * levels["size"] / len(answers), 100 * levels["sum"] / levels["size"], **style)
+        bins = answers.groupby(pd.qcut(answers.confidence.rank(method="dense"), 6, duplicates="drop"), observed=True)
+        means = 100 * bins.mean()
+        errors = 196 * bins.program_correct.sem()
+        reliability.errorbar(means.confidence, means.program_correct, errors, marker="o", capsize=3, **style)
+    reliability.plot([0, 100], [0, 100], color="0.6", linestyle=":")
+    coverage.set(xlabel="Questions answered, most confident first (%)", ylabel="Program accuracy (%)", xlim=(0, 100))
+    reliability.set(xlabel="Mean confidence (%)", ylabel="Program accuracy (%)", xlim=(0, 102), ylim=(0, 102))
+    if coverage.lines:
+        coverage.legend(frameon=False, loc="lower left")
+    sns.despine(figure)
+    caption = "Accuracy against coverage, and against confidence with 95% intervals, on the table-only test set."
+    return finish(figure, f"{caption} The learned methods are trained on 100% and calibrated on dev. {report.caption}")
+
+
 def headline(report: Report) -> pd.DataFrame:
     """Return each method's accuracy on FinQA, with its descriptions reworded, and on TAT-QA."""
     described = beyond_table(report, "descriptions")[["finqa", "finqa_reworded"]]
@@ -167,6 +200,7 @@ def save_all(report: Report) -> None:
     for exhibit in ("table1", "table3", "table4", "appendix_c"):
         save_exhibit(report, exhibit)
     save_figure(figure3(report), report.folder, "figure3")
+    save_figure(coverage_figure(report), report.folder, "coverage")
     for name in TABLES:
         save_beyond_table(report, name)
     title = "Program accuracy by whether the retrieved rows hold every operand"

@@ -188,9 +188,24 @@ def _several_scopes(
     if len(items) >= needed and len(periods) < needed:
         if len(items) > needed:
             reading.selector.doubt(f"The question names {len(items)} things, and the calculation takes {needed}.")
+        if needed == 2 and _runs_from_first(reading.phrase, *items[:2]):
+            items = [items[1], items[0]]
         return [reading.question.scope(item) for item in items]
     span = reading.question.span(reading.phrase)
     return _scopes_by_periods(reading, base, periods) or scopes_by_labels(reading, base.during(span))
+
+
+def _runs_from_first(phrase: Phrase, first: Phrase, second: Phrase) -> bool:
+    """Return whether a question asks for a change `from` its first item `to` its second, whatever else it says."""
+    start = next((phrase.tokens.index(own) for own in first.mentions if own not in second.mentions), None)
+    end = next((phrase.tokens.index(own) for own in second.mentions if own not in first.mentions), None)
+    if start is None or end is None:
+        return False
+    before = Phrase(phrase.tokens[:start])
+    between = Phrase(phrase.tokens[start:end])
+    if before.has("from") and between.has("to"):
+        return phrase.has(_CHANGE)
+    return before.has("between") and between.has("and") and phrase.has("CHANGE") and not phrase.has("DIFFERENCE")
 
 
 def _compared_scopes(reading: DescribedQuestion) -> list[Selection] | None:

@@ -45,3 +45,16 @@ def test_a_questions_date_is_not_guessed_to_be_month_first(ask):
     assert ask(TAKINGS, "What were takings on 01/02/2024?", dates="dmy").value == 340
     assert ask(TAKINGS, "What were takings on 01/02/2024?", dates="mdy").value == 120
     assert ask(TAKINGS, "What were takings on 03/03/2024?").value == 90
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What was the change in yield from Before to After?",
+        "What was the change in millions of average yield from Before to After?",
+        "By how much did the average yield increase between Before and After, all told?",
+    ],
+)
+def test_a_described_change_runs_from_the_first_label_to_the_second_whatever_else_is_said(question):
+    table = nrpd.Table.from_rows([["", "After", "Before", "Control"], ["Average yield", 30, 20, 22], ["Cost", 5, 4, 3]])
+    assert nrpd.Reasoner.load(None).ask(table, question, "average yield - average yield").value == 10
