@@ -9,7 +9,7 @@ from nrpd_utils.core.score import judge, read_predictions
 from nrpd_utils.data.sec.ingest import input_files
 from nrpd_utils.study.records import Result, read_results, read_study
 from nrpd_utils.study.runs import matches, study_rows
-from nrpd_utils.study.sets import is_labelled, with_sources
+from nrpd_utils.study.sets import with_sources
 from nrpd_utils.study.settings import MethodSettings, load_settings
 from nrpd_utils.study.study import Study
 
@@ -92,7 +92,7 @@ def _check(study: Study, result: Result, name: str) -> Finding:
     if obstacle := _obstacle(study, name):
         return Finding(result, name, faults, f"its verdicts add up, but {obstacle}")
     is_same_data = study.data.manifest(name)["splits"]["test"]["content"] == record["data"][f"{name}/test"]
-    if is_labelled(name):
+    if "programs" in outcome:
         more, note = _judged_again(study, result, name, is_same_data)
         return Finding(result, name, faults + more, note)
     if not is_same_data:

@@ -252,6 +252,6 @@ def test_the_committed_study_is_what_its_records_give_and_holds_no_word_of_its_t
     report = read_report(ROOT / "figures" / "reference" / "domain-tatqa")
     assert (report.folder / "results.csv").read_text() == results_frame(report).to_csv(index=False)
     outcomes = [outcome for result in report.results.values() for outcome in result.outcomes.values()]
-    programs = [Program.parse(text) for outcome in outcomes for text in outcome["programs"]]
+    programs = [Program.parse(text) for outcome in outcomes for text in outcome.get("programs", ())]
     assert programs
     assert not [program for program in programs if program.row_headers]
