@@ -334,10 +334,14 @@ def proposers(report: Report) -> str:
 def asking_headline(report: Report) -> str:
     lines = _asked().xs(("rule", "report", "undescribed"), level=("method", "tables", "description"))
     tatqa, hitab = lines.loc["tatqa"], lines.loc["hitab"]
+    saved = read_json(REFERENCE / "proposers.json")
+    counts = {name: saved[f"large model {name}"]["counts"] for name in ("tatqa", "hitab")}
+    proposed = {name: 100 * each["right"] / sum(each.values()) for name, each in counts.items()}
     wrong = tatqa["wrong in sign"] + tatqa["wrong otherwise"]
     return _paragraph(
-        f"It can still misread: with no description it got {tatqa.right:.0f}% of held-out TAT-QA questions right and "
-        f"{wrong:.0f}% wrong, and it refused {hitab.refused:.0f}% of HiTab's questions about statistical tables."
+        f"The rule got {tatqa.right:.0f}% of held-out TAT-QA questions right and {wrong:.0f}% wrong, and refused "
+        f"{hitab.refused:.0f}% of HiTab's about statistical tables. With a large model's formulas, "
+        f"{proposed['tatqa']:.0f}% and {proposed['hitab']:.0f}% were right."
     )
 
 
