@@ -146,7 +146,7 @@ def predict_records(
     source = _description_source(records) if descriptions else None
     if proposer and str(model) != "rule":
         raise SettingsError("A proposer takes the place of a model, so evaluate it with the model `rule`.")
-    reasoner = Reasoner(proposer=proposer) if str(model) == "rule" else Reasoner.load(model)
+    reasoner = replace(Reasoner.load(None if str(model) == "rule" else model), proposer=proposer)
     examples = _examples(records, reasoner, retrieval, source)
 
     if network := reasoner.whole_page or reasoner.generator:

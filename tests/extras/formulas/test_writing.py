@@ -31,7 +31,8 @@ def solutions(path):
     for case in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
         for description in {None, case.get("description")}:
             try:
-                table = read_table(path.parent / "tables" / case["table"])
+                # A formula that reads a hidden row needs to be told, even where the rule was asked for it by name.
+                table = read_table(path.parent / "tables" / case["table"], hidden="include")
                 yield table, RuleSolver().solve(case["question"], table, description)
             except NrpdError:
                 continue
