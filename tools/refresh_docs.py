@@ -35,7 +35,6 @@ IN_WORDS = {
     "nrpd": "NRPD: both parts",
     RULE_ON_RETRIEVED.method: "An untrained rule, with descriptions",
 }
-NOT_TIMED = "This release has not been timed."
 
 _read = cache(read_report)  # Many blocks quote the same study.
 
@@ -252,10 +251,7 @@ def bench(report: Report) -> str:
 
 def bench_whole_page(report: Report) -> str:
     """What `nrpd bench --whole-page --json` printed."""
-    path = report.folder / "bench-whole-page.json"
-    if not path.exists():
-        return NOT_TIMED
-    record = read_json(path)
+    record = read_json(report.folder / "bench-whole-page.json")
     return _paragraph(
         f"It answers {record['our_questions_per_second']:.1f} questions a second in "
         f"{record['our_memory_gib']:.2f} GiB, and FinQANet {record['finqanet_questions_per_second']:.2f} in "
@@ -275,7 +271,7 @@ def scaling(report: Report) -> str:
         }
         for record in map(read_json, sorted(report.folder.glob("scaling-*.json")))
     }
-    return markdown(pd.DataFrame(lines).T.rename_axis("stage")) if lines else NOT_TIMED
+    return markdown(pd.DataFrame(lines).T.rename_axis("stage"))
 
 
 def retrievers(report: Report) -> str:

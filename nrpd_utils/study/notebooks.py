@@ -107,9 +107,6 @@ def _check_early(study: Study, numbers: set[str]) -> None:
 
 def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     """Execute the notebooks that a study needs, or those that `only` names. The copies go to the work folder."""
-    import papermill
-    from nbclient.exceptions import DeadKernelError
-
     s = study.settings
     paths = notebook_paths(only or needed_notebooks(study))
     if s.domain and (others := [path.stem for path in paths if path.stem != DOMAIN_NOTEBOOK]):
@@ -130,30 +127,36 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
             notice(f"\n== {path.stem}")
             if path.stem == RESULTS and not (study_folder(s.figures_folder, s.name) / "study.json").exists():
                 study.claim_folder()  # The notebook only looks at a study, and saves exhibits for one that is begun.
-            try:
-                _execute(path, executed / path.name, parameters)
-            except KeyboardInterrupt:
-                # The abandoned cell may have seen its kernel shut down. asyncio logs that when it collects the task.
-                logging.getLogger("asyncio").addFilter(_is_worth_logging)
-                notice(f"\nStopped in {path.stem}. Run again to go on from the last checkpoint.")
-                raise
-            except papermill.PapermillExecutionError as error:
-                if isinstance(ours := getattr(errors, error.ename, None), type):
-                    raise ours(error.evalue) from None
-                raise
-            except OSError as error:
-                raise write_error(executed, error, "set NRPD_WORK") from error
-            except DeadKernelError:
-                raise NrpdError(
-                    f"The kernel of {path.stem} died, perhaps for want of memory. Run again to go on."
-                ) from None
+            _execute_or_explain(path, executed, parameters)
     notice(f"\nResults are in {study.folder}, and the executed notebooks in {executed}.")
+
+
+def _execute_or_explain(path: Path, executed: Path, parameters: dict[str, Any]) -> None:
+    """Execute a notebook into the folder `executed`, and raise a failure that the user can mend as an NrpdError."""
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
+    try:
+        _execute(path, executed / path.name, parameters)
+    except KeyboardInterrupt:
+        # The abandoned cell may have seen its kernel shut down. asyncio logs that when it collects the task.
+        logging.getLogger("asyncio").addFilter(_is_worth_logging)
+        notice(f"\nStopped in {path.stem}. Run again to go on from the last checkpoint.")
+        raise
+    except papermill.PapermillExecutionError as error:
+        if isinstance(ours := getattr(errors, error.ename, None), type):
+            raise ours(error.evalue) from None
+        raise
+    except OSError as error:
+        raise write_error(executed, error, "set NRPD_WORK") from error
+    except DeadKernelError:
+        raise NrpdError(f"The kernel of {path.stem} died, perhaps for want of memory. Run again to go on.") from None
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
     """Return whether a message is about neither a dead kernel nor a parameter that the notebook does not list.
 
-    `run_notebooks` reports the first, and `open_study` checks every parameter.
+    `_execute_or_explain` reports the first, and `open_study` checks every parameter.
     """
     return not any(words in record.getMessage() for words in ("Passed unknown parameter", "Kernel died"))
 
