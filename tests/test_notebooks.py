@@ -152,6 +152,17 @@ def test_an_error_in_a_notebook_is_one_message_on_the_command_line(cli, tmp_path
     assert "MissingInputError" in (tmp_path / "work/notebooks/smoke/02_synthesize.ipynb").read_text()
 
 
+def test_the_command_names_the_folder_that_the_nest_boxes_results_go_to(cli, monkeypatch):
+    cells = NOTEBOOKS["11_your_own_domain"].cells
+    opening = [cell.source for cell in cells if "nrpd.open_study(" in cell.source]
+    names = {}
+    exec("\n".join(opening), names)
+    nests, usual = names["study"].folder, nrpd_utils.open_study().folder
+    monkeypatch.setattr("nrpd_utils.study.notebooks._execute", lambda *_: None)
+    assert f"Results are in {nests}, " in cli("run", "--only", "11")[2]
+    assert f"Results are in {usual} and {nests}, " in cli("run", "--only", "08", "--only", "11")[2]
+
+
 def test_copy_gives_the_notebooks_and_profiles_and_overwrites_nothing(cli, tmp_path):
     assert cli("copy", tmp_path)[0] == 0
     assert sorted(path.stem for path in tmp_path.glob("notebooks/*.ipynb")) == list(NOTEBOOKS)

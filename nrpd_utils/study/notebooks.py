@@ -105,6 +105,14 @@ def _check_early(study: Study, numbers: set[str]) -> None:
         load_tokenizer(s.renaming_tokenizer or s.encoder)
 
 
+def _results_folder(study: Study, notebook: Path) -> Path:
+    """Return where a notebook's results go. With no domain, the domain's notebook opens a study of the nest boxes."""
+    s = study.settings
+    if notebook.stem == DOMAIN_NOTEBOOK and not s.domain:
+        return s.figures_folder / f"{s.name}-nests"
+    return study.folder
+
+
 def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     """Execute the notebooks that a study needs, or those that `only` names. The copies go to the work folder."""
     s = study.settings
@@ -128,7 +136,8 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
             if path.stem == RESULTS and not (study_folder(s.figures_folder, s.name) / "study.json").exists():
                 study.claim_folder()  # The notebook only looks at a study, and saves exhibits for one that is begun.
             _execute_or_explain(path, executed, parameters)
-    notice(f"\nResults are in {study.folder}, and the executed notebooks in {executed}.")
+    folders = " and ".join(sorted({str(_results_folder(study, path)) for path in paths}))
+    notice(f"\nResults are in {folders}, and the executed notebooks in {executed}.")
 
 
 def _execute_or_explain(path: Path, executed: Path, parameters: dict[str, Any]) -> None:
