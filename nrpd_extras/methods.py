@@ -6,7 +6,7 @@ from nrpd_utils.study.domain import WEIGHTS_ALONE
 from nrpd_utils.study.methods import DESCJARGON, PAPER_METHODS, Method
 
 GUIDED_VERSION = 2  # Raise a method's version when the same settings and data would train or test it another way.
-RULE_VERSION = 10
+RULE_VERSION = 11
 PAGE_VERSION = 1
 RETESTED = "retested_"
 LOAD_GUIDED = "nrpd_extras.guided.model:Guided.from_pretrained"

@@ -36,6 +36,7 @@ def candidates(selector: Selector, selection: Selection, *, totals: bool = True)
     if facts:
         for mention in selection.mentions:
             _check_name(selector, mention, facts[0].labels[mention.dimension], selection)
+            _check_parent_account(selector, mention, facts)
     return facts
 
 
@@ -284,6 +285,28 @@ def _check_name(selector: Selector, mention: Mention, label: str, selection: Sel
     selector.certainties[mention.text] = 1 if fit > EXACT - TIE else fit
     if missing or mention.is_loose:
         selector.note(f"{mention.text!r} was read as {label!r}.")
+
+
+def _check_parent_account(selector: Selector, mention: Mention, facts: list[Fact]) -> None:
+    """Refuse the name of an account that has an amount of its own, above its subaccounts and their total."""
+    table = selector.facts
+    dimension = table.dimensions[mention.dimension]
+    if dimension.axis != ROWS or dimension.is_section or len(dimension.places) >= _MOST_FOR_QUICK_TESTS:
+        return
+    account = facts[0]
+    label = account.labels[mention.dimension]
+    for total, rows in dimension.places.items():
+        is_below = max(rows) > account.row
+        if not is_below or role_of(total) != "total" or not _is_total_of(total, label):
+            continue
+        if table.fact(max(rows), account.column).value != account.value:
+            selector.doubt(f"{mention.text!r} could be the row {label!r} alone, or {total!r}. Say which.")
+
+
+def _is_total_of(total: str, label: str) -> bool:
+    """Return whether a total's name is another label with only a word such as `total` added."""
+    own = needed_stems(label)
+    return role_of(label) != "total" and own == needed_stems(total) - word_list("totals")
 
 
 def _may_be_another_thing(mention: Mention, label: str, missing: frozenset[str]) -> bool:

@@ -1,4 +1,4 @@
-"""A unit or a date that could be read in two ways."""
+"""A unit, a date or an account that could be read in two ways."""
 
 import pytest
 
@@ -58,3 +58,13 @@ def test_a_questions_date_is_not_guessed_to_be_month_first(ask):
 def test_a_described_change_runs_from_the_first_label_to_the_second_whatever_else_is_said(question):
     table = nrpd.Table.from_rows([["", "After", "Before", "Control"], ["Average yield", 30, 20, 22], ["Cost", 5, 4, 3]])
     assert nrpd.Reasoner.load(None).ask(table, question, "average yield - average yield").value == 10
+
+
+@pytest.mark.parametrize("total", ["Total Utilities", "Total for Utilities", "Utilities total", "SUBTOTAL UTILITIES"])
+def test_an_account_with_its_own_amount_is_not_taken_for_the_total_of_its_subaccounts(ask, total):
+    accounts = f",2023,2022\nUtilities,100,90\nGas,20,10\nWater,30,25\n{total},150,125\nRent,500,400\n"
+    for question in ("What did we spend on utilities in 2023?", "How much did utilities grow from 2022 to 2023?"):
+        with pytest.raises(nrpd.NrpdError, match=f"could be the row 'Utilities' alone, or '{total}'"):
+            ask(accounts, question)
+    assert ask(accounts, f"What was {total} in 2023?").value == 150
+    assert ask(accounts, "What did we spend on gas in 2023?").value == 20
