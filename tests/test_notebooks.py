@@ -159,7 +159,9 @@ def test_the_command_names_the_folder_that_the_nest_boxes_results_go_to(cli, mon
     exec("\n".join(opening), names)
     nests, usual = names["study"].folder, nrpd_utils.open_study().folder
     monkeypatch.setattr("nrpd_utils.study.notebooks._execute", lambda *_: None)
-    assert f"Results are in {nests}, " in cli("run", "--only", "11")[2]
+    said = cli("run", "--only", "11")[2]
+    assert f"Results are in {nests}, " in said
+    assert "finance" not in said  # The profile's own runs are not made.
     assert f"Results are in {usual} and {nests}, " in cli("run", "--only", "08", "--only", "11")[2]
 
 

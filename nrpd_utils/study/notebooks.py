@@ -120,7 +120,8 @@ def run_notebooks(study: Study, only: Sequence[str] = ()) -> None:
     if s.domain and (others := [path.stem for path in paths if path.stem != DOMAIN_NOTEBOOK]):
         raise not_in_a_domain(" or ".join(others))
     names = [run.name for run in (*study.runs, *study.beyond)]
-    notice(f"{study}\nIts {len(names)} runs: {', '.join(names)}")
+    if any(_results_folder(study, path) == study.folder for path in paths):
+        notice(f"{study}\nIts {len(names)} runs: {', '.join(names)}")
     study.check_folder()
     numbers = set(map(_number, paths))
     if s.domain or numbers & {"06", "07"}:
