@@ -40,8 +40,13 @@ def test_the_study_has_the_laptop_profiles_settings():
     assert read_report(REFERENCE).settings == nrpd.open_study("laptop").method
 
 
-def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_allowed():
-    results = read_report(REFERENCE).results.items()
+def test_the_larger_encoders_study_has_the_roberta_profiles_settings():
+    assert read_report(REFERENCE / "encoders" / "roberta-base").settings == nrpd.open_study("roberta").method
+
+
+@pytest.mark.parametrize("study", [".", "encoders/roberta-base"])
+def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_allowed(study):
+    results = read_report(REFERENCE / study).results.items()
     records = [result.record for run, result in results if run.stage == "further" and run.method == run.base_method]
     assert records
     for record in records:
@@ -74,6 +79,13 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
         after = corrected.per_example(run, "finance")
         assert gap(after.to_frame(), report.per_seed(run, "finance")).low > 0
         assert interval(after)[1] < published(Row("", run, "finance"))
+
+    roberta = read_report(REFERENCE / "encoders" / "roberta-base")
+    ranking = "Descriptions alone help more than pretraining alone: Finance"
+    assert claims_frame(roberta).verdict[ranking] == "reproduced"  # "holds only with the larger encoder"
+    run = Run("nrpd_no_ssl", "finance", "10%")
+    small, mended, large = (study.per_seed(run, "finance").mean().mean() for study in (report, corrected, roberta))
+    assert (mended - small) / (large - small) == pytest.approx(1 / 5, abs=0.05)  # "mostly because it is small"
 
     rule = with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance")
     level = gap(report.per_seed(Run("nrpd", "finance", "10%"), "finance"), rule)

@@ -11,7 +11,7 @@ import nbformat
 import pandas as pd
 
 from nrpd_utils.core.files import read_json
-from nrpd_utils.report import beyond, own_domain, whole_page
+from nrpd_utils.report import beyond, encoders, own_domain, whole_page
 from nrpd_utils.report.blind import blind_losses, blind_scores
 from nrpd_utils.report.claims import KINDS, claims_of_kind
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
@@ -25,6 +25,7 @@ from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
+ROBERTA = "encoders/roberta-base"  # A subfolder of it.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 RESULTS_NOTEBOOK = ROOT / "notebooks" / "08_results.ipynb"  # Its last cell has the conclusion.
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -43,11 +44,19 @@ def _paragraph(text: str) -> str:
     return textwrap.fill(text, 120, break_on_hyphens=False)
 
 
+def _roberta(report: Report) -> Report:
+    return _read(report.folder / ROBERTA)
+
+
 def headline(report: Report) -> str:
-    """Table 3 for the methods trained on Finance, with the rule held to the rows that they see."""
-    frame = table(report, "table3").query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
-    frame = frame.droplevel("train_set")[[*DOMAIN_TESTS, "average"]]
-    return markdown(frame.rename(index=IN_WORDS).rename_axis(index={"train_size": "Labels"}))
+    """Table 3 for the methods trained on Finance, by encoder, with the rule held to the rows that they see."""
+    tables = {"RoBERTa-base": table(_roberta(report), "table3"), "MiniLM": table(report, "table3")}
+    frame = pd.concat(tables, names=["Encoder"])[[*DOMAIN_TESTS, "average"]].reset_index()
+    frame = frame.query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
+    frame = frame[~frame.finance.str.startswith("missing")].drop(columns="train_set")
+    frame.loc[frame.method == RULE_ON_RETRIEVED.method, "Encoder"] = ""
+    frame = frame.replace({"method": IN_WORDS}).rename(columns={"train_size": "Labels"})
+    return markdown(frame.set_index(["Encoder", "method", "Labels"]))
 
 
 def findings(report: Report) -> str:
@@ -60,25 +69,27 @@ def findings(report: Report) -> str:
         return f"{published(Row('', Run(method, 'finance', '10%'), 'finance')):.1f}"
 
     tested = _read(report.folder / "controls" / "tested")
+    roberta = _roberta(report)
     rule = 100 * with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance").mean().mean()
     blind = blind_scores(report).loc["nrpd", "100%"]
     share, _, bounds = blind["gain that survives (%)"].partition(" ")
     sentences = (
-        f"**The main result holds:** on a tenth of the labels NRPD scores {score('nrpd')} (the paper has "
+        f"**The main result holds:** with MiniLM and a tenth of the labels NRPD scores {score('nrpd')} (the paper has "
         f"{papers('nrpd')}), well above the baseline's {score('baseline', '100%')} on all of them, and it still scores "
         f"{score('nrpd', test_set='anonymized')} when the headers are random tokens.",
-        f"**The paper's ranking of the two parts does not:** here pretraining alone ({score('nrpd_no_description')}) "
-        f"helps more than descriptions alone ({score('nrpd_no_ssl')}), since our methods without pretraining fall far "
-        "short of the paper's.",
-        "**What our small encoder explains is not yet measured**, but three of our own settings explain a part: "
-        f"at one seed, changing them lifts descriptions alone to {score('nrpd_no_ssl', study=tested)} (the paper has "
-        f"{papers('nrpd_no_ssl')}), and the baseline from {score('baseline')} to {score('baseline', study=tested)} "
-        f"(the paper has {papers('baseline')}).",
+        "**The paper's ranking of the two parts holds only with the larger encoder:** descriptions alone beat "
+        f"pretraining alone with RoBERTa-base ({score('nrpd_no_ssl', study=roberta)} to "
+        f"{score('nrpd_no_description', study=roberta)}), and lose to it with MiniLM ({score('nrpd_no_ssl')} to "
+        f"{score('nrpd_no_description')}).",
+        "**MiniLM's gains from pretraining are too wide, mostly because it is small:** correcting three of our own "
+        f"settings lifts descriptions alone from {score('nrpd_no_ssl')} to {score('nrpd_no_ssl', study=tested)}, and "
+        f"RoBERTa-base then lifts them to {score('nrpd_no_ssl', study=roberta)} (the paper has "
+        f"{papers('nrpd_no_ssl')}).",
         "**The paper's descriptions are made from the answer:** with model-written ones that are not, NRPD on all of "
         f"FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps {share}% {bounds} "
         "of its gain over the baseline.",
-        f"**An untrained rule** that reads the paper's descriptions and the same rows scores {rule:.1f}, as well as "
-        "NRPD on a tenth of the labels.",
+        f"**An untrained rule** that reads the paper's descriptions and MiniLM's rows scores {rule:.1f}, as well as "
+        "NRPD with MiniLM on a tenth of the labels.",
     )
     return "\n".join(textwrap.fill(text, 120, initial_indent="- ", subsequent_indent="  ") for text in sentences)
 
@@ -352,6 +363,8 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     "controls_tested": lambda _: side_study("controls/tested"),
     "controls": controls,
+    "roberta": lambda _: side_study(ROBERTA),
+    "claims_by_encoder": lambda report: markdown(encoders.claims_by_encoder([report, _roberta(report)])),
     "blind": lambda report: markdown(blind_scores(report)),
     "blind_losses": lambda report: markdown(blind_losses(report)),
     "tuning": tuning,

@@ -1,6 +1,6 @@
 """The public names. Each is imported when it is first used."""
 
-from . import beyond, figures, own_domain, whole_page
+from . import beyond, encoders, figures, own_domain, whole_page
 from .blind import save_blind_tables
 from .claims import claims_frame, claims_of_kind, shown_claims
 from .names import with_printed_names
@@ -21,6 +21,7 @@ __all__ = [
     "claims_of_kind",
     "convergence",
     "diagram",
+    "encoders",
     "figures",
     "open_report",
     "own_domain",

@@ -185,13 +185,15 @@ def shown_claims(report: Report) -> pd.DataFrame:
     return frame
 
 
+def gap_text(line: Any) -> str:
+    """Return the gap in a line of `claims_frame` with its interval, or nothing if it was not measured."""
+    return "" if pd.isna(line.our_gap) else f"{line.our_gap:.1f} ({line.low:.1f} to {line.high:.1f})"
+
+
 def claims_of_kind(report: Report, kind: str) -> pd.DataFrame:
     """Return the `shown_claims` of one of `KINDS`, as a reader wants them: each gap beside its interval."""
     claims = shown_claims(report).query("kind == @kind")
-    gaps = [
-        "" if pd.isna(line.our_gap) else f"{line.our_gap:.1f} ({line.low:.1f} to {line.high:.1f})"
-        for line in claims.itertuples()
-    ]
+    gaps = list(map(gap_text, claims.itertuples()))
     frame = pd.DataFrame({"ours": claims.ours, "our gap": gaps}, index=claims.index)
     if claims.paper_gap.notna().any():
         frame["the paper's gap"] = claims.paper_gap.map("{:.1f}".format, na_action="ignore").fillna("")

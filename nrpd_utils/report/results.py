@@ -68,14 +68,19 @@ class Report:
         return not (renames_dates or self.settings.get("rename_years"))
 
     @property
+    def encoder(self) -> str:
+        """Return the encoder's name for print."""
+        s = self.settings
+        if s["encoder_width"]:
+            return "a tiny encoder with random weights"
+        cut = f" cut to {s['encoder_layers']} layers" if s["encoder_layers"] else ""
+        return f"{s['encoder'].split('/')[-1]}{cut}"
+
+    @property
     def caption(self) -> str:
         """Return the sentences that tell an exhibit's study, profile, encoder and data."""
-        s = self.settings
-        encoder = s["encoder"].split("/")[-1] + (f" cut to {s['encoder_layers']} layers" if s["encoder_layers"] else "")
-        if s["encoder_width"]:
-            encoder = "a tiny encoder with random weights"
-        retrieval = "lexical" if self.is_of_a_domain else s["retrieval"]
-        text = f"Study {self.folder.name}, profile {self.profile}: {encoder}; {self.data}; {retrieval} retrieval."
+        retrieval = "lexical" if self.is_of_a_domain else self.settings["retrieval"]
+        text = f"Study {self.folder.name}, profile {self.profile}: {self.encoder}; {self.data}; {retrieval} retrieval."
         text += " Years were kept in the anonymized sets." if self.years_kept else ""
         return text + (
             " These numbers mean nothing: they only show that the code runs." if self.profile == "smoke" else ""

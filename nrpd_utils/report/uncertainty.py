@@ -47,12 +47,32 @@ def p_text(p: float) -> str:
     return "<0.0001" if p < 1e-4 else f"{p:.4f}"
 
 
+def _students(estimate: float, samples: list[list[float]]) -> tuple[float, float, float]:
+    """Return Student's 95% interval and two-sided p for an estimate in points.
+
+    Its variance is the sum of those of the samples' means, and the degrees of freedom are Welch and Satterthwaite's.
+    """
+    variances = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
+    freedom = variances.sum() ** 2 / (variances**2 / [len(sample) - 1 for sample in samples]).sum()
+    error = 100 * np.sqrt(variances.sum())
+    low, high = np.clip(stats.t.interval(1 - SIGNIFICANCE, freedom, estimate, error), -100, 100)
+    return float(low), float(high), float(2 * stats.t.sf(abs(estimate) / error, freedom))
+
+
+def interval_over_seeds(scores: pd.DataFrame) -> tuple[float, float]:
+    """Return a 95% interval in percent for a mean accuracy, over examples (the rows) and seeds (the columns)."""
+    if scores.shape[1] == 1:
+        return interval(scores.iloc[:, 0])
+    by_example = [*scores.mean(axis=1), 0, 1]  # With a made-up example at each extreme, as in `gap`.
+    low, high, _ = _students(100 * scores.mean().mean(), [by_example, list(scores.mean())])
+    return max(0.0, low), high
+
+
 def gap(first: pd.DataFrame, second: pd.DataFrame, same_models: bool = False) -> Gap:
     """Return the first mean accuracy less the second. A frame has a row for each example and a column for each seed.
 
     The variance is that over examples, paired if their ids agree, plus that over the seeds of each side that has
     several. With `same_models` the sides are the same trained models on two test sets, so seeds are paired too.
-    The interval is Student's, with Welch and Satterthwaite's degrees of freedom.
     """
     a, b = first.mean(axis=1), second.mean(axis=1)
     paired = set(a.index) == set(b.index)
@@ -60,13 +80,9 @@ def gap(first: pd.DataFrame, second: pd.DataFrame, same_models: bool = False) ->
     samples = [[*(a - b), -1, 1]] if paired else [[*a, 0, 1], [*b, 0, 1]]
     by_seed = [(first.mean() - second.mean()).dropna()] if same_models else [first.mean(), second.mean()]
     samples += [list(means) for means in by_seed if len(means) > 1]
-    variances = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
-    freedom = variances.sum() ** 2 / (variances**2 / [len(sample) - 1 for sample in samples]).sum()
-    points = 100 * (a.mean() - b.mean())
-    error = 100 * np.sqrt(variances.sum())
-    low, high = np.clip(stats.t.interval(1 - SIGNIFICANCE, freedom, points, error), -100, 100)
-    p = 2 * stats.t.sf(abs(points) / error, freedom)
-    return Gap(points=float(points), low=float(low), high=float(high), p=float(p), paired=paired)
+    points = float(100 * (a.mean() - b.mean()))
+    low, high, p = _students(points, samples)
+    return Gap(points=points, low=low, high=high, p=p, paired=paired)
 
 
 def _by_table(scores: pd.Series) -> pd.Series:
