@@ -97,7 +97,7 @@ def test_the_readmes_headline_is_results_csv():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for method, printed in {"baseline": "Baseline: neither part", "nrpd": "NRPD: both parts"}.items():
         runs = results[results.run.str.startswith(f"{method}-finance-10-")]
-        line = re.search(rf"\| {printed} +\| 10% (.*)", readme)[1]
+        line = re.search(rf"\| MiniLM +\| {printed} +\| 10% (.*)", readme)[1]
         cells = re.findall(r"([\d.]+) ± ([\d.]+) \(([\d.]+)\)", line)
         for cell, test_set in zip(cells, (*DOMAIN_TESTS, "average"), strict=True):
             seeds = runs[runs.test_set == test_set]

@@ -55,7 +55,7 @@ def test_the_smoke_profile_makes_every_exhibit(smoke):
     assert len(list(folder.glob("runs/*.json"))) == results.run.nunique() + 3  # Three pretrainings have no row.
     plots = {"figure1", "figure2", "figure3", "table3", "claims", "coverage", "encoders"}
     assert {path.stem for path in folder.glob("plots/*.pdf")} == plots
-    assert len(list(folder.glob("tables/*"))) == 3 * 19
+    assert len(list(folder.glob("tables/*"))) == 3 * 21
     assert "mean nothing" in (folder / "tables" / "table3.md").read_text()
     assert re.search(r"33 runs to do: about [\d.]+ minutes", (smoke / "log").read_text())
     assert not list(smoke.glob("work/runs/*/checkpoints"))
