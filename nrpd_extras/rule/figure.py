@@ -116,6 +116,8 @@ def figure_for_period(selector: Selector, facts: list[Fact], asked: Period | Non
         return _sum_of_entries(selector, same, is_total)
 
     inside = [fact for fact in facts if fact.period and asked.holds(fact.period)]
+    if len(inside) > 1 and not selector.wants_closing:
+        _check_nature(selector, facts[0])
     figure = None
     if nature == "balance" or _is_asked_as_balance(selector, facts[0]):
         figure = _from_balances(selector, facts, inside, asked, is_total)
@@ -127,6 +129,15 @@ def figure_for_period(selector: Selector, facts: list[Fact], asked: Period | Non
     return _latest_cell(selector, inside or facts)
 
 
+def _check_nature(selector: Selector, fact: Fact) -> None:
+    """Refuse to make one period of several where it is unclear whether that takes their sum or the last of them."""
+    if selector.facts.is_nature_disputed(fact):
+        selector.doubt(
+            f"By its name and the table's title, {selector.name(fact)} could add up over time or stand at a date. "
+            "Name a period that the table has, or give a formula."
+        )
+
+
 def _figure_for_no_period(selector: Selector, facts: list[Fact], is_total: bool) -> Calculation:
     """Return the figure of the facts' only period, or the sum of flows over all periods if a total is meant."""
     table = selector.facts
@@ -134,6 +145,7 @@ def _figure_for_no_period(selector: Selector, facts: list[Fact], is_total: bool)
         return _sum_of_entries(selector, facts, is_total)
     wants_sum = is_total or table.is_ledger
     if wants_sum and table.nature(facts[0]) == "flow" and (parts := tiles(table, facts, whole=None)):
+        _check_nature(selector, facts[0])
         return aggregate("sum", selector.cells(parts))
     selector.doubt(f"The question does not say which of {listed(map(selector.name, facts))} it means. Name a period.")
     return _latest_cell(selector, facts)

@@ -24,7 +24,7 @@ from nrpd_utils.tables.dimensions import (
     zero_headings,
 )
 from nrpd_utils.tables.entries import MEASURE_LISTS, are_days, names_records, settle_roles
-from nrpd_utils.tables.natures import Nature, nature_in
+from nrpd_utils.tables.natures import Nature, nature_in, nature_of_subject, stands_at_a_date
 from nrpd_utils.tables.negative_costs import NegativeCosts
 from nrpd_utils.tables.periods import Period, merged, periods_in, spans_in_full, split_period
 from nrpd_utils.tables.roles import Role, role_among, role_of
@@ -217,18 +217,36 @@ class Facts:
         header = fact.labels[-1]
         if self.period_at[ROWS] and header.lower() in ("high", "low"):
             return "rate"
-        return nature_in(self._measure_texts(fact), self.has_income)
+        return nature_in(self._measure_texts(fact), self.has_income) or "flow"
+
+    def is_nature_disputed(self, fact: Fact) -> bool:
+        """Return whether one of a fact's name and the title says flow and the other balance.
+
+        `Sales` under `Headcount` may be a measure or a department, so either may be right.
+        """
+        if self._is_entry(fact) or stands_at_a_date(" ".join(self.measure_labels(fact))):
+            return False
+        corner = self.table.rows[0][0].partition(" by ")[0]
+        return {self.nature(fact), nature_of_subject(self._subject, corner)} == {"flow", "balance"}
+
+    def _is_entry(self, fact: Fact) -> bool:
+        return self.is_ledger and has_word(fact.labels[-1], "entries")
+
+    @cached_property
+    def _subject(self) -> str:
+        """Return what the notes say that the table measures. A title's `accounts` are the books, and no count."""
+        notes = " ".join(note for note in self.table.notes if not _is_term(note))
+        return re.sub(r" by .*|\b(?i:accounts?)\b", "", notes)
 
     def _measure_texts(self, fact: Fact) -> tuple[str, ...]:
         """Return the texts that may say what a fact measures, the nearest first."""
         header = fact.labels[-1]
         names = " ".join(self.measure_labels(fact, sections=False))
         labels = " ".join(self.measure_labels(fact))
-        if self.is_ledger and has_word(header, "entries"):
+        if self._is_entry(fact):
             return header, names, labels
-        notes = " ".join(note for note in self.table.notes if not _is_term(note))
         measure, by, _ = self.table.rows[0][0].partition(" by ")
-        return header, names, labels, measure if by else "", re.sub(" by .*", "", notes)
+        return header, names, labels, measure if by else "", self._subject
 
     def may_be_reading(self, fact: Fact) -> bool:
         """Return whether a fact is dated by a day, and nothing says that it adds up. A yield or a weight does not."""

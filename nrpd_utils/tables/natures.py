@@ -10,8 +10,8 @@ Nature = Literal["flow", "balance", "rate"]
 _CUMULATIVE = re.compile(r"\b(?:ytd|year[ -]to[ -]date|running (?:total|sum))\b", re.I)
 
 
-def nature_in(texts: Iterable[str], table_has_income: bool) -> Nature:
-    """Return the nature that the first telling text gives a figure, or "flow" if none tells."""
+def nature_in(texts: Iterable[str], table_has_income: bool) -> Nature | None:
+    """Return the nature that the first telling text gives a figure, if any tells."""
     for text in texts:
         if _names_rate(text):
             return "rate"
@@ -23,7 +23,21 @@ def nature_in(texts: Iterable[str], table_has_income: bool) -> Nature:
             return "balance"
         if is_flow:
             return "flow"
-    return "flow"
+    return None
+
+
+def nature_of_subject(title: str, corner: str) -> Nature | None:
+    """Return the nature of what a table says that it is about, in its title or else in its corner."""
+    if nature := nature_in([title], table_has_income=False):
+        return nature
+    if has_word(corner, "levels"):
+        return "balance"
+    return "flow" if has_word(corner, "flows") else None
+
+
+def stands_at_a_date(name: str) -> bool:
+    """Return whether a name says outright that it is a balance, as `Closing cash` does and `Staff` does not."""
+    return has_word(name, "closings") or has_word(name, "levels") or bool(_CUMULATIVE.search(name))
 
 
 def _names_rate(text: str) -> bool:

@@ -68,3 +68,51 @@ def test_an_account_with_its_own_amount_is_not_taken_for_the_total_of_its_subacc
             ask(accounts, question)
     assert ask(accounts, f"What was {total} in 2023?").value == 150
     assert ask(accounts, "What did we spend on gas in 2023?").value == 20
+
+
+def quarters(name, title="", corner=""):
+    return f"{title}\n{corner},Q1 2023,Q2 2023,Q3 2023,Q4 2023\n{name},10,11,12,13\nLegal,20,21,22,23\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "corner"),
+    [
+        ("Sales", "Headcount", ""),
+        ("Sales", "Headcount by department", "Department"),
+        ("Sales", "Employees", ""),
+        ("Accrued expenses", "Balance sheet", ""),
+        ("Sales", "", "Headcount"),
+        ("Design", "", "Headcount"),
+        ("Staff", "Quarterly spending", ""),
+        ("Inventory", "", "Expenses"),
+    ],
+)
+def test_quarters_make_no_year_where_name_and_title_disagree_on_adding_them(ask, name, title, corner):
+    table = quarters(name, title, corner)
+    with pytest.raises(nrpd.NrpdError, match="could add up over time or stand at a date"):
+        ask(table, f"What was {name} in 2023?")
+    assert ask(table, f"What was {name} in Q3 2023?").value == 12
+
+
+def test_the_same_holds_for_a_column_and_for_a_total_over_all_periods(ask):
+    table = "Headcount\nQuarter,Sales,Legal\nQ1 2023,10,20\nQ2 2023,11,21\nQ3 2023,12,22\nQ4 2023,13,23\n"
+    for question in ("What was Sales in 2023?", "What was total Sales?"):
+        with pytest.raises(nrpd.NrpdError, match="could add up over time or stand at a date"):
+            ask(table, question)
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "corner", "expected"),
+    [
+        ("Sales", "", "Account", 46),
+        ("Sales", "Income statement", "", 46),
+        ("Sales", "Management accounts", "", 46),
+        ("Rent", "Management accounts", "", 46),
+        ("Sales", "In millions except per share", "", 46),
+        ("Headcount", "Income statement", "", 13),
+        ("Closing cash", "Cash flow", "", 13),
+        ("Design", "Headcount", "", 13),
+    ],
+)
+def test_quarters_make_a_year_where_name_and_title_leave_no_doubt(ask, name, title, corner, expected):
+    assert ask(quarters(name, title, corner), f"What was {name} in 2023?").value == expected
