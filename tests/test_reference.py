@@ -44,7 +44,7 @@ def test_the_larger_encoders_study_has_the_roberta_profiles_settings():
     assert read_report(REFERENCE / "encoders" / "roberta-base").settings == nrpd.open_study("roberta").method
 
 
-@pytest.mark.parametrize("study", [".", "encoders/roberta-base"])
+@pytest.mark.parametrize("study", [".", "corrected", "encoders/roberta-base"])
 def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_allowed(study):
     results = read_report(REFERENCE / study).results.items()
     records = [result.record for run, result in results if run.stage == "further" and run.method == run.base_method]
@@ -72,7 +72,7 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
     assert set(claims.verdict.filter(like="Descriptions alone help more")) == {"reversed"}
     assert claims.verdict["Pretraining helps"] == claims.verdict["NRPD beats the baseline on 10%"] == "larger"
 
-    corrected = read_report(REFERENCE / "controls" / "tested")
+    corrected = read_report(REFERENCE / "corrected")
     assert corrected.settings["encoder"] == report.settings["encoder"]
     for method in ("baseline", "nrpd_no_ssl"):  # The settings explain "a part", and the rest is left.
         run = Run(method, "finance", "10%")
@@ -82,7 +82,9 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
 
     roberta = read_report(REFERENCE / "encoders" / "roberta-base")
     ranking = "Descriptions alone help more than pretraining alone: Finance"
+    assert claims_frame(roberta).low["NRPD beats the baseline on 10%"] > 0  # "The main result holds"
     assert claims_frame(roberta).verdict[ranking] == "reproduced"  # "holds only with the larger encoder"
+    assert claims_frame(corrected).verdict[ranking] == "undecided"  # "cannot be told from it"
     run = Run("nrpd_no_ssl", "finance", "10%")
     small, mended, large = (study.per_seed(run, "finance").mean().mean() for study in (report, corrected, roberta))
     assert (mended - small) / (large - small) == pytest.approx(1 / 5, abs=0.05)  # "mostly because it is small"
@@ -195,16 +197,28 @@ def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_on
     assert [(record["stopped"], record["tests"]) for record in others] == [("patience", {})] * 8
 
 
-def test_the_controls_differ_from_the_study_in_three_settings_and_each_does_better_on_dev():
-    report, controls = read_report(REFERENCE), read_report(REFERENCE / "controls")
-    differences = {key: value for key, value in controls.settings.items() if value != report.settings[key]}
-    assert differences == {
-        "pointer": "before",
-        "scaled_attention": True,
-        "retrieval": "learned",
-        "further_tests": False,
-    }
-    assert controls.results
-    for run, result in controls.results.items():
+def test_the_corrected_study_differs_from_the_study_in_three_settings():
+    report, corrected = read_report(REFERENCE), read_report(REFERENCE / "corrected")
+    differences = {key: value for key, value in corrected.settings.items() if value != report.settings[key]}
+    assert differences == {"pointer": "before", "scaled_attention": True, "retrieval": "learned"}
+    assert len(corrected.results) == len(list(REFERENCE.glob("corrected/runs/*.json")))
+
+
+def dev_accuracies(study, method):
+    results = read_report(REFERENCE / study).results
+    return [results[Run(method, "finance", "10%", seed)].record["dev"]["program_accuracy"] for seed in (0, 1)]
+
+
+@pytest.mark.parametrize("method", ["baseline", "nrpd_no_ssl"])
+def test_each_control_does_better_on_dev_with_the_corrected_settings(method):
+    assert min(dev_accuracies("controls/chosen", method)) > max(dev_accuracies(".", method))
+
+
+@pytest.mark.parametrize("study", sorted(REFERENCE.glob("controls/**/study.json")), ids=lambda path: path.parent.name)
+def test_each_ablation_changes_one_setting_at_most_and_saw_no_test_data(study):
+    corrected, ablation = read_report(REFERENCE / "corrected"), read_report(study.parent)
+    changed = {key for key, value in ablation.settings.items() if value != corrected.settings[key]}
+    assert len(changed - {"further_tests"}) == (study.parent.name != "chosen")
+    assert ablation.results
+    for result in ablation.results.values():
         assert (result.record["stopped"], result.record["tests"]) == ("patience", {})
-        assert result.record["dev"]["program_accuracy"] > report.results[run].record["dev"]["program_accuracy"]

@@ -15,6 +15,7 @@ from nrpd_utils.report import beyond, encoders, own_domain, whole_page
 from nrpd_utils.report.blind import blind_losses, blind_scores
 from nrpd_utils.report.claims import KINDS, claims_of_kind
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
+from nrpd_utils.report.names import printed_name
 from nrpd_utils.report.published import published
 from nrpd_utils.report.results import Report, read_report
 from nrpd_utils.report.tables import TITLES, markdown, table
@@ -26,6 +27,7 @@ from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
 ROBERTA = "encoders/roberta-base"  # A subfolder of it.
+CORRECTED = "corrected"  # Another, with FinQANet's pointer, scaled attention and learned retrieval.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 RESULTS_NOTEBOOK = ROOT / "notebooks" / "08_results.ipynb"  # Its last cell has the conclusion.
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -68,23 +70,24 @@ def findings(report: Report) -> str:
     def papers(method: str) -> str:
         return f"{published(Row('', Run(method, 'finance', '10%'), 'finance')):.1f}"
 
-    tested = _read(report.folder / "controls" / "tested")
+    corrected = _read(report.folder / CORRECTED)
     roberta = _roberta(report)
+    large = {method: score(method, study=roberta) for method in METHODS}
     rule = 100 * with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance").mean().mean()
     blind = blind_scores(report).loc["nrpd", "100%"]
     share, _, bounds = blind["gain that survives (%)"].partition(" ")
     sentences = (
-        f"**The main result holds:** with MiniLM and a tenth of the labels NRPD scores {score('nrpd')} (the paper has "
-        f"{papers('nrpd')}), well above the baseline's {score('baseline', '100%')} on all of them, and it still scores "
-        f"{score('nrpd', test_set='anonymized')} when the headers are random tokens.",
+        f"**The main result holds:** with RoBERTa-base and a tenth of the labels NRPD scores {large['nrpd']} to the "
+        f"baseline's {large['baseline']} (the paper has {papers('nrpd')} and {papers('baseline')}), and still "
+        f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens.",
         "**The paper's ranking of the two parts holds only with the larger encoder:** descriptions alone beat "
-        f"pretraining alone with RoBERTa-base ({score('nrpd_no_ssl', study=roberta)} to "
-        f"{score('nrpd_no_description', study=roberta)}), and lose to it with MiniLM ({score('nrpd_no_ssl')} to "
-        f"{score('nrpd_no_description')}).",
-        "**MiniLM's gains from pretraining are too wide, mostly because it is small:** correcting three of our own "
-        f"settings lifts descriptions alone from {score('nrpd_no_ssl')} to {score('nrpd_no_ssl', study=tested)}, and "
-        f"RoBERTa-base then lifts them to {score('nrpd_no_ssl', study=roberta)} (the paper has "
-        f"{papers('nrpd_no_ssl')}).",
+        f"pretraining alone with RoBERTa-base ({large['nrpd_no_ssl']} to {large['nrpd_no_description']}), lose to it "
+        f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), and cannot be told from it once three "
+        f"of that study's settings are corrected ({score('nrpd_no_ssl', study=corrected)} to "
+        f"{score('nrpd_no_description', study=corrected)}).",
+        f"**MiniLM's gains from pretraining are too wide, mostly because it is small:** it reaches {score('nrpd')} "
+        f"with NRPD, well above its baseline's {score('baseline', '100%')} on all the labels, but without pretraining "
+        "it stays far below both RoBERTa-base and the paper.",
         "**The paper's descriptions are made from the answer:** with model-written ones that are not, NRPD on all of "
         f"FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps {share}% {bounds} "
         "of its gain over the baseline.",
@@ -129,24 +132,26 @@ def shortcuts(report: Report) -> str:
     return markdown(frame.round(1).set_index("method"))
 
 
+def _dev_at_two_seeds(study: Report, method: str) -> str:
+    runs = [Run(method, "finance", "10%", seed) for seed in (0, 1)]
+    scores = [study.results[run].record["dev"]["program_accuracy"] for run in runs if run in study.results]
+    return ", ".join(f"{score:.1f}" for score in scores) or "not run"
+
+
 def controls(report: Report) -> str:
-    """Dev accuracy at each seed: in the study, with all three settings changed, and with one of them taken back."""
-    studies = {
-        "the study's": report.folder,
-        "all three": report.folder / "controls",
-        "all three, on a GPU": report.folder / "controls" / "gpu" / "chosen",
-        "but pointer=number": report.folder / "controls" / "gpu" / "pointer",
-        "but unscaled attention": report.folder / "controls" / "gpu" / "attention",
+    """Dev accuracy of the two controls in the study, and in each study of the folder `controls`."""
+    corrected = _read(report.folder / CORRECTED).settings
+    studies = {("the study's", "CPU"): report}
+    for path in report.folder.glob("controls/**/study.json"):
+        study = _read(path.parent)
+        changed = [key for key, value in study.settings.items() if value != corrected[key] and key != "further_tests"]
+        words = ", but ".join(["corrected", *(f"`{key}={study.settings[key]}`".lower() for key in changed)])
+        studies[words, "GPU" if path.parent.parent.name == "gpu" else "CPU"] = study
+    lines = {
+        key: {printed_name(method): _dev_at_two_seeds(studies[key], method) for method in ("baseline", "nrpd_no_ssl")}
+        for key in sorted(studies, key=lambda key: (studies[key] is not report, key))
     }
-    runs = _read(report.folder / "controls").results
-    lines = [
-        (settings, run.method, f"{result.record['dev']['program_accuracy']:.1f}")
-        for settings, folder in studies.items()
-        for run, result in sorted(_read(folder).results.items(), key=lambda item: item[0].name)
-        if run in runs
-    ]
-    seeds = pd.DataFrame(lines, columns=["settings", "method", "dev"]).groupby(["method", "settings"], sort=False).dev
-    return markdown(seeds.agg(", ".join).unstack(fill_value="not run")[list(studies)])
+    return markdown(pd.DataFrame.from_dict(lines, orient="index").rename_axis(["settings", "on"]))
 
 
 def gpu_check(report: Report) -> str:
@@ -201,8 +206,10 @@ def side_study(name: str) -> str:
     study = _read(REFERENCE / name)
     made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in study.results]
     frame = table(study, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
+    is_repeated = any(run.seed != study.seed for run in study.results)
+    seeds = "at one seed unless a ± gives the spread of several" if is_repeated else "at one seed"
     return f"{markdown(frame)}\n\n" + _paragraph(
-        f"Program accuracy after 10% of Finance, at one seed, with the paper's in brackets. {study.caption} "
+        f"Program accuracy after 10% of Finance, {seeds}, with the paper's in brackets. {study.caption} "
         f"The records are in `figures/reference/{name}`."
     )
 
@@ -361,7 +368,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     # results.md
     **{f"claims_{kind}": partial(claims, kind=kind) for kind in KINDS},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
-    "controls_tested": lambda _: side_study("controls/tested"),
+    "corrected": lambda _: side_study(CORRECTED),
     "controls": controls,
     "roberta": lambda _: side_study(ROBERTA),
     "claims_by_encoder": lambda report: markdown(encoders.claims_by_encoder([report, _roberta(report)])),

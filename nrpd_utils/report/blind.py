@@ -17,7 +17,7 @@ from nrpd_utils.study.runs import Run
 BLIND = "finqa_blind"
 MEASURES = {"program": "program_correct", "execution": "execution_correct"}
 # The study `reference` is older than the blind descriptions, so these studies in its subfolders were tested on them.
-SIDE_STUDIES = ("controls/tested", "blind")
+SIDE_STUDIES = ("blind", "corrected")
 # For each method, the nearest that gets no description. Any other method is set against the baseline.
 COUNTERPARTS = {
     "nrpd": "nrpd_no_description",

@@ -104,7 +104,7 @@ def explanation(small: Any, large: Any) -> str:
     """Return whether the encoder's size explains a verdict, from a claim's lines in two studies' `claims_frame`.
 
     It does if the larger encoder reproduces the claim. It does in part if the smaller one's gap lies outside the larger
-    one's interval, on the side away from the paper's gap.
+    one's interval, on the side away from the paper's gap, unless that whole interval overshoots the paper's gap.
     """
     if large.verdict == "not run":
         return "not measured"
@@ -112,8 +112,11 @@ def explanation(small: Any, large: Any) -> str:
         return "yes"
     if large.low <= small.our_gap <= large.high:
         return "cannot tell" if large.low <= large.paper_gap <= large.high else "no"
-    is_towards_paper = (large.our_gap > small.our_gap) == (small.paper_gap > small.our_gap)
-    return "in part" if is_towards_paper else "no"
+    is_below_paper = small.our_gap < small.paper_gap
+    if (large.our_gap > small.our_gap) != is_below_paper:
+        return "no"
+    is_past_paper = large.low > small.paper_gap if is_below_paper else large.high < small.paper_gap
+    return "overshoots" if is_past_paper else "in part"
 
 
 def claims_by_encoder(reports: Sequence[Report]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from nrpd_utils.report.uncertainty import interval, interval_over_seeds
         ("not run", np.nan, np.nan, "not measured"),
         ("reproduced", 14, 22, "yes"),
         ("larger", 20, 28, "in part"),
-        ("smaller", 4, 12, "in part"),
+        ("smaller", 4, 12, "overshoots"),
         ("larger", 36, 44, "no"),
         ("larger", 45, 53, "no"),
         ("undecided", -1, 41, "cannot tell"),
