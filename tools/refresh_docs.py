@@ -82,8 +82,8 @@ def findings(report: Report) -> str:
         f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens.",
         "**The paper's ranking of the two parts holds only with the larger encoder:** descriptions alone beat "
         f"pretraining alone with RoBERTa-base ({large['nrpd_no_ssl']} to {large['nrpd_no_description']}), lose to it "
-        f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), and cannot be told from it once three "
-        f"of that study's settings are corrected ({score('nrpd_no_ssl', study=corrected)} to "
+        f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), and cannot be told from it once "
+        f"three of that study's settings are corrected ({score('nrpd_no_ssl', study=corrected)} to "
         f"{score('nrpd_no_description', study=corrected)}).",
         f"**MiniLM's gains from pretraining are too wide, mostly because it is small:** it reaches {score('nrpd')} "
         f"with NRPD, well above its baseline's {score('baseline', '100%')} on all the labels, but without pretraining "

@@ -62,7 +62,7 @@ def other_differences(reports: Sequence[Report]) -> pd.DataFrame:
         used: dict[str, list[str]] = {}
         for run in runs:
             for key, value in run_settings(run, report.settings).items():
-                used.setdefault(key, []).append(str(value))
+                used.setdefault(key, []).append("unset" if value is None else str(value))
         values[report.encoder] = {key: " or ".join(dict.fromkeys(each)) for key, each in used.items()}
     frame = pd.DataFrame(values).drop(["encoder", "renaming_tokenizer"])
     return frame[frame.nunique(axis=1) > 1].rename_axis("setting")
