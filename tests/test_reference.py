@@ -214,6 +214,18 @@ def test_each_control_does_better_on_dev_with_the_corrected_settings(method):
     assert min(dev_accuracies("controls/chosen", method)) > max(dev_accuracies(".", method))
 
 
+def test_the_docs_are_right_about_which_settings_matter():
+    corrected = [
+        score for name in ("chosen", "gpu/chosen") for score in dev_accuracies(f"controls/{name}", "nrpd_no_ssl")
+    ]
+    pointer, attention = (dev_accuracies(f"controls/gpu/{name}", "nrpd_no_ssl") for name in ("pointer", "attention"))
+    assert max(pointer) < min(attention)
+    assert max(attention) < min(corrected)
+    for name in ("grammar_in_training", "latest_result_only", "first_occurrence", "retrieval"):
+        scores = dev_accuracies(f"controls/{name}", "nrpd_no_ssl")
+        assert any(min(corrected) <= score <= max(corrected) for score in scores)
+
+
 @pytest.mark.parametrize("study", sorted(REFERENCE.glob("controls/**/study.json")), ids=lambda path: path.parent.name)
 def test_each_ablation_changes_one_setting_at_most_and_saw_no_test_data(study):
     corrected, ablation = read_report(REFERENCE / "corrected"), read_report(study.parent)
