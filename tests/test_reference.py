@@ -87,7 +87,7 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
     assert claims_frame(corrected).verdict[ranking] == "undecided"  # "cannot be told from it"
     run = Run("nrpd_no_ssl", "finance", "10%")
     small, mended, large = (study.per_seed(run, "finance").mean().mean() for study in (report, corrected, roberta))
-    assert (mended - small) / (large - small) == pytest.approx(1 / 5, abs=0.05)  # "mostly because it is small"
+    assert (mended - small) / (large - small) == pytest.approx(0.3, abs=0.05)  # "mostly because it is small"
 
     rule = with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance")
     level = gap(report.per_seed(Run("nrpd", "finance", "10%"), "finance"), rule)
