@@ -11,6 +11,7 @@ from nrpd_extras.rule.selection import Selection, Selector, columns_of, grouped_
 from nrpd_utils.tables.covering import remainder, tiles, trailing_year
 from nrpd_utils.tables.dimensions import ROWS
 from nrpd_utils.tables.facts import Fact, Facts
+from nrpd_utils.tables.natures import Nature
 from nrpd_utils.tables.periods import Period
 from nrpd_utils.tables.roles import role_of
 from nrpd_utils.tables.sides import closing_entry
@@ -111,26 +112,33 @@ def figure_for_period(selector: Selector, facts: list[Fact], asked: Period | Non
     """Return one figure for a period from facts with the same labels: a cell, a closing balance, or a sum of flows."""
     if asked is None or any(fact.period is None for fact in facts):
         return _figure_for_no_period(selector, facts, is_total)
-    nature = selector.facts.nature(facts[0])
+    nature = _nature_as_asked(selector, facts[0])
     if same := _facts_of_same_period(selector, facts, asked, nature):
         return _sum_of_entries(selector, same, is_total)
 
     inside = [fact for fact in facts if fact.period and asked.holds(fact.period)]
-    if len(inside) > 1 and not selector.wants_closing:
-        _check_nature(selector, facts[0])
     figure = None
     if nature == "balance" or _is_asked_as_balance(selector, facts[0]):
         figure = _from_balances(selector, facts, inside, asked, is_total)
     elif nature == "flow" or len(inside) == 1:
         figure = _from_flows(selector, facts, inside, asked)
     if figure:
+        if not selector.wants_closing:
+            check_nature(selector, facts[0])
         return figure
     selector.doubt(f"{missing_period_message(asked, facts)} {_WHY_NO_SUM.get(nature, '')}".strip())
     return _latest_cell(selector, inside or facts)
 
 
-def _check_nature(selector: Selector, fact: Fact) -> None:
-    """Refuse to make one period of several where it is unclear whether that takes their sum or the last of them."""
+def _nature_as_asked(selector: Selector, fact: Fact) -> Nature:
+    """Return a fact's nature. Where its name and the title disagree, only the question can make it a balance."""
+    if selector.facts.is_nature_disputed(fact):
+        return "balance" if selector.wants_closing else "flow"
+    return selector.facts.nature(fact)
+
+
+def check_nature(selector: Selector, fact: Fact) -> None:
+    """Refuse to make one period from others where it is unclear whether the figures add up over time."""
     if selector.facts.is_nature_disputed(fact):
         selector.doubt(
             f"By its name and the table's title, {selector.name(fact)} could add up over time or stand at a date. "
@@ -145,7 +153,7 @@ def _figure_for_no_period(selector: Selector, facts: list[Fact], is_total: bool)
         return _sum_of_entries(selector, facts, is_total)
     wants_sum = is_total or table.is_ledger
     if wants_sum and table.nature(facts[0]) == "flow" and (parts := tiles(table, facts, whole=None)):
-        _check_nature(selector, facts[0])
+        check_nature(selector, facts[0])
         return aggregate("sum", selector.cells(parts))
     selector.doubt(f"The question does not say which of {listed(map(selector.name, facts))} it means. Name a period.")
     return _latest_cell(selector, facts)

@@ -8,7 +8,7 @@ from nrpd_extras.rule import calculation as calc
 from nrpd_extras.rule.adding import check_alike, check_parts
 from nrpd_extras.rule.calculation import Calculation
 from nrpd_extras.rule.completeness import check_complete
-from nrpd_extras.rule.figure import figure_for_period
+from nrpd_extras.rule.figure import check_nature, figure_for_period
 from nrpd_extras.rule.forms import Mismatch, NotPlain, Parse
 from nrpd_extras.rule.narrowing import candidates
 from nrpd_extras.rule.period_choice import aggregate_periods
@@ -97,6 +97,8 @@ def _by_shorter_period(reading: Reading, phrase: Phrase, count: int) -> Calculat
     whole = reading.value(phrase)
     if overlap(reading.facts.periods) or any(reading.facts.nature(fact) != "flow" for fact in whole.facts()):
         raise NotPlain("The table's figures are not given by so short a period.")
+    for fact in whole.facts():
+        check_nature(reading.selector, fact)
     return calc.operation("divide", whole, calc.number(count))
 
 

@@ -94,6 +94,30 @@ def test_quarters_make_no_year_where_name_and_title_disagree_on_adding_them(ask,
     assert ask(table, f"What was {name} in Q3 2023?").value == 12
 
 
+@pytest.mark.parametrize(("name", "title"), [("Sales", "Headcount"), ("Staff", "Spending")])
+@pytest.mark.parametrize(
+    ("periods", "question", "of_a_flow"),
+    [
+        ("9M 2023,FY 2023,FY 2022", "What was {} in Q4 2023?", 12),
+        ("Q1 2023,H1 2023,H1 2022", "What was {} in Q2 2023?", 12),
+        ("H1 2022,FY 2022,H1 2023", "What was {} in the twelve months to June 2023?", 42),
+        ("2021,2022,2023", "What was the average monthly {} in 2022?", 2),
+    ],
+)
+def test_nor_does_any_other_period_come_from_such_figures(ask, name, title, periods, question, of_a_flow):
+    def table(title, name):
+        return f"{title}\n,{periods}\n{name},12,24,30\nLegal,20,21,22\n"
+
+    with pytest.raises(nrpd.NrpdError):
+        ask(table(title, name), question.format(name))
+    assert ask(table("Revenue", "Sales"), question.format("Sales")).value == of_a_flow
+
+
+@pytest.mark.parametrize(("name", "title"), [("Sales", "Headcount"), ("Staff", "Spending")])
+def test_a_question_about_the_end_of_a_period_settles_it(ask, name, title):
+    assert ask(quarters(name, title), f"What was {name} at the end of 2023?").value == 13
+
+
 def test_the_same_holds_for_a_column_and_for_a_total_over_all_periods(ask):
     table = "Headcount\nQuarter,Sales,Legal\nQ1 2023,10,20\nQ2 2023,11,21\nQ3 2023,12,22\nQ4 2023,13,23\n"
     for question in ("What was Sales in 2023?", "What was total Sales?"):
