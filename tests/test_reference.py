@@ -15,6 +15,7 @@ import nrpd_utils as nrpd
 from nrpd_utils.data.tatqa import is_plain, read_questions
 from nrpd_utils.model.recipe import has_converged
 from nrpd_utils.report.claims import claims_frame
+from nrpd_utils.report.encoders import claims_by_encoder, with_other_encoders
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.published import published
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
@@ -84,7 +85,11 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
     ranking = "Descriptions alone help more than pretraining alone: Finance"
     assert claims_frame(roberta).low["NRPD beats the baseline on 10%"] > 0  # "The main result holds"
     assert claims_frame(roberta).verdict[ranking] == "reproduced"  # "holds only with the larger encoder"
-    assert claims_frame(corrected).verdict[ranking] == "undecided"  # "cannot be told from it"
+    rankings = claims_frame(corrected).filter(like="Descriptions alone help more", axis=0)
+    assert (rankings.our_gap < 0).all()  # "still trail it"
+    assert list(rankings.verdict) == ["undecided", "undecided", "reversed"]  # "within chance" on Finance
+    too_wide = claims.index[(claims.verdict == "larger") & claims.paper_gap.notna()]
+    assert list(claims_frame(corrected).verdict[too_wide]) == ["larger"] * 4
     run = Run("nrpd_no_ssl", "finance", "10%")
     small, mended, large = (study.per_seed(run, "finance").mean().mean() for study in (report, corrected, roberta))
     assert (mended - small) / (large - small) == pytest.approx(0.3, abs=0.05)  # "mostly because it is small"
@@ -197,10 +202,11 @@ def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_on
     assert [(record["stopped"], record["tests"]) for record in others] == [("patience", {})] * 8
 
 
-def test_the_corrected_study_differs_from_the_study_in_three_settings():
+def test_the_corrected_study_differs_from_the_study_in_four_settings():
     report, corrected = read_report(REFERENCE), read_report(REFERENCE / "corrected")
     differences = {key: value for key, value in corrected.settings.items() if value != report.settings[key]}
-    assert differences == {"pointer": "before", "scaled_attention": True, "retrieval": "learned"}
+    assert differences == {"pointer": "before", "scaled_attention": True, "retrieval": "learned", "cold_dropout": 0.1}
+    assert all(row.run in corrected.results for row in corrected.rows if row.exhibit == "table3")
     assert len(corrected.results) == len(list(REFERENCE.glob("corrected/runs/*.json")))
 
 
@@ -212,6 +218,23 @@ def dev_accuracies(study, method):
 @pytest.mark.parametrize("method", ["baseline", "nrpd_no_ssl"])
 def test_each_control_does_better_on_dev_with_the_corrected_settings(method):
     assert min(dev_accuracies("controls/chosen", method)) > max(dev_accuracies(".", method))
+
+
+@pytest.mark.parametrize("method", ["baseline", "nrpd_no_ssl"])
+def test_the_corrected_study_has_the_recipe_that_is_best_on_dev_at_both_seeds(method):
+    others = [*dev_accuracies("controls/chosen", method), *dev_accuracies("corrected/tuning", method)]
+    assert min(dev_accuracies("corrected", method)) > max(others)
+
+
+def test_what_size_explains_is_the_same_for_the_corrected_study():
+    report, roberta = with_other_encoders(read_report(REFERENCE))
+    before, after = (
+        claims_by_encoder([small, roberta])["does size explain it?"]
+        for small in (report, read_report(REFERENCE / "corrected"))
+    )
+    measured = after[after != "not measured"]
+    assert sorted(measured) == ["overshoots", "overshoots", "overshoots", "yes"]
+    assert measured.to_dict() == before[measured.index].to_dict()
 
 
 def test_the_docs_are_right_about_which_settings_matter():
@@ -228,9 +251,9 @@ def test_the_docs_are_right_about_which_settings_matter():
 
 @pytest.mark.parametrize("study", sorted(REFERENCE.glob("controls/**/study.json")), ids=lambda path: path.parent.name)
 def test_each_ablation_changes_one_setting_at_most_and_saw_no_test_data(study):
-    corrected, ablation = read_report(REFERENCE / "corrected"), read_report(study.parent)
-    changed = {key for key, value in ablation.settings.items() if value != corrected.settings[key]}
-    assert len(changed - {"further_tests"}) == (study.parent.name != "chosen")
+    three, ablation = read_report(REFERENCE / "controls" / "chosen"), read_report(study.parent)
+    changed = {key for key, value in ablation.settings.items() if value != three.settings[key]}
+    assert len(changed) == (study.parent.name != "chosen")
     assert ablation.results
     for result in ablation.results.values():
         assert (result.record["stopped"], result.record["tests"]) == ("patience", {})

@@ -27,7 +27,7 @@ from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
 ROBERTA = "encoders/roberta-base"  # A subfolder of it.
-CORRECTED = "corrected"  # Another, with FinQANet's pointer, scaled attention and learned retrieval.
+CORRECTED = "corrected"  # Another, which docs/results.md describes.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 RESULTS_NOTEBOOK = ROOT / "notebooks" / "08_results.ipynb"  # Its last cell has the conclusion.
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -74,7 +74,7 @@ def findings(report: Report) -> str:
     roberta = _roberta(report)
     large = {method: score(method, study=roberta) for method in METHODS}
     rule = 100 * with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance").mean().mean()
-    blind = blind_scores(report).loc["nrpd", "100%"]
+    blind = blind_scores(report).loc["nrpd", "finqa", "100%"]
     share, _, bounds = blind["gain that survives (%)"].partition(" ")
     sentences = (
         f"**The main result holds:** with RoBERTa-base and a tenth of the labels NRPD scores {large['nrpd']} to the "
@@ -82,8 +82,8 @@ def findings(report: Report) -> str:
         f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens.",
         "**The paper's ranking of the two parts holds only with the larger encoder:** descriptions alone beat "
         f"pretraining alone with RoBERTa-base ({large['nrpd_no_ssl']} to {large['nrpd_no_description']}), lose to it "
-        f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), and cannot be told from it once "
-        f"three of that study's settings are corrected ({score('nrpd_no_ssl', study=corrected)} to "
+        f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), and still trail it, though by a gap "
+        f"within chance, once four of its settings are corrected ({score('nrpd_no_ssl', study=corrected)} to "
         f"{score('nrpd_no_description', study=corrected)}).",
         f"**MiniLM's gains from pretraining are too wide, mostly because it is small:** it reaches {score('nrpd')} "
         f"with NRPD, well above its baseline's {score('baseline', '100%')} on all the labels, but without pretraining "
@@ -95,6 +95,13 @@ def findings(report: Report) -> str:
         "NRPD with MiniLM on a tenth of the labels.",
     )
     return "\n".join(textwrap.fill(text, 120, initial_indent="- ", subsequent_indent="  ") for text in sentences)
+
+
+def corrected_table3(report: Report) -> str:
+    study = _read(report.folder / CORRECTED)
+    frame = table(study, "table3")[[*DOMAIN_TESTS, "average"]]
+    source = _paragraph(f"{study.caption} The records are in `figures/reference/{CORRECTED}`.")
+    return f"{markdown(frame)}\n\n{source}"
 
 
 def claims(report: Report, kind: str) -> str:
@@ -139,13 +146,14 @@ def _dev_at_two_seeds(study: Report, method: str) -> str:
 
 
 def controls(report: Report) -> str:
-    """Dev accuracy of the two controls in the study, and in each study of the folder `controls`."""
-    corrected = _read(report.folder / CORRECTED).settings
+    """Dev accuracy of the two controls in the study, with three settings changed, and with one more change."""
+    three = _read(report.folder / "controls" / "chosen").settings
     studies = {("the study's", "CPU"): report}
-    for path in report.folder.glob("controls/**/study.json"):
+    paths = [*report.folder.glob("controls/**/study.json"), *report.folder.glob(f"{CORRECTED}/**/study.json")]
+    for path in paths:
         study = _read(path.parent)
-        changed = [key for key, value in study.settings.items() if value != corrected[key] and key != "further_tests"]
-        words = ", but ".join(["corrected", *(f"`{key}={study.settings[key]}`".lower() for key in changed)])
+        changed = [key for key, value in study.settings.items() if value != three[key] and key != "further_tests"]
+        words = ", then ".join(["the three", *(f"`{key}={study.settings[key]}`".lower() for key in changed)])
         studies[words, "GPU" if path.parent.parent.name == "gpu" else "CPU"] = study
     lines = {
         key: {printed_name(method): _dev_at_two_seeds(studies[key], method) for method in ("baseline", "nrpd_no_ssl")}
@@ -206,10 +214,8 @@ def side_study(name: str) -> str:
     study = _read(REFERENCE / name)
     made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in study.results]
     frame = table(study, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
-    is_repeated = any(run.seed != study.seed for run in study.results)
-    seeds = "at one seed unless a ± gives the spread of several" if is_repeated else "at one seed"
     return f"{markdown(frame)}\n\n" + _paragraph(
-        f"Program accuracy after 10% of Finance, {seeds}, with the paper's in brackets. {study.caption} "
+        f"Program accuracy after 10% of Finance, at one seed, with the paper's in brackets. {study.caption} "
         f"The records are in `figures/reference/{name}`."
     )
 
@@ -368,7 +374,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     # results.md
     **{f"claims_{kind}": partial(claims, kind=kind) for kind in KINDS},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
-    "corrected": lambda _: side_study(CORRECTED),
+    "corrected": corrected_table3,
     "controls": controls,
     "roberta": lambda _: side_study(ROBERTA),
     "claims_by_encoder": lambda report: markdown(encoders.claims_by_encoder([report, _roberta(report)])),

@@ -10,7 +10,7 @@ from scipy import stats
 from nrpd_utils.paper.blind import blind_kinds
 from nrpd_utils.report.names import printed_name
 from nrpd_utils.report.results import Report
-from nrpd_utils.report.tables import save_table
+from nrpd_utils.report.tables import ROW_KEYS, save_table
 from nrpd_utils.report.uncertainty import gap
 from nrpd_utils.study.runs import Run
 
@@ -104,8 +104,8 @@ def _verdicts(report: Report, run: Run, test_set: str, measure: str = "program_c
 
 
 def _by_run(lines: dict[Run, dict[str, str]]) -> pd.DataFrame:
-    keys = [(run.base_method, run.train_size) for run in lines]
-    return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(keys, names=["method", "train_size"]))
+    keys = [(run.base_method, run.train_set, run.train_size) for run in lines]
+    return pd.DataFrame(list(lines.values()), pd.MultiIndex.from_tuples(keys, names=ROW_KEYS))
 
 
 def blind_scores(report: Report) -> pd.DataFrame:

@@ -106,11 +106,12 @@ def markdown(frame: pd.DataFrame) -> str:
 
 def _is_best(frame: pd.DataFrame) -> pd.DataFrame:
     """Return which cells of a table of runs have their column's highest figure among several with as many labels."""
-    figures = frame.map(lambda text: float(text.split()[0].replace("missing", "nan") if text else "nan"))
+    scores = frame.filter([*all_sets(), "average"])
+    figures = scores.map(lambda text: float(text.split()[0].replace("missing", "nan") if text else "nan"))
+    figures = figures.reindex(columns=frame.columns)  # No other column has a best.
     figures.loc[frame.index.isin(["0%"], level="train_size")] = np.nan  # The controls do not compete.
     groups = figures.groupby(level="train_size")
-    is_score = frame.columns.isin([*all_sets(), "average"])
-    return (figures == groups.transform("max")) & (groups.transform("count") > 1) & is_score
+    return (figures == groups.transform("max")) & (groups.transform("count") > 1)
 
 
 def latex(frame: pd.DataFrame, caption: str) -> str:

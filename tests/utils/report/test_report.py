@@ -172,17 +172,28 @@ def test_blind_descriptions_gain_and_losses(study):
     }
     report = study(runs, edition=3)
     scores, losses = save_blind_tables(report)
-    *figures, share = scores.loc["nrpd", "10%"]
+    *figures, share = scores.loc["nrpd", "finance", "10%"]
     assert figures == ["80.0", "72.0", "80.0", "72.0", "40.0 (NRPD w/o Des)"]
     assert list(map(int, re.findall(r"\d+", share))) == pytest.approx([80, 72, 88], abs=1)  # 80 of 100 questions.
-    assert list(scores.loc["nrpd_no_ssl", "10%"])[-2:] == ["80.0 (Baseline)", "no clear gain"]
-    assert losses.loc["nrpd", "10%"].to_dict() == {
+    assert list(scores.loc["nrpd_no_ssl", "finance", "10%"])[-2:] == ["80.0 (Baseline)", "no clear gain"]
+    assert losses.loc["nrpd", "finance", "10%"].to_dict() == {
         "points lost": "8.0",
         "wrong (n = 15)": "6.0",
         "right, worded otherwise (n = 5)": "2.0",
     }
     lines = results_frame(report).query("test_set == 'finqa_blind'")
     assert dict(zip(lines.method, lines.program_accuracy, strict=True)) == {"nrpd": 72, "nrpd_no_ssl": 72}
+
+
+def test_runs_that_differ_only_in_their_training_set_are_told_apart_in_the_blind_table(study):
+    ids = [f"same{k}" for k in range(250)]
+    gold, blind = (outcome(right, 250, ids=ids) for right in (200, 180))
+    runs = {
+        NRPD: {"finqa": gold, "finqa_blind": blind},
+        replace(NRPD, train_set="finqa"): {"finqa": gold, "finqa_blind": gold},
+    }
+    scores, _ = save_blind_tables(study(runs, edition=3))
+    assert scores["program, blind"].to_dict() == {("nrpd", "finance", "10%"): "72.0", ("nrpd", "finqa", "10%"): "80.0"}
 
 
 def test_seeds_give_the_mean_and_widen_the_interval(study):
