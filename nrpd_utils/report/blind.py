@@ -16,6 +16,7 @@ from nrpd_utils.study.runs import Run
 
 BLIND = "finqa_blind"
 MEASURES = {"program": "program_correct", "execution": "execution_correct"}
+SIZES = ("0%", "10%", "100%")  # results.csv has a study's other sizes, which have no run to be set against.
 # The study `reference` is older than the blind descriptions, so these studies in its subfolders were tested on them.
 SIDE_STUDIES = ("blind", "corrected")
 # For each method, the nearest that gets no description. Any other method is set against the baseline.
@@ -56,7 +57,7 @@ def blind_runs(report: Report) -> list[Run]:
     for run, result in report.results.items():
         is_retest = bool(run.definition.starts_from)
         is_other_domain = run.train_set in ("mechanical", "biology")
-        if is_retest or is_other_domain or run.seed != report.seed:
+        if is_retest or is_other_domain or run.seed != report.seed or run.train_size not in SIZES:
             continue
         if run.descriptions and BLIND in result.outcomes:
             runs.append(run)
