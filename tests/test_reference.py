@@ -210,6 +210,11 @@ def test_the_corrected_study_differs_from_the_study_in_four_settings():
     assert len(corrected.results) == len(list(REFERENCE.glob("corrected/runs/*.json")))
 
 
+def test_the_ablations_start_from_the_corrected_study_without_its_dropout():
+    corrected, three = read_report(REFERENCE / "corrected"), read_report(REFERENCE / "controls" / "chosen")
+    assert three.settings == corrected.settings | {"cold_dropout": 0.0, "further_tests": False}
+
+
 def dev_accuracies(study, method):
     results = read_report(REFERENCE / study).results
     return [results[Run(method, "finance", "10%", seed)].record["dev"]["program_accuracy"] for seed in (0, 1)]
