@@ -65,17 +65,6 @@ def whole_page(name: str, pretrained_by: str | None = None) -> Method:
     )
 
 
-def shipped(name: str, *also_tested_on: str) -> Method:
-    """Return the record of a shipped model on a study's test sets. Nothing is trained."""
-    return Method(
-        f"shipped_{name}",
-        stage="shipped",
-        make=f"nrpd_extras.retesting:shipped_{name}",
-        reported_as=name,
-        always_tested_on=("finqa", "finqa_blind", *also_tested_on),
-    )
-
-
 BEYOND_METHODS = (
     Method(
         "rule",
@@ -135,8 +124,13 @@ BEYOND_METHODS = (
     replace(retested("baseline", FINANCE), name=f"{RETESTED}small_baseline", exhibit="whole_page", first_edition=2),
     Method(WEIGHTS_ALONE, pretrained_on=DESCJARGON),  # Only a study of a domain has rows for it.
     # No exhibit needs these, but they can be run by name.
-    shipped("nrpd", "finqa_reworded", "finqa_reworded_normalized"),
-    shipped("whole_page", "finqa_undescribed"),
+    Method(
+        "shipped_whole_page",
+        stage="shipped",
+        make="nrpd_extras.retesting:shipped_whole_page",
+        reported_as="whole_page",
+        always_tested_on=("finqa", "finqa_blind", "finqa_undescribed"),
+    ),
     retested("nrpd_no_anonymization"),
     retested("nrpd_uniform_programs"),
 )

@@ -1,10 +1,7 @@
-"""Testing models that are trained already: a run's own on further sets, or a shipped one."""
-
-from typing import Any
+"""Testing models that are trained already: a run's own on further sets, or the shipped `whole_page`."""
 
 from nrpd_extras.whole_page.model import WholePage
 from nrpd_extras.whole_page.training import page_outcome
-from nrpd_utils.model.generator import ProgramGenerator
 from nrpd_utils.model.prediction import evaluate
 from nrpd_utils.model.storing import model_folder
 from nrpd_utils.study import Run, Start, Study, Trained
@@ -19,27 +16,14 @@ def retest(study: Study, run: Run, start: Start) -> Trained:
     return Trained(test=generator_test(study, run, start.model), facts=facts)
 
 
-def _shipped_facts(study: Study, run: Run, model: ProgramGenerator) -> dict[str, Any]:
-    """Return the facts for the record of a shipped model, which this study trains on nothing."""
-    dev = dev_examples(study, run)
-    accuracy = evaluate(model, dev, hardware_for(study.settings)).program_accuracy
-    return {
-        "train_examples": 0,
-        "dev": {"n": len(dev), "program_accuracy": accuracy},
-        "weights": stored_digest(model_folder(run.base_method)),
-    }
-
-
-def shipped_nrpd(study: Study, run: Run, start: None) -> Trained:
-    """Return the shipped `nrpd`, to be tested on a study's sets."""
-    model = ProgramGenerator.from_pretrained("nrpd")
-    return Trained(test=generator_test(study, run, model), facts=_shipped_facts(study, run, model))
-
-
 def shipped_whole_page(study: Study, run: Run, start: None) -> Trained:
     """Return the shipped `whole_page`, to be tested on a study's sets."""
     model = WholePage.from_pretrained("whole_page")
     hardware = hardware_for(study.settings)
-    return Trained(
-        test=lambda name, tests: page_outcome(model, tests, hardware), facts=_shipped_facts(study, run, model)
-    )
+    dev = dev_examples(study, run)
+    facts = {
+        "train_examples": 0,
+        "dev": {"n": len(dev), "program_accuracy": evaluate(model, dev, hardware).program_accuracy},
+        "weights": stored_digest(model_folder("whole_page")),
+    }
+    return Trained(test=lambda name, tests: page_outcome(model, tests, hardware), facts=facts)

@@ -88,9 +88,9 @@ def findings(report: Report) -> str:
         f"**MiniLM's gains from pretraining are too wide, mostly because it is small:** it reaches {score('nrpd')} "
         f"with NRPD, well above its baseline's {score('baseline', '100%')} on all the labels, but without pretraining "
         "it stays far below both RoBERTa-base and the paper.",
-        "**The paper's descriptions are made from the answer:** with model-written ones that are not, NRPD on all of "
-        f"FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps {share}% {bounds} "
-        "of its gain over the baseline.",
+        "**The paper's descriptions are made from the answer:** with model-written ones that are not, corrected NRPD "
+        f"on all of FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps "
+        f"{share}% {bounds} of its gain over the baseline.",
         f"**An untrained rule** that reads the paper's descriptions and MiniLM's rows scores {rule:.1f}, as well as "
         "NRPD with MiniLM on a tenth of the labels.",
     )
@@ -318,12 +318,12 @@ def held(report: Report) -> str:
 
 
 def notation(report: Report) -> str:
-    """The shipped `nrpd` on the reworded descriptions, as they are and in the paper's notation."""
-    tests = _read(report.folder / "blind").results[Run("shipped_nrpd", "finqa")].record["tests"]
+    """NRPD on the reworded descriptions, as they are and in the paper's notation."""
+    tests = _read(report.folder / CORRECTED).results[Run("retested_nrpd", "finqa")].record["tests"]
     rewritten = tests["finqa_reworded_normalized"]["program_accuracy"]
     return _paragraph(
-        f"That takes the shipped `nrpd` from {tests['finqa_reworded']['program_accuracy']:.1f} to {rewritten:.1f} on "
-        "the reworded descriptions (`tools/score_shipped.py`)."
+        f"In the study `{CORRECTED}`, that takes NRPD on 100% from {tests['finqa_reworded']['program_accuracy']:.1f} "
+        f"to {rewritten:.1f} on the reworded descriptions."
     )
 
 

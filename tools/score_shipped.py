@@ -1,4 +1,4 @@
-"""Test the shipped `nrpd` and `whole_page` on blind and reworded descriptions, as runs of the study `blind`.
+"""Test the shipped `whole_page` on the blind descriptions, as a run of the study `blind`.
 
 NRPD_DATA=data python tools/score_shipped.py
 """
@@ -9,15 +9,14 @@ from nrpd_utils.study.cluster import summary
 from nrpd_utils.study.runner import carry_out
 from nrpd_utils.study.sets import with_sources
 
-RUNS = (Run("shipped_nrpd", "finqa"), Run("shipped_whole_page", "finqa_full"))
+RUN = Run("shipped_whole_page", "finqa_full")
 
 
 def main() -> None:
     study = nrpd.open_study("laptop", name="blind", pretrain_weights="pretrained")
-    for run in RUNS:
-        for name in with_sources(name for name, _ in study.data_needed(run)):
-            study.data.make(name)
-        print(summary(carry_out(study, run)))
+    for name in with_sources(name for name, _ in study.data_needed(RUN)):
+        study.data.make(name)
+    print(summary(carry_out(study, RUN)))
 
 
 if __name__ == "__main__":

@@ -65,16 +65,15 @@ def blind_runs(report: Report) -> list[Run]:
 
 
 def _control(report: Report, run: Run) -> Control | None:
-    """Return the run itself with no description, if it was tested so, or else its counterpart on as many labels."""
+    """Return the run itself with no description, if it was tested so, or else its counterpart on the same labels."""
     own = report.per_example(run, "finqa_undescribed")
     if own is not None:
         return Control("itself", own)
     size = "100%" if run.train_size == "0%" else run.train_size  # The rule has no training.
     for method in (COUNTERPARTS.get(run.base_method, "baseline"), "baseline"):
-        for train_set in (run.train_set, "finqa", "finance"):
-            right = report.per_example(replace(run, method=method, train_set=train_set, train_size=size), "finqa")
-            if right is not None:
-                return Control(printed_name(method), right)
+        right = report.per_example(replace(run, method=method, train_size=size), "finqa")
+        if right is not None:
+            return Control(printed_name(method), right)
     return None
 
 

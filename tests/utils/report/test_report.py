@@ -185,6 +185,14 @@ def test_blind_descriptions_gain_and_losses(study):
     assert dict(zip(lines.method, lines.program_accuracy, strict=True)) == {"nrpd": 72, "nrpd_no_ssl": 72}
 
 
+def test_a_described_run_is_not_set_against_one_that_had_other_labels(study):
+    ids = [f"same{k}" for k in range(250)]
+    described = dict.fromkeys(("finqa", "finqa_blind"), outcome(200, 250, ids=ids))
+    control = dict.fromkeys(("finqa", "finqa_blind"), outcome(100, 250, ids=ids))
+    scores, _ = save_blind_tables(study({replace(NRPD, train_set="finqa"): described, BASELINE: control}, edition=3))
+    assert scores.loc["nrpd", "finqa", "10%"]["no description"] == "not run"
+
+
 def test_runs_that_differ_only_in_their_training_set_are_told_apart_in_the_blind_table(study):
     ids = [f"same{k}" for k in range(250)]
     gold, blind = (outcome(right, 250, ids=ids) for right in (200, 180))
