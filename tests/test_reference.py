@@ -210,6 +210,12 @@ def test_the_corrected_study_differs_from_the_study_in_four_settings():
     assert len(corrected.results) == len(list(REFERENCE.glob("corrected/runs/*.json")))
 
 
+def test_in_the_corrected_study_anonymized_pretraining_helps_on_anonymized_headers_and_not_clearly_on_finance():
+    verdicts = claims_frame(read_report(REFERENCE / "corrected")).verdict
+    claim = "Anonymized pretraining helps on real questions"
+    assert (verdicts[claim], verdicts[f"{claim}, anonymized"]) == ("undecided", "holds")
+
+
 def test_the_ablations_start_from_the_corrected_study_without_its_dropout():
     corrected, three = read_report(REFERENCE / "corrected"), read_report(REFERENCE / "controls" / "chosen")
     assert three.settings == corrected.settings | {"cold_dropout": 0.0, "further_tests": False}

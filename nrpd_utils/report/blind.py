@@ -22,6 +22,8 @@ SIDE_STUDIES = ("blind", "corrected")
 # For each method, the nearest that gets no description. Any other method is set against the baseline.
 COUNTERPARTS = {
     "nrpd": "nrpd_no_description",
+    "nrpd_no_anonymization": "nrpd_no_description",
+    "nrpd_uniform_programs": "nrpd_no_description",
     "nrpd_named_rows": "baseline_whole_table",
     "rule": "baseline_whole_table",
     "guided": "self_described",

@@ -185,6 +185,18 @@ def test_blind_descriptions_gain_and_losses(study):
     assert dict(zip(lines.method, lines.program_accuracy, strict=True)) == {"nrpd": 72, "nrpd_no_ssl": 72}
 
 
+@pytest.mark.parametrize("method", ["nrpd_no_anonymization", "nrpd_uniform_programs"])
+def test_the_gain_from_pretraining_is_not_credited_to_descriptions(study, method):
+    ids = [f"same{k}" for k in range(250)]
+    right = {method: 200, "nrpd_no_description": 100, "baseline": 50}
+    runs = {
+        replace(NRPD, method=name): dict.fromkeys(("finqa", "finqa_blind"), outcome(count, 250, ids=ids))
+        for name, count in right.items()
+    }
+    scores, _ = save_blind_tables(study(runs, edition=3))
+    assert scores.loc[method, "finance", "10%"]["no description"] == "40.0 (NRPD w/o Des)"
+
+
 def test_a_described_run_is_not_set_against_one_that_had_other_labels(study):
     ids = [f"same{k}" for k in range(250)]
     described = dict.fromkeys(("finqa", "finqa_blind"), outcome(200, 250, ids=ids))
