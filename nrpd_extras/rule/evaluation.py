@@ -32,7 +32,8 @@ def scoped(own: Selection, scope: Selection, selector: Selector) -> Selection:
     for mention in scope.mentions:
         if _may_narrow(mention, own, result, selector):
             result = result.plus(mention)
-    return result.during(_scoped_period(own, scope, selector.facts))
+    period = _scoped_period(own, scope, selector.facts)
+    return result.during(period, is_throughout=scope.is_throughout and period == scope.period)
 
 
 def _scoped_lines(own: Lines, of_scope: Lines) -> Lines:

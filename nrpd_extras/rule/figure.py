@@ -37,7 +37,20 @@ def figure_of(selector: Selector, selection: Selection) -> Calculation:
     figures = [figure_for_period(selector, group, selection.period, is_total=is_total) for group in groups]
     figure = aggregate("sum", figures)
     _check_figure(selector, selection, list(figure.facts()))
+    if selection.period and selection.is_throughout:
+        _check_throughout(selector, selection.period, facts, list(figure.facts()))
     return figure
+
+
+def _check_throughout(selector: Selector, asked: Period, facts: list[Fact], read: list[Fact]) -> None:
+    """Refuse the last of several balances as the figure of a range, or as their sum."""
+    inside = sorted({fact.period for fact in facts if fact.period and asked.holds(fact.period)})
+    spans_read = {fact.period.span for fact in read if fact.period}
+    if len(inside) > 1 and len(spans_read) == 1 and asked.span not in spans_read:
+        selector.doubt(
+            f"{listed(map(str, inside))} each have a figure that stands at a date. "
+            "Name one, ask for the change or the average, or list the periods to add up."
+        )
 
 
 def _names_rows(selector: Selector, selection: Selection) -> bool:

@@ -70,7 +70,7 @@ class Question:
 
     def scope(self, phrase: Phrase) -> Selection:
         """Return the selection of the labels, the values and the period or range that a phrase names."""
-        return self.selection(phrase).during(self.span(phrase))
+        return self.selection(phrase).during(self.span(phrase), is_throughout=len(phrase.periods) > 1)
 
     def _picked_lines(self, conditions: list[Condition], named: tuple[Mention, ...]) -> dict[int, frozenset[int]]:
         """Return for each axis the lines that meet all the conditions. A tested line is not asked for unless named."""

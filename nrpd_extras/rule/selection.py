@@ -37,6 +37,7 @@ class Selection:
     rows: Lines = None
     columns: Lines = None
     is_total: bool = False  # Whether several facts may be added up.
+    is_throughout: bool = False  # Whether all of the period is meant, so that its last balance cannot stand for it.
 
     def lines(self, axis: int) -> Lines:
         """Return the rows or the columns, whichever `axis` stands for."""
@@ -50,9 +51,9 @@ class Selection:
         """Return a copy that also requires these mentions' labels."""
         return replace(self, mentions=(*self.mentions, *mentions))
 
-    def during(self, period: Period | None) -> "Selection":
+    def during(self, period: Period | None, *, is_throughout: bool = False) -> "Selection":
         """Return a copy that is for another period."""
-        return replace(self, period=period)
+        return replace(self, period=period, is_throughout=is_throughout)
 
     def only_lines(self) -> "Selection":
         """Return a selection of the same rows and columns, with no labels and no period."""

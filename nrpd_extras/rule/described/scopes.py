@@ -148,7 +148,7 @@ def _only_scope(reading: DescribedQuestion, base: Selection, items: list[Phrase]
         _check_items_agree(reading, items)
     if needs_period and not periods:
         span = _only_shared_period(reading, base)
-    return base.during(span)
+    return base.during(span, is_throughout=len(periods) > 1)
 
 
 def _needs_period(reading: DescribedQuestion) -> bool:

@@ -42,7 +42,7 @@ def figure(reading: Reading, phrase: Phrase) -> Calculation:
         return _of_list(reading, phrase, items)
     if bare.has("plus") and len(bare.periods) < 2:
         raise NotPlain("The question says `plus`, and it is not plain which two figures are to be added.")
-    return _of_item(reading, bare, wants_percent)
+    return _of_item(reading, bare, wants_percent, sums_periods=bare.has("sum|summed|cumulative|cumulatively"))
 
 
 def check_words(reading: Reading, phrase: Phrase) -> None:
@@ -88,10 +88,12 @@ def _without_grain(reading: Reading, phrase: Phrase) -> Phrase:
     return phrase.without("GRAIN")
 
 
-def _of_item(reading: Reading, phrase: Phrase, wants_percent: bool = False) -> Calculation:
+def _of_item(reading: Reading, phrase: Phrase, wants_percent: bool = False, sums_periods: bool = False) -> Calculation:
     """Return the figure of a phrase that lists no labels."""
     question = reading.question
     selection = question.scope(phrase)
+    if sums_periods:
+        selection = replace(selection, is_throughout=True)
     if len(phrase.periods) > 1 and not selection.period:
         if not selection.is_total and not phrase.has("plus"):
             raise Mismatch(f"It is not plain what to do with {listed(map(str, phrase.periods))}.")

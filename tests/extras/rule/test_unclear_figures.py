@@ -118,6 +118,44 @@ def test_a_question_about_the_end_of_a_period_settles_it(ask, name, title):
     assert ask(quarters(name, title), f"What was {name} at the end of 2023?").value == 13
 
 
+@pytest.mark.parametrize(("name", "title"), [("Design", "Headcount"), ("Cash", "")])
+@pytest.mark.parametrize(
+    ("question", "of_a_flow"),
+    [
+        ("What was the total of {} from Q1 to Q3?", 33),
+        ("What was {} between Q2 2023 and Q4 2023?", 36),
+        ("What was the total of {} from Q1 2023 to Q4 2023?", 46),
+        ("What is the sum of {} in 2023?", 46),
+    ],
+)
+def test_the_last_balance_does_not_stand_for_a_range_or_a_sum(ask, name, title, question, of_a_flow):
+    with pytest.raises(nrpd.NrpdError, match="stands at a date"):
+        ask(quarters(name, title), question.format(name))
+    assert ask(quarters("Rent"), question.format("Rent")).value == of_a_flow
+
+
+def test_nor_does_it_with_a_description(tmp_path):
+    table, reasoner = tmp_path / "table.csv", nrpd.Reasoner.load(None)
+    table.write_text(quarters("Design", "Headcount"))
+    with pytest.raises(nrpd.NrpdError, match="stands at a date"):
+        reasoner.ask(table, "How many were there from Q1 2023 to Q3 2023?", description="Design + Legal")
+    assert reasoner.ask(table, "How many were there in 2023?", description="Design + Legal").value == 13 + 23
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What was total Design in 2023?", 13),
+        ("What is the sum of Design and Legal in 2023?", 13 + 23),
+        ("What is the sum of Design in Q1 2023 and Q2 2023?", 10 + 11),
+        ("What was the change in Design from Q1 2023 to Q3 2023?", 2),
+        ("What was the average Design from Q1 2023 to Q3 2023?", 11),
+    ],
+)
+def test_balances_over_several_periods_are_read_where_the_question_says_how(ask, question, expected):
+    assert ask(quarters("Design", "Headcount"), question).value == expected
+
+
 def test_the_same_holds_for_a_column_and_for_a_total_over_all_periods(ask):
     table = "Headcount\nQuarter,Sales,Legal\nQ1 2023,10,20\nQ2 2023,11,21\nQ3 2023,12,22\nQ4 2023,13,23\n"
     for question in ("What was Sales in 2023?", "What was total Sales?"):
