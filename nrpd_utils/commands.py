@@ -179,12 +179,12 @@ def verify(
 ) -> None:
     """Rebuild a study's test sets and judge its stored predictions again."""
     from nrpd_utils.report.results import check_results_file, read_report
-    from nrpd_utils.study.verify import findings, reopen
+    from nrpd_utils.study.verify import findings
 
     folder = find_study(name)
     failed = 0
     options = {key: value for key, value in {"runs": runs, "exhibits": exhibit}.items() if value}
-    for result, test_set, faults, note in findings(reopen(folder, **changed_settings(changes) | options)):
+    for result, test_set, faults, note in findings(folder, **changed_settings(changes) | options):
         accuracy = result.record["tests"][test_set]["program_accuracy"]
         print(f"{result.run.name} on {test_set}: {accuracy:.2f}, {'; '.join(faults) or note}")
         if faults:

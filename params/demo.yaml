@@ -16,7 +16,9 @@ settings:
   retrieval: lexical
   anonymize_dates: true
   row_text: compact
+  pointer: before
   scaled_scores: true
+  scaled_attention: true
   freeze_embeddings: true
   attention_dropout: 0.0
   precision: auto

@@ -2,10 +2,12 @@
 profile: laptop
 settings:
   encoder: sentence-transformers/all-MiniLM-L6-v2
-  retrieval: lexical
+  retrieval: learned
   anonymize_dates: true
   row_text: compact
+  pointer: before
   scaled_scores: true
+  scaled_attention: true
   freeze_embeddings: true
   attention_dropout: 0.0
   precision: auto
@@ -26,7 +28,7 @@ settings:
   cold_batch_size: 8
   cold_encoder_lr: 0.0001
   cold_decoder_lr: 0.001
-  cold_dropout: 0.0
+  cold_dropout: 0.1
   dev_checks: 2
   dev_examples: 650
   test_examples: 1000

@@ -6,10 +6,12 @@ settings:
   exhibits: [table3]
   runs: ["*-finance-10"]
   encoder: sentence-transformers/all-MiniLM-L6-v2
-  retrieval: lexical
+  retrieval: learned
   anonymize_dates: true
   row_text: compact
+  pointer: before
   scaled_scores: true
+  scaled_attention: true
   freeze_embeddings: true
   attention_dropout: 0.0
   precision: auto

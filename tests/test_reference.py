@@ -15,11 +15,10 @@ import nrpd_utils as nrpd
 from nrpd_utils.data.tatqa import is_plain, read_questions
 from nrpd_utils.model.recipe import has_converged
 from nrpd_utils.report.claims import claims_frame
-from nrpd_utils.report.encoders import claims_by_encoder, with_other_encoders
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.published import published
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
-from nrpd_utils.report.uncertainty import SIGNIFICANCE, gap, interval, p_value
+from nrpd_utils.report.uncertainty import gap, interval
 from nrpd_utils.report.whole_page import pretraining_gaps
 from nrpd_utils.study.generators import recipe_for
 from nrpd_utils.study.records import read_results
@@ -27,6 +26,7 @@ from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 from nrpd_utils.study.settings import load_settings
 
 REFERENCE = ROOT / "figures" / "reference"
+PLAIN = REFERENCE / "plain"
 
 
 def test_results_csv_is_what_the_records_give_and_has_every_row():
@@ -34,7 +34,11 @@ def test_results_csv_is_what_the_records_give_and_has_every_row():
     frame = results_frame(report)
     assert (REFERENCE / "results.csv").read_text() == frame.to_csv(index=False)
     assert set(frame.status) == {"measured"}
-    assert len(report.results) == len(list(REFERENCE.glob("runs/*.json")))
+    assert len(report.results) == len([*REFERENCE.glob("runs/*.json"), *REFERENCE.glob("kept/runs/*.json")])
+
+
+def test_only_whole_page_runs_are_kept_from_an_earlier_study():
+    assert {run.stage for run in read_report(REFERENCE / "kept").results} == {"page_ssl", "page_further"}
 
 
 def test_the_study_has_the_laptop_profiles_settings():
@@ -45,7 +49,7 @@ def test_the_larger_encoders_study_has_the_roberta_profiles_settings():
     assert read_report(REFERENCE / "encoders" / "roberta-base").settings == nrpd.open_study("roberta").method
 
 
-@pytest.mark.parametrize("study", [".", "corrected", "encoders/roberta-base"])
+@pytest.mark.parametrize("study", [".", "plain", "encoders/roberta-base"])
 def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_allowed(study):
     results = read_report(REFERENCE / study).results.items()
     records = [result.record for run, result in results if run.stage == "further" and run.method == run.base_method]
@@ -70,29 +74,17 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
     report = read_report(REFERENCE)
     claims = claims_frame(report)
     assert claims.low["NRPD on 10% beats the baseline on 100%"] > 10  # "well above"
-    assert set(claims.verdict.filter(like="Descriptions alone help more")) == {"reversed"}
     assert claims.verdict["Pretraining helps"] == claims.verdict["NRPD beats the baseline on 10%"] == "larger"
-
-    corrected = read_report(REFERENCE / "corrected")
-    assert corrected.settings["encoder"] == report.settings["encoder"]
-    for method in ("baseline", "nrpd_no_ssl"):  # The settings explain "a part", and the rest is left.
-        run = Run(method, "finance", "10%")
-        after = corrected.per_example(run, "finance")
-        assert gap(after.to_frame(), report.per_seed(run, "finance")).low > 0
-        assert interval(after)[1] < published(Row("", run, "finance"))
 
     roberta = read_report(REFERENCE / "encoders" / "roberta-base")
     ranking = "Descriptions alone help more than pretraining alone: Finance"
     assert claims_frame(roberta).low["NRPD beats the baseline on 10%"] > 0  # "The main result holds"
     assert claims_frame(roberta).verdict[ranking] == "reproduced"  # "holds only with the larger encoder"
-    rankings = claims_frame(corrected).filter(like="Descriptions alone help more", axis=0)
-    assert (rankings.our_gap < 0).all()  # "still trail it"
-    assert list(rankings.verdict) == ["undecided", "undecided", "reversed"]  # "within chance" on Finance
-    too_wide = claims.index[(claims.verdict == "larger") & claims.paper_gap.notna()]
-    assert list(claims_frame(corrected).verdict[too_wide]) == ["larger"] * 4
-    run = Run("nrpd_no_ssl", "finance", "10%")
-    small, mended, large = (study.per_seed(run, "finance").mean().mean() for study in (report, corrected, roberta))
-    assert (mended - small) / (large - small) == pytest.approx(0.3, abs=0.05)  # "mostly because it is small"
+    assert (claims.our_gap[ranking] < 0, claims.verdict[ranking]) == (True, "undecided")  # "trail it", "within chance"
+    for method in ("baseline", "nrpd_no_ssl"):  # "far below both RoBERTa-base and the paper"
+        run = Run(method, "finance", "10%")
+        assert gap(roberta.per_seed(run, "finance"), report.per_seed(run, "finance")).low > 10
+        assert interval(report.per_example(run, "finance"))[1] < published(Row("", run, "finance")) - 10
 
     rule = with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance")
     level = gap(report.per_seed(Run("nrpd", "finance", "10%"), "finance"), rule)
@@ -136,8 +128,8 @@ def test_tatqa_figures_leave_out_just_the_first_70_tables(real_data):
         ("further", {"further_shortcuts": False}),
     ],
 )
-def test_the_runs_without_the_shortcuts_differ_from_the_studys_in_nothing_else(name, changed):
-    report, ablation = read_report(REFERENCE), read_report(REFERENCE / "ablation" / name)
+def test_the_runs_without_the_shortcuts_differ_from_the_plain_models_in_nothing_else(name, changed):
+    report, ablation = read_report(PLAIN), read_report(PLAIN / "ablation" / name)
     differences = {key: value for key, value in ablation.settings.items() if value != report.settings[key]}
     differences.pop("pretrain_weights", None)  # The weights themselves are compared below.
     assert differences == changed | {"further_tests": False}
@@ -152,15 +144,20 @@ def test_the_runs_without_the_shortcuts_differ_from_the_studys_in_nothing_else(n
 
 @pytest.mark.parametrize(
     ("control", "beaten_on"),
-    [("nrpd_no_anonymization", DOMAIN_TESTS), ("nrpd_uniform_programs", ("finance", "mechanical", "anonymized"))],
+    [("nrpd_no_anonymization", {"anonymized"}), ("nrpd_uniform_programs", {"mechanical", "biology"})],
 )
 def test_the_docs_are_right_about_where_nrpd_differs_from_its_controls(control, beaten_on):
     report, runs = read_report(REFERENCE), [Run(method, "finance", "10%") for method in ("nrpd", control)]
-    for test_set in DOMAIN_TESTS:
-        ours, theirs = (report.per_example(run, test_set) for run in runs)
-        differs = p_value(ours, theirs) < SIGNIFICANCE
-        assert differs == (test_set in beaten_on)
-        assert not differs or ours.mean() > theirs.mean()
+    gaps = {test_set: gap(*(report.per_seed(run, test_set) for run in runs)) for test_set in DOMAIN_TESTS}
+    assert {test_set for test_set, found in gaps.items() if found.low > 0} == beaten_on
+    assert all(found.high > 0 for found in gaps.values())
+
+
+@pytest.mark.parametrize("test_set", DOMAIN_TESTS)
+def test_with_uniform_programs_nrpd_is_level_with_the_papers(test_set):
+    right = read_report(REFERENCE).per_example(Run("nrpd_uniform_programs", "finance", "10%"), test_set)
+    low, high = interval(right)
+    assert low < published(Row("", Run("nrpd", "finance", "10%"), test_set)) < high
 
 
 def test_a_reader_rebuilds_the_exhibits_from_the_records_alone(cli, tmp_path):
@@ -190,35 +187,21 @@ def test_the_docs_are_right_about_what_pretraining_adds_at_convergence():
     assert (sum(anonymization[0] > 0), sum(anonymization[1] < 0)) == (0, 3)
 
 
-def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_on_dev_or_within_a_point():
+def test_each_method_had_three_candidates_and_the_laptop_profile_has_the_best_rates_on_dev_or_within_a_point():
     tool = runpy.run_path(str(ROOT / "tools" / "refresh_docs.py"))
-    dev = tool["candidates"](REFERENCE).droplevel("candidate")
+    dev = tool["candidates"](PLAIN).droplevel(["candidate", "dropout"])
     assert dev.count().to_dict() == dict.fromkeys(METHODS, 3)
     for method in METHODS:
         used = recipe_for(Run(method, "finance", "10%"), load_settings("laptop"))
-        rates = (used.batch_size, used.encoder_lr, used.decoder_lr, 0.1 if used.dropout is None else used.dropout)
+        rates = (used.batch_size, used.encoder_lr, used.decoder_lr)
         assert dev[method].max() - dev[method][tuple(map(str, rates))] <= (1 if method == "nrpd" else 0)
-    others = [result.record for folder in REFERENCE.glob("tuning/*") for result in read_results(folder)]
+    others = [result.record for folder in PLAIN.glob("tuning/*") for result in read_results(folder)]
     assert [(record["stopped"], record["tests"]) for record in others] == [("patience", {})] * 8
 
 
-def test_the_corrected_study_differs_from_the_study_in_four_settings():
-    report, corrected = read_report(REFERENCE), read_report(REFERENCE / "corrected")
-    differences = {key: value for key, value in corrected.settings.items() if value != report.settings[key]}
-    assert differences == {"pointer": "before", "scaled_attention": True, "retrieval": "learned", "cold_dropout": 0.1}
-    assert all(row.run in corrected.results for row in corrected.rows if row.exhibit == "table3")
-    assert len(corrected.results) == len(list(REFERENCE.glob("corrected/runs/*.json")))
-
-
-def test_in_the_corrected_study_anonymized_pretraining_helps_on_anonymized_headers_and_not_clearly_on_finance():
-    verdicts = claims_frame(read_report(REFERENCE / "corrected")).verdict
-    claim = "Anonymized pretraining helps on real questions"
-    assert (verdicts[claim], verdicts[f"{claim}, anonymized"]) == ("undecided", "holds")
-
-
-def test_the_ablations_start_from_the_corrected_study_without_its_dropout():
-    corrected, three = read_report(REFERENCE / "corrected"), read_report(REFERENCE / "controls" / "chosen")
-    assert three.settings == corrected.settings | {"cold_dropout": 0.0, "further_tests": False}
+def test_the_ablations_start_from_the_study_without_its_dropout():
+    start = read_report(REFERENCE / "controls" / "no_dropout")
+    assert start.settings == read_report(REFERENCE).settings | {"cold_dropout": 0.0, "further_tests": False}
 
 
 def dev_accuracies(study, method):
@@ -227,44 +210,27 @@ def dev_accuracies(study, method):
 
 
 @pytest.mark.parametrize("method", ["baseline", "nrpd_no_ssl"])
-def test_each_control_does_better_on_dev_with_the_corrected_settings(method):
-    assert min(dev_accuracies("controls/chosen", method)) > max(dev_accuracies(".", method))
-
-
-@pytest.mark.parametrize("method", ["baseline", "nrpd_no_ssl"])
-def test_the_corrected_study_has_the_recipe_that_is_best_on_dev_at_both_seeds(method):
-    others = [*dev_accuracies("controls/chosen", method), *dev_accuracies("corrected/tuning", method)]
-    assert min(dev_accuracies("corrected", method)) > max(others)
-
-
-def test_what_size_explains_is_the_same_for_the_corrected_study():
-    report, roberta = with_other_encoders(read_report(REFERENCE))
-    before, after = (
-        claims_by_encoder([small, roberta])["does size explain it?"]
-        for small in (report, read_report(REFERENCE / "corrected"))
-    )
-    measured = after[after != "not measured"]
-    assert sorted(measured) == ["overshoots", "overshoots", "overshoots", "yes"]
-    assert measured.to_dict() == before[measured.index].to_dict()
+def test_the_study_has_the_recipe_that_is_best_on_dev_at_both_seeds(method):
+    others = ("controls/no_dropout", "controls/cold_encoder_lr", "plain")
+    assert min(dev_accuracies(".", method)) > max(max(dev_accuracies(name, method)) for name in others)
 
 
 def test_the_docs_are_right_about_which_settings_matter():
-    corrected = [
-        score for name in ("chosen", "gpu/chosen") for score in dev_accuracies(f"controls/{name}", "nrpd_no_ssl")
-    ]
-    pointer, attention = (dev_accuracies(f"controls/gpu/{name}", "nrpd_no_ssl") for name in ("pointer", "attention"))
-    assert max(pointer) < min(attention)
-    assert max(attention) < min(corrected)
+    def scores(name):
+        return dev_accuracies(f"controls/{name}", "nrpd_no_ssl")
+
+    unchanged = [*scores("no_dropout"), *scores("gpu/no_dropout")]
+    assert max(scores("gpu/pointer")) < min(scores("gpu/attention"))
+    assert max(scores("gpu/attention")) < min(unchanged)
     for name in ("grammar_in_training", "latest_result_only", "first_occurrence", "retrieval"):
-        scores = dev_accuracies(f"controls/{name}", "nrpd_no_ssl")
-        assert any(min(corrected) <= score <= max(corrected) for score in scores)
+        assert any(min(unchanged) <= score <= max(unchanged) for score in scores(name))
 
 
 @pytest.mark.parametrize("study", sorted(REFERENCE.glob("controls/**/study.json")), ids=lambda path: path.parent.name)
-def test_each_ablation_changes_one_setting_at_most_and_saw_no_test_data(study):
-    three, ablation = read_report(REFERENCE / "controls" / "chosen"), read_report(study.parent)
-    changed = {key for key, value in ablation.settings.items() if value != three.settings[key]}
-    assert len(changed) == (study.parent.name != "chosen")
-    assert ablation.results
-    for result in ablation.results.values():
-        assert (result.record["stopped"], result.record["tests"]) == ("patience", {})
+def test_each_ablation_changes_one_setting_at_most_and_stopped_by_the_rule(study):
+    start, ablation = read_report(REFERENCE / "controls" / "no_dropout"), read_report(study.parent)
+    changed = {key for key, value in ablation.settings.items() if value != start.settings[key]}
+    if study.parent.name == "cold_encoder_lr":  # A candidate for the study, so it was tested as the study's runs are.
+        changed.remove("further_tests")
+    assert len(changed) == (study.parent.name != "no_dropout")
+    assert {result.record["stopped"] for result in ablation.results.values()} == {"patience"}

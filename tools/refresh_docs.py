@@ -27,7 +27,7 @@ from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
 ROBERTA = "encoders/roberta-base"  # A subfolder of it.
-CORRECTED = "corrected"  # Another, which docs/results.md describes.
+PLAIN = "plain"  # Another: the plain model, on which the rates and the shortcuts were compared.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 RESULTS_NOTEBOOK = ROOT / "notebooks" / "08_results.ipynb"  # Its last cell has the conclusion.
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -70,7 +70,6 @@ def findings(report: Report) -> str:
     def papers(method: str) -> str:
         return f"{published(Row('', Run(method, 'finance', '10%'), 'finance')):.1f}"
 
-    corrected = _read(report.folder / CORRECTED)
     roberta = _roberta(report)
     large = {method: score(method, study=roberta) for method in METHODS}
     rule = 100 * with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance").mean().mean()
@@ -81,27 +80,18 @@ def findings(report: Report) -> str:
         f"baseline's {large['baseline']} (the paper has {papers('nrpd')} and {papers('baseline')}), and still "
         f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens.",
         "**The paper's ranking of the two parts holds only with the larger encoder:** descriptions alone beat "
-        f"pretraining alone with RoBERTa-base ({large['nrpd_no_ssl']} to {large['nrpd_no_description']}), lose to it "
-        f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), and still trail it, though by a gap "
-        f"within chance, once four of its settings are corrected ({score('nrpd_no_ssl', study=corrected)} to "
-        f"{score('nrpd_no_description', study=corrected)}).",
+        f"pretraining alone with RoBERTa-base ({large['nrpd_no_ssl']} to {large['nrpd_no_description']}), and trail it "
+        f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), though by a gap within chance.",
         f"**MiniLM's gains from pretraining are too wide, mostly because it is small:** it reaches {score('nrpd')} "
         f"with NRPD, well above its baseline's {score('baseline', '100%')} on all the labels, but without pretraining "
         "it stays far below both RoBERTa-base and the paper.",
-        "**The paper's descriptions are made from the answer:** with model-written ones that are not, corrected NRPD "
-        f"on all of FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps "
-        f"{share}% {bounds} of its gain over the baseline.",
+        "**The paper's descriptions are made from the answer:** with model-written ones that are not, NRPD on all of "
+        f"FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps {share}% {bounds} "
+        "of its gain over the baseline.",
         f"**An untrained rule** that reads the paper's descriptions and MiniLM's rows scores {rule:.1f}, as well as "
         "NRPD with MiniLM on a tenth of the labels.",
     )
     return "\n".join(textwrap.fill(text, 120, initial_indent="- ", subsequent_indent="  ") for text in sentences)
-
-
-def corrected_table3(report: Report) -> str:
-    study = _read(report.folder / CORRECTED)
-    frame = table(study, "table3")[[*DOMAIN_TESTS, "average"]]
-    source = _paragraph(f"{study.caption} The records are in `figures/reference/{CORRECTED}`.")
-    return f"{markdown(frame)}\n\n{source}"
 
 
 def claims(report: Report, kind: str) -> str:
@@ -124,16 +114,17 @@ def candidates(study: Path) -> pd.DataFrame:
 
 
 def tuning(report: Report) -> str:
-    return markdown(candidates(report.folder).map("{:.1f}".format))
+    return markdown(candidates(report.folder / PLAIN).map("{:.1f}".format))
 
 
 def shortcuts(report: Report) -> str:
-    """Dev accuracy of each run in the study's `ablation` folder, beside that of the study's own."""
+    """Dev accuracy of each run in the plain model's `ablation` folder, beside that of its own."""
+    plain = _read(report.folder / PLAIN)
     switched_off = {"exact": "All three", "further": "The last two, in further training"}
     lines = [
-        (result.run.method, which, *(r.record["dev"]["program_accuracy"] for r in (report.results[result.run], result)))
+        (result.run.method, which, *(r.record["dev"]["program_accuracy"] for r in (plain.results[result.run], result)))
         for name, which in switched_off.items()
-        for result in read_results(report.folder / "ablation" / name)
+        for result in read_results(plain.folder / "ablation" / name)
     ]
     frame = pd.DataFrame(lines, columns=["method", "switched off", "with", "without"])
     return markdown(frame.round(1).set_index("method"))
@@ -146,20 +137,22 @@ def _dev_at_two_seeds(study: Report, method: str) -> str:
 
 
 def controls(report: Report) -> str:
-    """Dev accuracy of the two controls in the study, with three settings changed, and with one more change."""
-    three = _read(report.folder / "controls" / "chosen").settings
-    studies = {("the study's", "CPU"): report}
-    paths = [*report.folder.glob("controls/**/study.json"), *report.folder.glob(f"{CORRECTED}/**/study.json")]
-    for path in paths:
-        study = _read(path.parent)
-        changed = [key for key, value in study.settings.items() if value != three[key] and key != "further_tests"]
-        words = ", then ".join(["the three", *(f"`{key}={study.settings[key]}`".lower() for key in changed)])
-        studies[words, "GPU" if path.parent.parent.name == "gpu" else "CPU"] = study
-    lines = {
-        key: {printed_name(method): _dev_at_two_seeds(studies[key], method) for method in ("baseline", "nrpd_no_ssl")}
-        for key in sorted(studies, key=lambda key: (studies[key] is not report, key))
-    }
-    return markdown(pd.DataFrame.from_dict(lines, orient="index").rename_axis(["settings", "on"]))
+    """Dev accuracy of the two controls in the study, and in each side study that changes its settings."""
+    folders = [path.parent for path in report.folder.glob("controls/**/study.json")]
+    folders.sort(key=lambda folder: (folder.name != "no_dropout", folder.name, folder.parent.name))
+    lines = []
+    for study in (report, *map(_read, [*folders, report.folder / PLAIN])):
+        settings = study.settings
+        differing = [key for key, value in settings.items() if value != report.settings[key]]
+        others = [key for key in differing if key not in ("cold_dropout", "further_tests")]
+        line = {
+            "dropout": str(settings["cold_dropout"]),
+            "other changes": ", ".join(f"`{key}={settings[key]}`".lower() for key in others) or "none",
+            "on": "GPU" if study.folder.parent.name == "gpu" else "CPU",
+        }
+        line |= {printed_name(method): _dev_at_two_seeds(study, method) for method in ("baseline", "nrpd_no_ssl")}
+        lines.append(line)
+    return markdown(pd.DataFrame(lines).set_index("dropout"))
 
 
 def gpu_check(report: Report) -> str:
@@ -319,11 +312,11 @@ def held(report: Report) -> str:
 
 def notation(report: Report) -> str:
     """NRPD on the reworded descriptions, as they are and in the paper's notation."""
-    tests = _read(report.folder / CORRECTED).results[Run("retested_nrpd", "finqa")].record["tests"]
+    tests = report.results[Run("retested_nrpd", "finqa")].record["tests"]
     rewritten = tests["finqa_reworded_normalized"]["program_accuracy"]
     return _paragraph(
-        f"In the study `{CORRECTED}`, that takes NRPD on 100% from {tests['finqa_reworded']['program_accuracy']:.1f} "
-        f"to {rewritten:.1f} on the reworded descriptions."
+        f"That takes NRPD on 100% from {tests['finqa_reworded']['program_accuracy']:.1f} to {rewritten:.1f} on the "
+        "reworded descriptions."
     )
 
 
@@ -374,7 +367,6 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     # results.md
     **{f"claims_{kind}": partial(claims, kind=kind) for kind in KINDS},
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
-    "corrected": corrected_table3,
     "controls": controls,
     "roberta": lambda _: side_study(ROBERTA),
     "claims_by_encoder": lambda report: markdown(encoders.claims_by_encoder([report, _roberta(report)])),

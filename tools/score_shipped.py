@@ -1,4 +1,4 @@
-"""Test the shipped `whole_page` on the blind descriptions, as a run of the study `blind`.
+"""Test the shipped `whole_page` on the blind descriptions, as a run of the study `reference`.
 
 NRPD_DATA=data python tools/score_shipped.py
 """
@@ -13,7 +13,7 @@ RUN = Run("shipped_whole_page", "finqa_full")
 
 
 def main() -> None:
-    study = nrpd.open_study("laptop", name="blind", pretrain_weights="pretrained")
+    study = nrpd.open_study("laptop", name="reference")
     for name in with_sources(name for name, _ in study.data_needed(RUN)):
         study.data.make(name)
     print(summary(carry_out(study, RUN)))

@@ -17,8 +17,6 @@ from nrpd_utils.study.runs import Run
 BLIND = "finqa_blind"
 MEASURES = {"program": "program_correct", "execution": "execution_correct"}
 SIZES = ("0%", "10%", "100%")  # results.csv has a study's other sizes, which have no run to be set against.
-# The study `reference` is older than the blind descriptions, so these studies in its subfolders were tested on them.
-SIDE_STUDIES = ("blind", "corrected")
 # For each method, the nearest that gets no description. Any other method is set against the baseline.
 COUNTERPARTS = {
     "nrpd": "nrpd_no_description",
@@ -44,13 +42,6 @@ class Share(NamedTuple):
     percent: float
     low: float
     high: float
-
-
-def with_blind_runs(report: Report) -> Report:
-    """Return the report with the runs of its side studies that were tested on blind descriptions."""
-    for name in SIDE_STUDIES:
-        report = report.with_runs_of(name)
-    return report
 
 
 def blind_runs(report: Report) -> list[Run]:
@@ -112,7 +103,6 @@ def _by_run(lines: dict[Run, dict[str, str]]) -> pd.DataFrame:
 
 def blind_scores(report: Report) -> pd.DataFrame:
     """Return both accuracies with gold and with blind descriptions, and the share of the gain that survives."""
-    report = with_blind_runs(report)
     lines = {}
     for run in blind_runs(report):
         line = {}
@@ -132,7 +122,6 @@ def blind_scores(report: Report) -> pd.DataFrame:
 
 def blind_losses(report: Report) -> pd.DataFrame:
     """Return the points of program accuracy that each run loses to wrong descriptions, and to reworded right ones."""
-    report = with_blind_runs(report)
     kinds = pd.Series(blind_kinds())
     lines = {}
     for run in blind_runs(report):
@@ -148,10 +137,8 @@ def blind_losses(report: Report) -> pd.DataFrame:
 
 def save_blind_tables(report: Report) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Write `blind_scores` and `blind_losses`, and return them."""
-    beside = [name for name in SIDE_STUDIES if (report.folder / name / "study.json").exists()]
-    source = f". Some runs are from the side studies {' and '.join(beside)}" if beside else ""
     scores = blind_scores(report)
     losses = blind_losses(report)
-    save_table(report, "blind", scores, f"Accuracy in percent with gold and with blind descriptions{source}")
-    save_table(report, "blind_losses", losses, f"Points lost with blind descriptions, by their kind{source}")
+    save_table(report, "blind", scores, "Accuracy in percent with gold and with blind descriptions")
+    save_table(report, "blind_losses", losses, "Points lost with blind descriptions, by their kind")
     return scores, losses

@@ -17,7 +17,7 @@ from nrpd_utils.report.uncertainty import interval, interval_over_tables
 from nrpd_utils.study.domain import not_in_a_domain
 from nrpd_utils.study.folders import study_folder
 from nrpd_utils.study.parameters import notebook_parameters
-from nrpd_utils.study.records import Result, read_results, read_study
+from nrpd_utils.study.records import Result, read_results, read_study, with_kept
 from nrpd_utils.study.runs import DOMAIN_TESTS, EDITION, METHODS, Row, Run, blind_rows, rows, study_rows
 from nrpd_utils.study.sets import is_invented
 from nrpd_utils.study.study import DEFAULTS, Study, data_in_words, run_settings
@@ -132,6 +132,8 @@ def read_report(folder: Path) -> Report:
             newest_data |= data
         else:
             notice(f"{run.name} was made with other settings or data than the study now has, so it counts as missing.")
+    for kept in with_kept(folder)[1:]:
+        results = read_report(kept).results | results
     declared = study_rows(settings, study["repeats"], study["edition"])
     tested_blind = [run for run, result in results.items() if "finqa_blind" in result.outcomes]
     declared += blind_rows(sorted(tested_blind, key=lambda run: run.name))

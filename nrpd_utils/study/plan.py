@@ -37,8 +37,8 @@ SIPP_SIZE = 89
 TYPICAL_TOKENS = {"compact": 135, "full": 220}
 DATA_GB = 0.5  # The downloads, and the sets that are made from them.
 # In the reference study, runs with patience stopped after about this many examples, and this many epochs more.
-PATIENT_EXAMPLES = 7000
-PATIENT_EPOCHS = 8
+PATIENT_EXAMPLES = 9000
+PATIENT_EPOCHS = 7
 
 
 class Speed(NamedTuple):

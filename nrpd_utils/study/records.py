@@ -57,6 +57,15 @@ def read_result(folder: Path, name: str) -> Result | None:
     return Result(record, outcomes)
 
 
+def with_kept(folder: Path) -> list[Path]:
+    """Return a study's folder, and its subfolder `kept` if it has one.
+
+    That holds an earlier study, whose runs stand in for those that were not made again.
+    """
+    kept = folder / "kept"
+    return [folder, kept] if (kept / "study.json").exists() else [folder]
+
+
 def read_results(folder: Path) -> list[Result]:
     """Return the result of every run in a study's folder, in the order of their names."""
     return [result for path in sorted(folder.glob("runs/*.json")) if (result := read_result(folder, path.stem))]

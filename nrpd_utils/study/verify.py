@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from nrpd_utils.core.errors import SettingsError
 from nrpd_utils.core.score import judge, read_predictions
 from nrpd_utils.data.sec.ingest import input_files
-from nrpd_utils.study.records import Result, read_results, read_study
-from nrpd_utils.study.runs import matches, study_rows
+from nrpd_utils.study.records import Result, read_results, read_study, with_kept
+from nrpd_utils.study.runs import Run, matches, study_rows
 from nrpd_utils.study.sets import with_sources
 from nrpd_utils.study.settings import MethodSettings, load_settings
 from nrpd_utils.study.study import Study
@@ -100,14 +100,27 @@ def _check(study: Study, result: Result, name: str) -> Finding:
     return Finding(result, name, faults, "confirmed")
 
 
-def findings(study: Study) -> Iterator[Finding]:
-    """Return a finding on each figure that `exhibits` and `runs` select. Generated sets keep no programs to judge."""
+def _chosen(study: Study) -> list[tuple[Result, str]]:
+    """Return the runs that `exhibits` and `runs` select, with each of their test sets."""
     s = study.settings
     shown = {(row.run, row.test_set) for row in study_rows(dict(s), s.repeats) if row.exhibit in s.exhibits}
     results = [result for result in read_results(study.folder) if not s.runs or matches(result.run, s.runs)]
-    chosen = [(r, name) for r in results for name in r.outcomes if not s.exhibits or (r.run, name) in shown]
-    if not chosen:
-        raise SettingsError(f"{study.folder} has no finished run of those that were asked for.")
-    for name in with_sources({name for _, name in chosen if not _obstacle(study, name)}):
-        study.data.make(name)
-    return (_check(study, result, name) for result, name in chosen)
+    return [(r, name) for r in results for name in r.outcomes if not s.exhibits or (r.run, name) in shown]
+
+
+def findings(folder: Path, **overrides: Any) -> Iterator[Finding]:
+    """Yield a finding on each chosen figure of a study, kept runs too. Generated sets keep no programs to judge."""
+    figures = []
+    seen: set[Run] = set()
+    for each in with_kept(folder):
+        study = reopen(each, **overrides)
+        chosen = [(result, name) for result, name in _chosen(study) if result.run not in seen]
+        figures.append((study, chosen))
+        seen |= {result.run for result, _ in chosen}
+    if not any(chosen for _, chosen in figures):
+        raise SettingsError(f"{folder} has no finished run of those that were asked for.")
+    for study, chosen in figures:
+        for name in with_sources({name for _, name in chosen if not _obstacle(study, name)}):
+            study.data.make(name)
+        for result, name in chosen:
+            yield _check(study, result, name)

@@ -10,7 +10,8 @@ from nrpd_utils.study import SHOWCASE, token_pool, trained_generator
 
 
 def test_each_is_small_has_a_card_and_is_as_accurate_as_its_full_weights():
-    records = [read_json(path) for path in ROOT.glob("figures/reference/runs/*.json")]
+    paths = [*ROOT.glob("figures/reference/runs/*.json"), *ROOT.glob("figures/reference/kept/runs/*.json")]
+    records = [read_json(path) for path in paths]
     assert shipped_models().keys() == {"pretrained", "nrpd", "whole_page"}
     for folder in shipped_models().values():
         assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6

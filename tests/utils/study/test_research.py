@@ -15,6 +15,7 @@ from nrpd_utils.core.errors import DataError, SettingsError
 from nrpd_utils.core.files import read_json, write_json
 from nrpd_utils.model import storing
 from nrpd_utils.model.encoding import training_batch
+from nrpd_utils.report.results import read_report
 from nrpd_utils.study import generators, provenance
 from nrpd_utils.study.records import read_result
 from nrpd_utils.study.runner import carry_out
@@ -165,6 +166,20 @@ def test_verify_checks_what_is_asked_for_and_no_more(smoke, tmp_path, cli):
     status, out, _ = cli("verify", "smoke", "--exhibit", "figure3")
     assert (status, {line.split()[2][:5] for line in out.splitlines()}) == (0, {"finqa"})
     assert not list(tmp_path.glob("work/stages/statements-*"))
+
+
+def test_a_kept_run_is_reported_and_verified_unless_the_study_has_made_it_again(smoke, tmp_path, cli):
+    folder = tmp_path / "figures" / "smoke"
+    shutil.copytree(smoke / "figures" / "smoke", folder)
+    shutil.copytree(smoke / "figures" / "smoke", folder / "kept")
+    whole = read_report(folder)
+    assert [line.split()[2] for line in cli("verify", "smoke", NRPD.name)[1].splitlines()].count("finance:") == 1
+
+    for path in folder.glob(f"*/{NRPD.name}.*"):
+        path.unlink()
+    assert read_report(folder).results.keys() == whole.results.keys()
+    status, out, _ = cli("verify", "smoke", NRPD.name)
+    assert (status, f"{NRPD.name} on finance: " in out) == (0, True)
 
 
 def test_verify_goes_by_id_on_another_copy_of_finqa(real_data, tmp_path, cli):

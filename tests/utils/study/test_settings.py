@@ -67,7 +67,7 @@ def test_a_change_that_bears_on_results_gets_a_name_of_its_own():
 def test_a_profile_file_builds_on_a_shipped_one(tmp_path):
     (path := tmp_path / "mine.yaml").write_text("profile: laptop\nfurther_encoder_lr: 2e-5\n")
     s = load_settings(str(path))
-    assert (s.name, s.profile, s.further_encoder_lr, s.retrieval) == ("mine", "laptop", 2e-5, "lexical")
+    assert (s.name, s.profile, s.further_encoder_lr, s.retrieval) == ("mine", "laptop", 2e-5, "learned")
     for text, message in {"seed: 1": "builds on", "[1": "cannot be read", "": "should hold"}.items():
         path.write_text(text)
         with pytest.raises(SettingsError, match=message):
