@@ -120,9 +120,14 @@ def explanation(small: Any, large: Any) -> str:
 
 
 def claims_by_encoder(reports: Sequence[Report]) -> pd.DataFrame:
-    """Return the claims on which the first study differs from the paper's figure, beside the last study's gaps."""
+    """Return the claims on which the first study differs from the paper's figure, beside another study's gaps.
+
+    That is the last study that has the runs for any claim.
+    """
     _check_distinct(reports)
-    small, large = shown_claims(reports[0]), shown_claims(reports[-1])
+    testing = [report for report in reports[1:] if any(shown_claims(report).verdict != "not run")]
+    other = (testing or reports)[-1]
+    small, large = shown_claims(reports[0]), shown_claims(other)
     differing = small.index[small.verdict.isin(DIFFERING) & small.paper_gap.notna()] if len(reports) > 1 else []
     lines = {}
     for claim in differing:
@@ -130,7 +135,7 @@ def claims_by_encoder(reports: Sequence[Report]) -> pd.DataFrame:
         lines[claim] = {
             "the paper's gap": f"{first.paper_gap:.1f}",
             reports[0].encoder: f"{first.our_gap:.1f}, {first.verdict}",
-            reports[-1].encoder: ", ".join(filter(None, (gap_text(last), last.verdict))),
+            other.encoder: ", ".join(filter(None, (gap_text(last), last.verdict))),
             "does size explain it?": explanation(first, last),
         }
     return pd.DataFrame.from_dict(lines, orient="index").rename_axis("claim")

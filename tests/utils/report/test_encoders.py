@@ -1,5 +1,6 @@
 """Accuracy against the encoder's size, and what that size explains."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -68,6 +69,15 @@ def test_the_other_settings_that_differ_are_listed_and_those_that_agree_are_not(
     assert list(differences.loc["pretrain_examples"]) == ["unset", "8000"]
     assert "row_text" not in differences.index
     assert encoders.other_differences(studies[:1]).empty
+
+
+def test_a_study_that_tests_no_claim_does_not_hide_one_that_does(studies):
+    minilm, base = studies[:2]
+    baseline = {run: result for run, result in base.results.items() if run.method == "baseline"}
+    partial = replace(base, settings=base.settings | {"encoder": "another"}, results=baseline)
+    explained = encoders.claims_by_encoder([minilm, base, partial])
+    assert explained.equals(encoders.claims_by_encoder([minilm, base]))
+    assert set(encoders.claims_by_encoder([minilm, partial])["does size explain it?"]) == {"not measured"}
 
 
 @pytest.mark.parametrize("tabulate", [encoders.encoders_frame, encoders.other_differences, encoders.claims_by_encoder])
