@@ -26,6 +26,7 @@ _NAMES = {
     "whole_page": "Whole page",
     "whole_page_no_ssl": "Whole page w/o SSL",
     "whole_page_no_anonymization": "Whole page w/o anonymization",
+    "uniform_anonymized": "Uniform programs anonymized",
     "finqa_full": "All FinQA",
     "finqa_undescribed": "FinQA, no description",
     "self_described": "Self-described",
