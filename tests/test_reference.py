@@ -18,7 +18,7 @@ from nrpd_utils.report.claims import claims_frame
 from nrpd_utils.report.equal_context import RULE_ON_RETRIEVED, with_equal_context
 from nrpd_utils.report.published import published
 from nrpd_utils.report.results import FIRST_HELD_OUT, read_report, results_frame
-from nrpd_utils.report.uncertainty import gap, interval
+from nrpd_utils.report.uncertainty import SIGNIFICANCE, gap, interval, p_value
 from nrpd_utils.report.whole_page import pretraining_gaps
 from nrpd_utils.study.generators import recipe_for
 from nrpd_utils.study.records import read_results
@@ -153,6 +153,19 @@ def test_the_docs_are_right_about_where_nrpd_differs_from_its_controls(control, 
     assert all(found.high > 0 for found in gaps.values())
 
 
+@pytest.mark.parametrize(
+    ("control", "beaten_on"),
+    [("nrpd_no_anonymization", {"mechanical", "anonymized"}), ("nrpd_uniform_programs", {"mechanical", "biology"})],
+)
+def test_and_about_where_it_differs_at_the_first_seed_alone(control, beaten_on):
+    report, runs = read_report(REFERENCE), [Run(method, "finance", "10%") for method in ("nrpd", control)]
+    for test_set in DOMAIN_TESTS:
+        ours, theirs = (report.per_example(run, test_set) for run in runs)
+        differs = p_value(ours, theirs) < SIGNIFICANCE
+        assert differs == (test_set in beaten_on)
+        assert not differs or ours.mean() > theirs.mean()
+
+
 @pytest.mark.parametrize("test_set", DOMAIN_TESTS)
 def test_with_uniform_programs_nrpd_is_level_with_the_papers(test_set):
     right = read_report(REFERENCE).per_example(Run("nrpd_uniform_programs", "finance", "10%"), test_set)
@@ -232,5 +245,7 @@ def test_each_ablation_changes_one_setting_at_most_and_stopped_by_the_rule(study
     changed = {key for key, value in ablation.settings.items() if value != start.settings[key]}
     if study.parent.name == "cold_encoder_lr":  # A candidate for the study, so it was tested as the study's runs are.
         changed.remove("further_tests")
+    else:
+        assert not any(result.record["tests"] for result in ablation.results.values())
     assert len(changed) == (study.parent.name != "no_dropout")
     assert {result.record["stopped"] for result in ablation.results.values()} == {"patience"}
