@@ -28,6 +28,19 @@ def _checksum(tensors: dict[str, Tensor], note: str) -> str:
     return str(crc)
 
 
+def _untied(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Return the tensors on the CPU, with a copy of each that shares memory with another, which safetensors refuses.
+
+    Copying them all would nearly double the memory that training on a CPU needs.
+    """
+    untied, seen = {}, set()
+    for name, tensor in tensors.items():
+        address = tensor.untyped_storage().data_ptr()
+        untied[name] = tensor.detach().to("cpu", copy=address in seen).contiguous()
+        seen.add(address)
+    return untied
+
+
 def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     with safe_open(path, "pt") as file:
         metadata, names = file.metadata(), file.keys()
@@ -54,8 +67,7 @@ class Checkpoints:
         return time.monotonic() - self.saved_at >= self.seconds
 
     def save(self, step: int, tensors: dict[str, Tensor], note: dict[str, Any]) -> None:
-        # The copy also parts tied weights, which safetensors refuses.
-        tensors = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
+        tensors = _untied(tensors)
         text, path = json.dumps(note), self.folder / f"step-{step:09d}.safetensors"
         with atomic(path) as scratch:
             try:

@@ -8,6 +8,7 @@ import pytest
 import torch
 from conftest import MINILM
 from helpers.models import RECIPE, tiny
+from safetensors.torch import save_file
 from transformers import AutoConfig
 
 import nrpd_utils as nrpd
@@ -214,6 +215,22 @@ def test_a_slow_mirror_gets_a_checkpoint_only_now_and_then(tmp_path):
     assert (len(list(local.iterdir())), len(list(drive.iterdir()))) == (2, 1)
     assert checkpoints.latest()[1] == {"step": 5}
     assert Checkpoints(tmp_path / "another machine", 0, drive).latest()[1] == {"step": 4}
+
+
+def test_a_checkpoint_copies_only_tied_weights_and_keeps_them_all(tmp_path, monkeypatch):
+    weight = torch.arange(6.0)
+    tensors = {"own": torch.ones(3), "first": weight, "tied": weight, "part": weight[2:]}
+    copied = []
+
+    def save_and_watch(given, *arguments):
+        copied.extend(name for name in given if given[name].data_ptr() != tensors[name].data_ptr())
+        save_file(given, *arguments)
+
+    monkeypatch.setattr("nrpd_utils.model.checkpoints.save_file", save_and_watch)
+    checkpoints = Checkpoints(tmp_path)
+    checkpoints.save(1, tensors, {})
+    assert copied == ["tied", "part"]
+    torch.testing.assert_close(checkpoints.latest()[0], tensors, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("lengths", [[512] * 16, [40] * 15 + [512], [190] * 16])
