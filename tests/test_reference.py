@@ -49,7 +49,12 @@ def test_the_larger_encoders_study_has_the_roberta_profiles_settings():
     assert read_report(REFERENCE / "encoders" / "roberta-base").settings == nrpd.open_study("roberta").method
 
 
-@pytest.mark.parametrize("study", [".", "plain", "encoders/roberta-base"])
+def test_the_papers_encoder_was_run_with_the_settings_that_the_docs_give():
+    study = nrpd.open_study("roberta", encoder="FacebookAI/roberta-large", further_encoder_lr=2e-5)
+    assert read_report(REFERENCE / "encoders" / "roberta-large").settings == study.method
+
+
+@pytest.mark.parametrize("study", [".", "plain", "encoders/roberta-base", "encoders/roberta-large"])
 def test_every_further_training_stopped_at_the_first_check_that_the_one_rule_allowed(study):
     results = read_report(REFERENCE / study).results.items()
     records = [result.record for run, result in results if run.stage == "further" and run.method == run.base_method]

@@ -26,8 +26,9 @@ from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "figures" / "reference"
-ROBERTA = "encoders/roberta-base"  # A subfolder of it.
-PLAIN = "plain"  # Another: the plain model, on which the rates and the shortcuts were compared.
+ROBERTA = "encoders/roberta-base"  # This and the next two are subfolders of it.
+LARGE = "encoders/roberta-large"
+PLAIN = "plain"  # The plain model, on which the rates and the shortcuts were compared.
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("nrpd_utils/weights/*/README.md")))
 RESULTS_NOTEBOOK = ROOT / "notebooks" / "08_results.ipynb"  # Its last cell has the conclusion.
 BLOCK = re.compile(r"(<!-- from the records: (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -52,7 +53,8 @@ def _roberta(report: Report) -> Report:
 
 def headline(report: Report) -> str:
     """Table 3 for the methods trained on Finance, by encoder, with the rule held to the rows that they see."""
-    tables = {"RoBERTa-base": table(_roberta(report), "table3"), "MiniLM": table(report, "table3")}
+    studies = {"RoBERTa-large": _read(report.folder / LARGE), "RoBERTa-base": _roberta(report), "MiniLM": report}
+    tables = {encoder: table(study, "table3") for encoder, study in studies.items()}
     frame = pd.concat(tables, names=["Encoder"])[[*DOMAIN_TESTS, "average"]].reset_index()
     frame = frame.query("train_set == 'finance' or method == @RULE_ON_RETRIEVED.method")
     frame = frame[~frame.finance.str.startswith("missing")].drop(columns="train_set")
@@ -369,6 +371,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     **{name: lambda report, name=name: markdown(table(report, name)) for name in TITLES},
     "controls": controls,
     "roberta": lambda _: side_study(ROBERTA),
+    "roberta_large": lambda _: side_study(LARGE),
     "claims_by_encoder": lambda report: markdown(encoders.claims_by_encoder([report, _roberta(report)])),
     "blind": lambda report: markdown(blind_scores(report)),
     "blind_losses": lambda report: markdown(blind_losses(report)),

@@ -56,7 +56,7 @@ def studies():
 
 def test_each_encoders_figure_is_the_mean_of_its_own_records(studies):
     frame = encoders.encoders_frame(studies)
-    for study, seeds in zip(studies, (3, 1), strict=True):
+    for study, seeds in zip(studies, (3, 1, 1), strict=True):
         records = [r.record for run, r in study.results.items() if run.name.startswith("nrpd_no_ssl-finance-10-")]
         line = frame.loc[study.encoder, "nrpd_no_ssl"]
         mean = np.mean([record["tests"]["finance"]["program_accuracy"] for record in records])
@@ -66,7 +66,7 @@ def test_each_encoders_figure_is_the_mean_of_its_own_records(studies):
 
 def test_the_other_settings_that_differ_are_listed_and_those_that_agree_are_not(studies):
     differences = encoders.other_differences(studies)
-    assert list(differences.loc["pretrain_examples"]) == ["unset", "8000"]
+    assert list(differences.loc["pretrain_examples"]) == ["unset", "8000", "8000"]
     assert "row_text" not in differences.index
     assert encoders.other_differences(studies[:1]).empty
 
@@ -83,4 +83,4 @@ def test_a_study_that_tests_no_claim_does_not_hide_one_that_does(studies):
 @pytest.mark.parametrize("tabulate", [encoders.encoders_frame, encoders.other_differences, encoders.claims_by_encoder])
 def test_two_studies_of_one_encoder_are_refused_and_not_merged(studies, tabulate):
     with pytest.raises(SettingsError, match="Two of the studies have the encoder roberta-base"):
-        tabulate([*studies, studies[-1]])
+        tabulate([*studies, studies[1]])
