@@ -84,12 +84,19 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
     roberta = read_report(REFERENCE / "encoders" / "roberta-base")
     ranking = "Descriptions alone help more than pretraining alone: Finance"
     assert claims_frame(roberta).low["NRPD beats the baseline on 10%"] > 0  # "The main result holds"
-    assert claims_frame(roberta).verdict[ranking] == "reproduced"  # "holds only with the larger encoder"
+    assert claims_frame(roberta).verdict["NRPD on 10% beats the baseline on 100%"] == "undecided"  # "level with"
+    assert claims_frame(roberta).verdict[ranking] == "reproduced"  # "holds only with a larger encoder"
     assert (claims.our_gap[ranking] < 0, claims.verdict[ranking]) == (True, "undecided")  # "trail it", "within chance"
     for method in ("baseline", "nrpd_no_ssl"):  # "far below both RoBERTa-base and the paper"
         run = Run(method, "finance", "10%")
         assert gap(roberta.per_seed(run, "finance"), report.per_seed(run, "finance")).low > 10
         assert interval(report.per_example(run, "finance"))[1] < published(Row("", run, "finance")) - 10
+
+    large = read_report(REFERENCE / "encoders" / "roberta-large")
+    baseline, described = (Run(method, "finance", "10%") for method in ("baseline", "nrpd_no_ssl"))
+    low, high = interval(large.per_example(baseline, "finance"))
+    assert low < published(Row("", baseline, "finance")) < high  # "level with the paper's"
+    assert interval(large.per_example(described, "finance"))[0] > published(Row("", described, "finance"))  # "better"
 
     rule = with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance")
     level = gap(report.per_seed(Run("nrpd", "finance", "10%"), "finance"), rule)

@@ -73,27 +73,33 @@ def findings(report: Report) -> str:
         return f"{published(Row('', Run(method, 'finance', '10%'), 'finance')):.1f}"
 
     roberta = _roberta(report)
-    large = {method: score(method, study=roberta) for method in METHODS}
+    base = {method: score(method, study=roberta) for method in METHODS}
+    large = {method: score(method, study=_read(report.folder / LARGE)) for method in ("baseline", "nrpd_no_ssl")}
     rule = 100 * with_equal_context(report).per_seed(RULE_ON_RETRIEVED, "finance").mean().mean()
     blind = blind_scores(report).loc["nrpd", "finqa", "100%"]
     share, _, bounds = blind["gain that survives (%)"].partition(" ")
     sentences = (
-        f"**The main result holds:** with RoBERTa-base and a tenth of the labels NRPD scores {large['nrpd']} to the "
-        f"baseline's {large['baseline']} (the paper has {papers('nrpd')} and {papers('baseline')}), and still "
-        f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens.",
-        "**The paper's ranking of the two parts holds only with the larger encoder:** descriptions alone beat "
-        f"pretraining alone with RoBERTa-base ({large['nrpd_no_ssl']} to {large['nrpd_no_description']}), and trail it "
+        f"**The main result holds:** with RoBERTa-base and a tenth of the labels NRPD scores {base['nrpd']} to the "
+        f"baseline's {base['baseline']} (the paper has {papers('nrpd')} and {papers('baseline')}), and still "
+        f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens. It is level with "
+        f"the baseline's {score('baseline', '100%', study=roberta)} on all the labels.",
+        "**The paper's ranking of the two parts holds only with a larger encoder:** descriptions alone beat "
+        f"pretraining alone with RoBERTa-base ({base['nrpd_no_ssl']} to {base['nrpd_no_description']}), and trail it "
         f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), though by a gap within chance.",
         f"**MiniLM's gains from pretraining are too wide, mostly because it is small:** it reaches {score('nrpd')} "
         f"with NRPD, well above its baseline's {score('baseline', '100%')} on all the labels, but without pretraining "
         "it stays far below both RoBERTa-base and the paper.",
+        "**Descriptions alone do better than in the paper, with its own encoder:** RoBERTa-large scores "
+        f"{large['nrpd_no_ssl']} on Finance to the paper's {papers('nrpd_no_ssl')}. Its baseline there is level with "
+        f"the paper's ({large['baseline']} to {papers('baseline')}).",
         "**The paper's descriptions are made from the answer:** with model-written ones that are not, NRPD on all of "
         f"FinQA's labels falls from {blind['program, gold']} to {blind['program, blind']}, and keeps {share}% {bounds} "
         "of its gain over the baseline.",
         f"**An untrained rule** that reads the paper's descriptions and MiniLM's rows scores {rule:.1f}, as well as "
         "NRPD with MiniLM on a tenth of the labels.",
     )
-    return "\n".join(textwrap.fill(text, 120, initial_indent="- ", subsequent_indent="  ") for text in sentences)
+    bullet = textwrap.TextWrapper(120, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
+    return "\n".join(map(bullet.fill, sentences))
 
 
 def claims(report: Report, kind: str) -> str:
@@ -207,10 +213,11 @@ def page_headline(report: Report) -> str:
 def side_study(name: str) -> str:
     """The rows of Table 3 that a short study in `figures/reference` has, and what made them."""
     study = _read(REFERENCE / name)
-    made = [(method, "finance", "10%") for method in METHODS if Run(method, "finance", "10%") in study.results]
-    frame = table(study, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel(["train_set", "train_size"])
+    runs = [Run(method, "finance", size) for size in ("10%", "100%") for method in METHODS]
+    made = [(run.method, run.train_set, run.train_size) for run in runs if run in study.results]
+    frame = table(study, "table3").loc[made, [*DOMAIN_TESTS, "average"]].droplevel("train_set")
     return f"{markdown(frame)}\n\n" + _paragraph(
-        f"Program accuracy after 10% of Finance, at one seed, with the paper's in brackets. {study.caption} "
+        f"Program accuracy after training on Finance, at one seed, with the paper's in brackets. {study.caption} "
         f"The records are in `figures/reference/{name}`."
     )
 
