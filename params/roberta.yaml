@@ -18,7 +18,7 @@ settings:
   clip: 1.0
   batch_size: 8
   pretrain_epochs: 1
-  pretrain_examples: 8000
+  pretrain_examples: 24000
   pretrain_encoder_lr: 0.00006
   pretrain_decoder_lr: 0.0004
   pretrain_dates_renamed: 0.75

@@ -24,6 +24,7 @@ from nrpd_utils.study.generators import recipe_for
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 from nrpd_utils.study.settings import load_settings
+from nrpd_utils.study.study import run_settings
 
 REFERENCE = ROOT / "figures" / "reference"
 PLAIN = REFERENCE / "plain"
@@ -51,7 +52,10 @@ def test_the_larger_encoders_study_has_the_roberta_profiles_settings():
 
 def test_the_papers_encoder_was_run_with_the_settings_that_the_docs_give():
     study = nrpd.open_study("roberta", encoder="FacebookAI/roberta-large", further_encoder_lr=2e-5)
-    assert read_report(REFERENCE / "encoders" / "roberta-large").settings == study.method
+    large = read_report(REFERENCE / "encoders" / "roberta-large")
+    assert {run.method for run in large.results} == {"baseline", "nrpd_no_ssl"}
+    for run in large.results:
+        assert run_settings(run, large.settings) == run_settings(run, study.method)
 
 
 @pytest.mark.parametrize("study", [".", "plain", "encoders/roberta-base", "encoders/roberta-large"])
@@ -83,14 +87,22 @@ def test_the_conclusions_words_are_what_the_verdicts_say():
 
     roberta = read_report(REFERENCE / "encoders" / "roberta-base")
     ranking = "Descriptions alone help more than pretraining alone: Finance"
-    assert claims_frame(roberta).low["NRPD beats the baseline on 10%"] > 0  # "The main result holds"
-    assert claims_frame(roberta).verdict["NRPD on 10% beats the baseline on 100%"] == "undecided"  # "level with"
-    assert claims_frame(roberta).verdict[ranking] == "reproduced"  # "holds only with a larger encoder"
+    larger = claims_frame(roberta)
+    assert larger.verdict["NRPD beats the baseline on 10%"] == "reproduced"  # "The main result holds"
+    assert larger.verdict["Descriptions help"] == larger.verdict["Pretraining helps"] == "reproduced"  # "within chance"
+    assert larger.low["NRPD on 10% beats the baseline on 100%"] > 0  # "already beats"
+    assert larger.verdict[ranking] == "reproduced"  # "holds only with a larger encoder"
     assert (claims.our_gap[ranking] < 0, claims.verdict[ranking]) == (True, "undecided")  # "trail it", "within chance"
     for method in ("baseline", "nrpd_no_ssl"):  # "far below both RoBERTa-base and the paper"
         run = Run(method, "finance", "10%")
         assert gap(roberta.per_seed(run, "finance"), report.per_seed(run, "finance")).low > 10
         assert interval(report.per_example(run, "finance"))[1] < published(Row("", run, "finance")) - 10
+
+    tenth, whole = (Run("nrpd", "finance", size) for size in ("10%", "100%"))
+    papers_tenth, papers_whole = (published(Row("", run, "finance")) for run in (tenth, whole))
+    added = gap(roberta.per_seed(whole, "finance"), roberta.per_seed(tenth, "finance"))
+    assert added.high < papers_whole - papers_tenth  # "add less than in the paper"
+    assert interval(roberta.per_example(whole, "finance"))[1] < papers_whole  # "short of"
 
     large = read_report(REFERENCE / "encoders" / "roberta-large")
     baseline, described = (Run(method, "finance", "10%") for method in ("baseline", "nrpd_no_ssl"))

@@ -69,8 +69,8 @@ def findings(report: Report) -> str:
     def score(method: str, size: str = "10%", test_set: str = "finance", study: Report = report) -> str:
         return f"{100 * study.per_seed(Run(method, 'finance', size), test_set).mean().mean():.1f}"
 
-    def papers(method: str) -> str:
-        return f"{published(Row('', Run(method, 'finance', '10%'), 'finance')):.1f}"
+    def papers(method: str, size: str = "10%") -> str:
+        return f"{published(Row('', Run(method, 'finance', size), 'finance')):.1f}"
 
     roberta = _roberta(report)
     base = {method: score(method, study=roberta) for method in METHODS}
@@ -81,8 +81,11 @@ def findings(report: Report) -> str:
     sentences = (
         f"**The main result holds:** with RoBERTa-base and a tenth of the labels NRPD scores {base['nrpd']} to the "
         f"baseline's {base['baseline']} (the paper has {papers('nrpd')} and {papers('baseline')}), and still "
-        f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens. It is level with "
-        f"the baseline's {score('baseline', '100%', study=roberta)} on all the labels.",
+        f"{score('nrpd', test_set='anonymized', study=roberta)} when the headers are random tokens. What each "
+        "part adds is within chance of the paper's figure.",
+        f"**More labels add less than in the paper:** on a tenth NRPD already beats the baseline's "
+        f"{score('baseline', '100%', study=roberta)} on all of them, but on all it reaches only "
+        f"{score('nrpd', '100%', study=roberta)}, short of the paper's {papers('nrpd', '100%')}.",
         "**The paper's ranking of the two parts holds only with a larger encoder:** descriptions alone beat "
         f"pretraining alone with RoBERTa-base ({base['nrpd_no_ssl']} to {base['nrpd_no_description']}), and trail it "
         f"with MiniLM ({score('nrpd_no_ssl')} to {score('nrpd_no_description')}), though by a gap within chance.",

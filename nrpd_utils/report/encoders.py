@@ -54,18 +54,19 @@ def encoders_frame(reports: Sequence[Report]) -> pd.DataFrame:
 
 
 def other_differences(reports: Sequence[Report]) -> pd.DataFrame:
-    """Return the settings besides the encoder in which the four methods differ between the studies."""
+    """Return the settings besides the encoder that differ between the studies, for the methods that each has run."""
     _check_distinct(reports)
-    runs = [Run(method, "finance", "10%") for method in METHODS]
+    first_block = [Run(method, "finance", "10%") for method in METHODS]
     values = {}
     for report in reports:
         used: dict[str, list[str]] = {}
-        for run in runs:
+        made = [run for run in first_block if run in report.results]
+        for run in made:
             for key, value in run_settings(run, report.settings).items():
                 used.setdefault(key, []).append("unset" if value is None else str(value))
         values[report.encoder] = {key: " or ".join(dict.fromkeys(each)) for key, each in used.items()}
-    frame = pd.DataFrame(values).drop(["encoder", "renaming_tokenizer"])
-    return frame[frame.nunique(axis=1) > 1].rename_axis("setting")
+    frame = pd.DataFrame(values).drop(["encoder", "renaming_tokenizer"], errors="ignore")
+    return frame[frame.nunique(axis=1) > 1].fillna("not used").rename_axis("setting")
 
 
 def _label(encoder: str) -> str:

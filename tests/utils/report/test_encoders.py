@@ -66,9 +66,10 @@ def test_each_encoders_figure_is_the_mean_of_its_own_records(studies):
 
 def test_the_other_settings_that_differ_are_listed_and_those_that_agree_are_not(studies):
     differences = encoders.other_differences(studies)
-    assert list(differences.loc["pretrain_examples"]) == ["unset", "8000", "8000"]
+    assert list(differences.loc["pretrain_examples"]) == ["unset", "24000", "not used"]
     assert "row_text" not in differences.index
     assert encoders.other_differences(studies[:1]).empty
+    assert encoders.other_differences([replace(study, results={}) for study in studies]).empty
 
 
 def test_a_study_that_tests_no_claim_does_not_hide_one_that_does(studies):
