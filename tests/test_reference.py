@@ -273,3 +273,13 @@ def test_each_ablation_changes_one_setting_at_most_and_stopped_by_the_rule(study
         assert not any(result.record["tests"] for result in ablation.results.values())
     assert len(changed) == (study.parent.name != "no_dropout")
     assert {result.record["stopped"] for result in ablation.results.values()} == {"patience"}
+
+
+@pytest.mark.parametrize("setting", ["context_rows", "further_dropout", "further_encoder_lr"])
+def test_each_trial_on_all_the_labels_changes_one_setting_and_does_no_better_on_dev(setting):
+    report, trial, run = read_report(REFERENCE), read_report(REFERENCE / "all-labels" / setting), Run("nrpd", "finance")
+    changed = {key for key, value in trial.settings.items() if value != report.settings[key]}
+    assert changed == {setting, "pretrain_weights", "further_tests"}
+    ours, tried = report.results[run].record, trial.results[run].record
+    assert (tried["stopped"], tried["tests"]) == ("patience", {})
+    assert tried["dev"]["program_accuracy"] <= ours["dev"]["program_accuracy"]

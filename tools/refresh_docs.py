@@ -166,6 +166,17 @@ def controls(report: Report) -> str:
     return markdown(pd.DataFrame(lines).set_index("dropout"))
 
 
+def all_labels(report: Report) -> str:
+    """Dev accuracy of NRPD on 100% of Finance in the study, and in each side study that changes one setting."""
+    studies = {"none": report}
+    for folder in sorted(report.folder.glob("all-labels/*")):
+        study = _read(folder)
+        studies[f"`{folder.name}={study.settings[folder.name]}`"] = study
+    records = {change: study.results[Run("nrpd", "finance")].record for change, study in studies.items()}
+    scores = pd.Series({change: record["dev"]["program_accuracy"] for change, record in records.items()})
+    return markdown(scores.round(1).rename_axis("change").to_frame("dev accuracy"))
+
+
 def gpu_check(report: Report) -> str:
     """What `make gpu-check` wrote."""
     record = read_json(report.folder / "gpu-check.json")
@@ -386,6 +397,7 @@ BLOCKS: dict[str, Callable[[Report], str]] = {
     "blind": lambda report: markdown(blind_scores(report)),
     "blind_losses": lambda report: markdown(blind_losses(report)),
     "tuning": tuning,
+    "all_labels": all_labels,
     # method.md
     "retrievers": retrievers,
     # performance.md
