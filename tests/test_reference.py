@@ -24,7 +24,6 @@ from nrpd_utils.study.generators import recipe_for
 from nrpd_utils.study.records import read_results
 from nrpd_utils.study.runs import DOMAIN_TESTS, METHODS, Row, Run
 from nrpd_utils.study.settings import load_settings
-from nrpd_utils.study.study import run_settings
 
 REFERENCE = ROOT / "figures" / "reference"
 PLAIN = REFERENCE / "plain"
@@ -54,8 +53,7 @@ def test_the_papers_encoder_was_run_with_the_settings_that_the_docs_give():
     study = nrpd.open_study("roberta", encoder="FacebookAI/roberta-large", further_encoder_lr=2e-5)
     large = read_report(REFERENCE / "encoders" / "roberta-large")
     assert {run.method for run in large.results} == {"baseline", "nrpd_no_ssl"}
-    for run in large.results:
-        assert run_settings(run, large.settings) == run_settings(run, study.method)
+    assert large.settings == study.method | {"pretrain_examples": 8000}  # Neither method is pretrained.
 
 
 @pytest.mark.parametrize("study", [".", "plain", "encoders/roberta-base", "encoders/roberta-large"])
